@@ -51,6 +51,11 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"holds":    holds,
 	"postgres": command(1, postgres),
 
+	"store":   command(1, store),
+	"stored":  command(1, stored),
+	"bundles": command(1, bundles),
+	"keeps":   command(2, keeps),
+
 	"hosted":         command(1, host),
 	"llama":          command(0, startLlama),
 	"llama-counts":   command(0, llamaCounts),
@@ -63,7 +68,11 @@ func TestScripts(t *testing.T) {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true})
+	testscript.Run(t, scriptsIn("testdata"))
+}
+
+func scriptsIn(folder string) testscript.Params {
+	return testscript.Params{Dir: folder, Setup: setUp, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true}
 }
 
 // The keys of a script's values.
