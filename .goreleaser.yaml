@@ -14,7 +14,7 @@ builds:
   - goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X paircheck/internal/version.release={{ .Version }}"]
+    ldflags: ["-s -w -X paircheck/internal/base/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
@@ -26,7 +26,7 @@ archives:
       - {src: README.md, info: *owner}
       - {src: docs, info: *owner}
       - {src: "completions/*", info: *owner}
-      - {src: "internal/schema/*.schema.json", dst: schema, strip_parent: true, info: *owner}
+      - {src: "internal/study/*.schema.json", dst: schema, strip_parent: true, info: *owner}
 
 checksum:
   name_template: checksums.txt

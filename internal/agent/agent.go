@@ -8,8 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
+	"paircheck/internal/provider/wire"
 )
 
 // Adapter is one agent. Its methods are pure.
@@ -17,7 +18,7 @@ type Adapter interface {
 	Traits() Traits
 	// Launch returns how to start the agent. The prompt always comes on standard input.
 	// A *SettingError refuses what the agent would ignore; a study is checked with an empty Place.
-	Launch(Settings, Place) (Launch, error)
+	Launch(Settings, Env) (Launch, error)
 	// Role says which part of the agent made a request.
 	Role(Settings, Call) event.Role
 	// Reader returns a reader for one run's standard output.
@@ -32,7 +33,7 @@ type Traits struct {
 	// Self says that the program is paircheck itself.
 	Self bool
 	// APIs lists the protocols that it speaks, the vendor's own first.
-	APIs []wire.API
+	APIs []model.API
 	// Keys lists the arm keys that it has, of those that not every agent does.
 	Keys []string
 	// LoginEnv names the variable that holds a subscriber's long-lived token, if the agent takes one.
@@ -61,10 +62,10 @@ func IsAlias(traits Traits, model string) bool {
 
 // Settings is an arm's choices, as they stand for one task.
 type Settings struct {
-	API      wire.API `json:"api"`
-	Model    string   `json:"model"`
-	Effort   string   `json:"effort,omitzero"`
-	MaxTurns int      `json:"max_turns,omitzero"`
+	API      model.API `json:"api"`
+	Model    string    `json:"model"`
+	Effort   string    `json:"effort,omitzero"`
+	MaxTurns int       `json:"max_turns,omitzero"`
 	// AllowedTools is nil for the agent's own set, and empty for no tools.
 	AllowedTools []string `json:"allowed_tools,omitzero"`
 	Command      []string `json:"command,omitempty"`
@@ -99,8 +100,8 @@ func (e *SettingError) Error() string { return e.Cause }
 // Toolless reports whether the agent is to be offered no tools.
 func (s Settings) Toolless() bool { return s.AllowedTools != nil && len(s.AllowedTools) == 0 }
 
-// Place is an attempt's surroundings, as the agent sees them.
-type Place struct {
+// Env is an attempt's surroundings, as the agent sees them.
+type Env struct {
 	Program, Home string
 	// Meter is the base URL without /v1, and Key the throwaway key that it takes.
 	Meter, Key string

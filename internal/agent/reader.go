@@ -1,8 +1,6 @@
 package agent
 
-import (
-	"paircheck/internal/event"
-)
+import "paircheck/internal/evidence/event"
 
 // Reader follows an agent's standard output.
 type Reader interface {
@@ -10,8 +8,8 @@ type Reader interface {
 	Line(line []byte)
 	// Resting reports whether the agent has printed its result and has no subagent at work.
 	Resting() bool
-	// Account returns what the output came to.
-	Account(End) event.Account
+	// SelfReport returns what the output came to.
+	SelfReport(End) event.SelfReport
 }
 
 // End is how an agent's process ended.
@@ -31,5 +29,5 @@ func (Opaque) Line([]byte) {}
 // Resting is always false: the agent is done when it exits.
 func (Opaque) Resting() bool { return false }
 
-// Account is empty.
-func (Opaque) Account(End) event.Account { return event.Account{} }
+// SelfReport is empty.
+func (Opaque) SelfReport(End) event.SelfReport { return event.SelfReport{} }

@@ -8,11 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/interop/contextguard/bench"
-	"paircheck/internal/interop/contextguard/preset"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
-	"paircheck/internal/progress"
+	"paircheck/internal/interop/contextguard/frozen"
 )
 
 func benchCommand() *cobra.Command {
@@ -33,10 +32,10 @@ early, a run ended in a fault, or a study is invalid.`,
 			if err := options.Check(); err != nil {
 				return usageError(command, err)
 			}
-			display := &progress.Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+			display := &Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
 			ctx, finish, release := onInterrupt(command.Context(), display)
 			defer release()
-			err := bench.Run(ctx, options, bench.Console{Out: os.Stdout, Err: os.Stderr, Finish: finish})
+			err := bench.Run(ctx, options, bench.Console{Out: os.Stdout, Err: os.Stderr, Progress: display, Finish: finish})
 			if failure, ok := errors.AsType[*bench.Error](err); ok {
 				return statusError{failure.Status, err}
 			}
@@ -95,7 +94,7 @@ func addBenchStudyFlags(command *cobra.Command, m *bench.MeasurementOptions, v *
 	flags.StringVar(&v.RetainedRef, "study-v2-retained-ref", "", "prepare: the git `REF` that keeps that commit")
 	flags.StringVar(&v.NpmBin, "study-v2-npm-bin", "npm", "ignored: the candidate is unpacked without this `PROGRAM`")
 	flags.StringVar(&v.Remote, "study-v2-remote", "", "prepare: look that ref up at `URL` (default: the manifest's repository on GitHub)")
-	flags.StringVar(&v.Hook, "study-v2-hook", preset.DefaultHook, "prepare: the candidate's `COMMAND` that is the hook")
+	flags.StringVar(&v.Hook, "study-v2-hook", frozen.DefaultHook, "prepare: the candidate's `COMMAND` that is the hook")
 	flags.BoolVar(&v.OfflineRehearsal, "study-v2-offline-rehearsal", false, "prepare: look no ref up; the provider is still the environment's")
 	flags.BoolVar(&v.UseExistingLogin, "study-v2-use-existing-login", false, "agree to use the key or login token in the environment")
 }

@@ -11,21 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/board"
-	"paircheck/internal/boardview"
-	"paircheck/internal/bundle"
-	"paircheck/internal/history"
-	"paircheck/internal/htmlreport"
-	"paircheck/internal/interop/imported"
-	"paircheck/internal/ledger"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/interop"
 	"paircheck/internal/report"
-	"paircheck/internal/tally"
-	"paircheck/internal/verdict"
+	"paircheck/internal/report/board"
+	"paircheck/internal/report/html"
 )
 
-const boardSources = "a run folder, a bundle, " + imported.Kinds
+const boardSources = "a run folder, a bundle, " + interop.Kinds
 
 type boardFlags struct {
 	output
@@ -44,13 +42,13 @@ func boardCommand() *cobra.Command {
 told apart, and which cells do not count and why. A rehearsal is listed, and never ranked.
 
 Sources mix freely. Each is a run folder, a bundle,
-` + imported.Kinds + ".",
+` + interop.Kinds + ".",
 		Example: `  paircheck board my-study/.paircheck/lean-instructions runs jobs/nightly
   paircheck board runs -o board.html
   paircheck board --print-rules > rules.yaml && paircheck board runs --rules rules.yaml`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if flags.printRules {
-				_, err := fmt.Print(imported.DefaultRules())
+				_, err := fmt.Print(interop.DefaultRules())
 				return err
 			}
 			if err := arguments(1, math.MaxInt)(command, args); err != nil {
@@ -69,13 +67,13 @@ Sources mix freely. Each is a run folder, a bundle,
 }
 
 func (f *boardFlags) board(sources []string) error {
-	if err := errors.Join(f.check(), checkChoice("metric", f.metric, []string{string(verdict.USD), string(verdict.Tokens)})); err != nil {
+	if err := errors.Join(f.check(), checkChoice("metric", f.metric, []string{string(metric.USD), string(metric.Tokens)})); err != nil {
 		return err
 	}
 	if !(f.coverage >= 0 && f.coverage <= 1) {
 		return problem.New(fmt.Sprintf("--coverage cannot be %v", f.coverage), "give a share from 0 to 1")
 	}
-	rules, err := imported.ReadRules(f.rules)
+	rules, err := interop.ReadRules(f.rules)
 	if err != nil {
 		return err
 	}
@@ -91,7 +89,7 @@ func (f *boardFlags) board(sources []string) error {
 		return problem.New("-o would overwrite a source", "choose another file")
 	}
 	return f.writeBoard(board.Build(withoutRepeats(entries), board.Options{
-		Metric: verdict.Metric(f.metric), Coverage: f.coverage, Exclude: append(f.exclude, rules.Exclude...),
+		Metric: metric.Metric(f.metric), Coverage: f.coverage, Exclude: append(f.exclude, rules.Exclude...),
 	}))
 }
 
@@ -126,13 +124,13 @@ func (f *boardFlags) overwrites(entries []board.Entry) bool {
 	})
 }
 
-func readEntries(source string, rules *imported.Rules) ([]board.Entry, error) {
-	refuse := func(cause string) error { return problem.At(problem.Place{File: source}, cause, "name "+boardSources) }
+func readEntries(source string, rules *interop.Rules) ([]board.Entry, error) {
+	refuse := func(cause string) error { return problem.At(problem.Pos{File: source}, cause, "name "+boardSources) }
 	if _, err := os.Stat(source); err != nil {
 		return nil, refuse("cannot be read: " + errors.Unwrap(err).Error())
 	}
 	if !paths.IsFolder(source) {
-		if !bundle.Resembles(source) {
+		if !ledger.ResemblesBundle(source) {
 			return nil, refuse("this file is not a bundle")
 		}
 		opened, err := openRun(source)
@@ -146,7 +144,7 @@ func readEntries(source string, rules *imported.Rules) ([]board.Entry, error) {
 	} else if !errors.Is(err, ledger.ErrNoRun) {
 		return nil, err
 	}
-	entries, err := imported.Read(source, rules)
+	entries, err := interop.ReadResults(source, rules)
 	if err == nil && len(entries) == 0 {
 		err = refuse("there are no results in this folder")
 	}
@@ -154,14 +152,14 @@ func readEntries(source string, rules *imported.Rules) ([]board.Entry, error) {
 }
 
 func runEntries(run *history.Run, source string) []board.Entry {
-	return board.EntriesOf(tally.Input(run), run.Manifest.Tasks, source)
+	return board.EntriesOf(report.FromRun(run), run.Manifest.Tasks, source)
 }
 
 func (f *boardFlags) writeBoard(b board.Board) error {
 	return f.writeView(
-		func(w io.Writer) error { return htmlreport.WriteBoard(w, b) },
-		func(w io.Writer, format report.Format, style report.Style) error {
-			return boardview.Write(w, b, format, style)
+		func(w io.Writer) error { return html.WriteBoard(w, b) },
+		func(w io.Writer, format doc.Format, style doc.Style) error {
+			return board.Write(w, b, format, style)
 		},
 	)
 }

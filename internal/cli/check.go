@@ -11,14 +11,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/checkup"
-	"paircheck/internal/problem"
-	"paircheck/internal/progress"
-	"paircheck/internal/soundness"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/run/check"
 )
 
 type checkFlags struct {
-	checkup.Options
+	check.Options
 	format string
 }
 
@@ -40,7 +38,7 @@ It needs no key and leaves run folders alone. It lists every problem at once, an
 		},
 	}
 	command.Flags().IntVarP(&flags.Parallel, "jobs", "j", defaultParallel, "try `N` tasks or arms at a time")
-	command.Flags().IntVar(&flags.Rounds, "rounds", soundness.DefaultRounds, "run each check `N` times before the solution, and as often after it")
+	command.Flags().IntVar(&flags.Rounds, "rounds", check.DefaultRounds, "run each check `N` times before the solution, and as often after it")
 	command.Flags().StringVar(&flags.format, "format", "text", "the result's form: text, json")
 	return command
 }
@@ -54,8 +52,8 @@ func (f *checkFlags) run(ctx context.Context, path string) error {
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	f.Progress = (&progress.Display{Out: os.Stderr}).Notice
-	found, err := checkup.Run(ctx, path, f.Options)
+	f.Progress = (&Display{Out: os.Stderr}).Notice
+	found, err := check.Study(ctx, path, f.Options)
 	if ctx.Err() != nil {
 		return statusError{statusStopped, errors.New("the check was interrupted")}
 	} else if err != nil {

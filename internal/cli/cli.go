@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"paircheck/internal/problem"
-	"paircheck/internal/selfexec"
-	"paircheck/internal/termtext"
-	"paircheck/internal/version"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/base/version"
+	"paircheck/internal/cli/selfexec"
 )
 
 // Exit statuses. An error that names none is bad input.

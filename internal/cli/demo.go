@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/agent/builtin"
-	"paircheck/internal/paths"
-	"paircheck/internal/scaffold"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/study/starter"
 )
 
 func demoCommand() *cobra.Command {
@@ -27,7 +27,7 @@ instruction file and with a short one. A scripted model plays each task's soluti
 			}
 			defer func() { _ = paths.Remove(folder) }()
 			// Three repetitions of twelve tasks are the fewest that can show a saving.
-			if err := scaffold.Write(folder, scaffold.Choices{Traits: builtin.Adapter{}.Traits(), Study: "demo", Repetitions: 3}); err != nil {
+			if err := starter.WriteStudy(folder, starter.Choices{Traits: builtin.Adapter{}.Traits(), Study: "demo", Repetitions: 3}); err != nil {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "Does a short instruction file (lean) spend less than a long one (baseline)?")

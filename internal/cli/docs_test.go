@@ -11,9 +11,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"paircheck/internal/paths"
-	"paircheck/internal/selfexec"
-	"paircheck/internal/testenv"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/cli/selfexec"
+	"paircheck/test/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -11,27 +11,27 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"paircheck/internal/runner"
-	"paircheck/internal/termtext"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/run/runner"
 )
 
 // writeDryRun lists the order, and then each distinct command once.
-func writeDryRun(out io.Writer, plan *runner.Plan) error {
-	steps, err := plan.Steps()
+func writeDryRun(out io.Writer, prepared *runner.Prepared) error {
+	steps, err := prepared.Steps()
 	if err != nil {
 		return err
 	}
 	page := bufio.NewWriter(out)
-	fmt.Fprintf(page, "Dry run of %s, with seed %d. Nothing was written or sent.\n", termtext.Line(plan.Manifest.Study), plan.Manifest.Seed)
-	for _, arm := range plan.Manifest.Arms {
+	fmt.Fprintf(page, "Dry run of %s, with seed %d. Nothing was written or sent.\n", termtext.Line(prepared.Manifest.Study), prepared.Manifest.Seed)
+	for _, arm := range prepared.Manifest.Arms {
 		for _, difference := range arm.Differences {
-			fmt.Fprintln(page, termtext.Line(fmt.Sprintf("%s differs from %s in %s", arm.Name, plan.Manifest.Arms[0].Name, difference)))
+			fmt.Fprintln(page, termtext.Line(fmt.Sprintf("%s differs from %s in %s", arm.Name, prepared.Manifest.Arms[0].Name, difference)))
 		}
 	}
-	for _, gate := range plan.Manifest.Gates {
+	for _, gate := range prepared.Manifest.Gates {
 		fmt.Fprintf(page, "A gate tests the server of %s before any attempt.\n", gate.Model)
 	}
-	if plan.Manifest.Arms[0].Canary != nil {
+	if prepared.Manifest.Arms[0].Canary != nil {
 		fmt.Fprintln(page, "One small canary for each arm runs first.")
 	}
 	fmt.Fprintln(page)
@@ -49,7 +49,7 @@ func writeDryRun(out io.Writer, plan *runner.Plan) error {
 	}
 	_ = table.Flush() // page keeps the error
 	for i, command := range commands {
-		fmt.Fprintf(page, "\nCommand %d, with the task's prompt on standard input:\n%s", i+1, termtext.Lines(plan.Scrub(command)))
+		fmt.Fprintf(page, "\nCommand %d, with the task's prompt on standard input:\n%s", i+1, termtext.Lines(prepared.Scrub(command)))
 	}
 	fmt.Fprintln(page, "\nPORT, THROWAWAY-KEY and the temporary folders' names are drawn at launch.")
 	return page.Flush()

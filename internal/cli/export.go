@@ -9,11 +9,11 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/ledger"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/termtext"
-	"paircheck/internal/verify"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/report/verify"
 )
 
 func exportCommand() *cobra.Command {
@@ -43,9 +43,9 @@ func export(folder, file string, withText bool) error {
 	info, err := os.Stat(target)
 	switch {
 	case !paths.IsFolder(folder):
-		return problem.At(problem.Place{File: folder}, "this is not a run folder", "name the folder that `paircheck run` wrote")
+		return problem.At(problem.Pos{File: folder}, "this is not a run folder", "name the folder that `paircheck run` wrote")
 	case err == nil && !info.Mode().IsRegular(), !paths.IsFolder(filepath.Dir(target)):
-		return problem.At(problem.Place{File: file}, "the bundle cannot be written there", "give -o a file in a folder that exists")
+		return problem.At(problem.Pos{File: file}, "the bundle cannot be written there", "give -o a file in a folder that exists")
 	case paths.Within(target, paths.Real(folder)):
 		return problem.New("-o would write into the run folder", "choose a file outside it")
 	}

@@ -16,13 +16,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/gate"
-	"paircheck/internal/gate/gateview"
-	"paircheck/internal/gate/judge"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/progress"
-	"paircheck/internal/report"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/provider/gate"
+	"paircheck/internal/provider/gate/judge"
 )
 
 type gateFlags struct {
@@ -58,7 +56,7 @@ Exit status: 0 pass; 1 fail; 2 bad input; 3 inconclusive.`,
 	flags.StringVar(&f.script, "script", "", "replay the conversation in this YAML or JSON `FILE`")
 	flags.StringVar(&f.save, "save", "", "end by caching conversations, and record them in `FILE`")
 	flags.StringVar(&f.against, "against", "", "begin by returning to the conversations saved in `FILE`")
-	flags.StringVar(&f.format, "format", "", "the report's form: "+strings.Join(gateview.Formats(), ", ")+" (default: by the -o file's ending, else text)")
+	flags.StringVar(&f.format, "format", "", "the report's form: "+strings.Join(gate.Formats(), ", ")+" (default: by the -o file's ending, else text)")
 	flags.StringVarP(&f.file, "output", "o", "", "write the report to `FILE`, not to standard output")
 	return command
 }
@@ -69,7 +67,7 @@ func (f *gateFlags) gate(ctx context.Context) error {
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	display := &progress.Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }}
+	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }}
 	f.options.Progress = display.Gate
 	result, err := gate.Run(ctx, f.options)
 	display.End()
@@ -78,8 +76,8 @@ func (f *gateFlags) gate(ctx context.Context) error {
 	} else if result.Verdict == "" {
 		return err
 	}
-	err = errors.Join(err, f.writeView(nil, func(w io.Writer, format report.Format, style report.Style) error {
-		return gateview.Write(w, result, format, style)
+	err = errors.Join(err, f.writeView(nil, func(w io.Writer, format doc.Format, style doc.Style) error {
+		return gate.Write(w, result, format, style)
 	}))
 	switch result.Verdict {
 	case judge.Fail:
@@ -93,19 +91,19 @@ func (f *gateFlags) gate(ctx context.Context) error {
 
 func (f *gateFlags) checkOutput() error {
 	if f.format == "" {
-		f.format = gateview.FormatOf(filepath.Ext(f.file))
+		f.format = gate.FormatOf(filepath.Ext(f.file))
 	}
 	for _, file := range []string{f.file, f.save} {
 		if file != "" && (paths.IsFolder(file) || !paths.IsFolder(filepath.Dir(file))) {
-			return problem.At(problem.Place{File: file}, "no file can be written there", "name a file in a folder that exists")
+			return problem.At(problem.Pos{File: file}, "no file can be written there", "name a file in a folder that exists")
 		}
 	}
 	for _, other := range []string{f.save, f.against, f.script} {
 		if f.file != "" && filepath.Clean(f.file) == filepath.Clean(other) {
-			return problem.At(problem.Place{File: f.file}, "the report would overwrite this file", "give -o another name")
+			return problem.At(problem.Pos{File: f.file}, "the report would overwrite this file", "give -o another name")
 		}
 	}
-	return checkChoice("format", f.format, gateview.Formats())
+	return checkChoice("format", f.format, gate.Formats())
 }
 
 func (f *gateFlags) readLimits() error {

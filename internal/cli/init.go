@@ -14,15 +14,15 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/builtin"
 	"paircheck/internal/agent/known"
-	"paircheck/internal/interop/contextguard/native"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/scaffold"
 	"paircheck/internal/study"
-	"paircheck/internal/termtext"
+	"paircheck/internal/study/starter"
 )
 
 func initCommand() *cobra.Command {
-	var from native.Source
+	var from contextguard.Source
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented study that works, with the starter tasks",
@@ -34,11 +34,11 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 		Args:    arguments(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			folder, unisolated := argumentOr(args, "."), sandbox.ProbeBwrap(command.Context())
-			if from != (native.Source{}) {
+			if from != (contextguard.Source{}) {
 				return initFrom(command, from, folder, unisolated)
 			}
 			choices := studyChoices("lean-instructions", 5, unisolated != nil)
-			if err := scaffold.Write(folder, choices); err != nil {
+			if err := starter.WriteStudy(folder, choices); err != nil {
 				return err
 			}
 			warnUnisolated(unisolated)
@@ -60,11 +60,11 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 	return command
 }
 
-func initFrom(command *cobra.Command, from native.Source, folder string, unisolated error) error {
+func initFrom(command *cobra.Command, from contextguard.Source, folder string, unisolated error) error {
 	if from.Tasks == "" {
 		return usageError(command, errors.New("--variants and --project-root need --from"))
 	}
-	converted, warnings, err := native.Convert(from, folder, unisolated != nil)
+	converted, warnings, err := contextguard.Convert(from, folder, unisolated != nil)
 	if err != nil {
 		return err
 	}
@@ -88,9 +88,9 @@ func warnUnisolated(cause error) {
 }
 
 // studyChoices fits a new study to this machine's agent and credentials.
-func studyChoices(name string, repetitions int, unisolated bool) scaffold.Choices {
+func studyChoices(name string, repetitions int, unisolated bool) starter.Choices {
 	traits := installedAgent()
-	choices := scaffold.Choices{
+	choices := starter.Choices{
 		Traits: traits, Study: name, KeyEnv: study.KeyEnv(traits, agent.Settings{Model: traits.StarterModel}),
 		Repetitions: repetitions, Unisolated: unisolated,
 	}

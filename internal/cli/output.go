@@ -13,11 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/htmlreport"
-	"paircheck/internal/inspect"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/report"
+	"paircheck/internal/report/html"
+	"paircheck/internal/report/inspect"
 )
 
 const htmlFormat = "html"
@@ -38,10 +39,10 @@ func (o *output) check() error {
 	if ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")); o.format == "" && slices.Contains(formats(), ending) {
 		o.format = ending
 	} else if o.format == "" {
-		o.format = string(report.Text)
+		o.format = string(doc.Text)
 	}
 	if o.file != "" && (paths.IsFolder(o.file) || !paths.IsFolder(filepath.Dir(o.file))) {
-		return problem.At(problem.Place{File: o.file}, "the report cannot be written there", "give -o a file in a folder that exists")
+		return problem.At(problem.Pos{File: o.file}, "the report cannot be written there", "give -o a file in a folder that exists")
 	}
 	return checkChoice("format", o.format, formats())
 }
@@ -56,8 +57,8 @@ func checkChoice(flag, value string, choices []string) error {
 // write takes the run behind the report, or nil for results from elsewhere.
 func (o *output) write(r report.Report, source *inspect.Source) error {
 	return o.writeView(
-		func(w io.Writer) error { return htmlreport.Write(w, r, source) },
-		func(w io.Writer, format report.Format, style report.Style) error {
+		func(w io.Writer) error { return html.Write(w, r, source) },
+		func(w io.Writer, format doc.Format, style doc.Style) error {
 			style.Width = min(style.Width, 100)
 			return report.Write(w, r, format, style)
 		},
@@ -65,7 +66,7 @@ func (o *output) write(r report.Report, source *inspect.Source) error {
 }
 
 // writeView writes the page if the format is HTML, and otherwise the view.
-func (o *output) writeView(page func(io.Writer) error, view func(io.Writer, report.Format, report.Style) error) (err error) {
+func (o *output) writeView(page func(io.Writer) error, view func(io.Writer, doc.Format, doc.Style) error) (err error) {
 	file := os.Stdout
 	if o.file != "" {
 		if file, err = os.Create(o.file); err != nil {
@@ -78,6 +79,6 @@ func (o *output) writeView(page func(io.Writer) error, view func(io.Writer, repo
 	}
 	width := terminalWidth(file)
 	buffered := bufio.NewWriter(file)
-	err = view(buffered, report.Format(o.format), report.Style{Color: width > 0 && os.Getenv("NO_COLOR") == "", Width: width})
+	err = view(buffered, doc.Format(o.format), doc.Style{Color: width > 0 && os.Getenv("NO_COLOR") == "", Width: width})
 	return cmp.Or(err, buffered.Flush())
 }

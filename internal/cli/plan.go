@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/forecast"
-	"paircheck/internal/problem"
+	"paircheck/internal/analysis/forecast"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
 	"paircheck/internal/study"
-	"paircheck/internal/termtext"
-	"paircheck/internal/verdict"
 )
 
 type planFlags struct{ pilot, saving, noise, format string }

@@ -11,13 +11,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/history"
+	"paircheck/internal/analysis/reconcile"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
 	"paircheck/internal/interop/billing"
-	"paircheck/internal/problem"
-	"paircheck/internal/reconcile"
-	"paircheck/internal/textfile"
 )
 
 const maxExportBytes = 256 << 20
@@ -101,12 +101,12 @@ func readExports(run *history.Run, names []string) ([]event.Export, error) {
 }
 
 func recordExports(folder string, exports []event.Export) error {
-	return annexTo(folder, func(run *history.Run, add func(event.Annex) error) error {
+	return addTo(folder, func(run *history.Run, add func(event.Addendum) error) error {
 		for _, export := range exports {
 			if reconcile.IsCurrent(run, export) {
 				continue
 			}
-			if err := add(event.Annex{Export: &export}); err != nil {
+			if err := add(event.Addendum{Export: &export}); err != nil {
 				return err
 			}
 		}

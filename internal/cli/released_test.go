@@ -20,26 +20,25 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/tidwall/gjson"
 
-	"paircheck/internal/board"
-	"paircheck/internal/cell"
-	"paircheck/internal/checkup"
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/forecast"
-	"paircheck/internal/gate/judge"
-	"paircheck/internal/inspect"
-	"paircheck/internal/interop/contextguard/summary"
-	"paircheck/internal/label"
-	"paircheck/internal/manifest"
-	"paircheck/internal/miner"
-	"paircheck/internal/opt"
-	"paircheck/internal/recipe"
-	"paircheck/internal/reconcile"
+	"paircheck/internal/agent"
+	"paircheck/internal/analysis/forecast"
+	"paircheck/internal/analysis/reconcile"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/provider/gate/judge"
 	"paircheck/internal/report"
-	"paircheck/internal/schema"
-	"paircheck/internal/soundness"
-	"paircheck/internal/testenv"
-	"paircheck/internal/verify"
+	"paircheck/internal/report/board"
+	"paircheck/internal/report/inspect"
+	"paircheck/internal/report/verify"
+	"paircheck/internal/run/check"
+	"paircheck/internal/run/mine"
+	"paircheck/internal/study"
+	"paircheck/test/testenv"
 )
 
 // releasedFile lists what any release has offered, one item a line. A line is never taken out.
@@ -53,17 +52,17 @@ var documents = map[string]reflect.Type{
 	"report":    reflect.TypeFor[report.Report](),
 	"verify":    reflect.TypeFor[verify.Result](),
 	"show":      reflect.TypeFor[inspect.Cell](),
-	"check":     reflect.TypeFor[checkup.Report](),
+	"check":     reflect.TypeFor[check.Report](),
 	"plan":      reflect.TypeFor[forecast.Forecast](),
-	"mined":     reflect.TypeFor[miner.Outcome](),
+	"mined":     reflect.TypeFor[mine.Outcome](),
 	"reconcile": reflect.TypeFor[reconcile.Result](),
 	"board":     reflect.TypeFor[board.Board](),
 	"gate":      reflect.TypeFor[judge.Result](),
-	"bench":     reflect.TypeFor[summary.Report](),
+	"bench":     reflect.TypeFor[contextguard.Summary](),
 	"manifest":  reflect.TypeFor[manifest.Manifest](),
 	"event":     reflect.TypeFor[event.Event](),
-	"recipe":    reflect.TypeFor[recipe.Recipe](),
-	"flaw":      reflect.TypeFor[soundness.Flaw](),
+	"recipe":    reflect.TypeFor[agent.Recipe](),
+	"flaw":      reflect.TypeFor[check.Flaw](),
 	"require":   reflect.TypeFor[report.Requirement](),
 }
 
@@ -78,8 +77,8 @@ func TestAllThatWasReleasedIsStillOffered(t *testing.T) {
 	released := strings.Split(strings.TrimSpace(string(text)), "\n")
 	offered := &offer{constants: stringConstants(t)}
 	offered.command(rootCommand())
-	offered.keys("study.yaml ", gjson.Parse(schema.Study), gjson.Parse(schema.Study))
-	offered.keys("task.yaml ", gjson.Parse(schema.Task), gjson.Parse(schema.Task))
+	offered.keys("study.yaml ", gjson.Parse(study.StudySchema), gjson.Parse(study.StudySchema))
+	offered.keys("task.yaml ", gjson.Parse(study.TaskSchema), gjson.Parse(study.TaskSchema))
 	for name, document := range documents {
 		offered.fields(name+" ", document)
 	}

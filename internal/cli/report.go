@@ -8,18 +8,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/bundle"
-	"paircheck/internal/inspect"
-	"paircheck/internal/interop/foreign"
-	"paircheck/internal/ledger"
-	"paircheck/internal/opt"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/interop"
 	"paircheck/internal/report"
-	"paircheck/internal/results"
-	"paircheck/internal/tally"
-	"paircheck/internal/verdict"
-	"paircheck/internal/verify"
+	"paircheck/internal/report/inspect"
+	"paircheck/internal/report/results"
+	"paircheck/internal/report/verify"
 )
 
 type reportFlags struct {
@@ -46,7 +45,7 @@ is read too.`,
 	command.Flags().StringVar(&flags.control, "control", "", "for a CSV: the control `ARM` (default: baseline, control, or the first)")
 	command.Flags().StringVar(&flags.metric, "metric", "", "for a CSV: usd or tokens (default: usd if the file has dollars)")
 	command.Flags().StringVar(&flags.scope, "scope", "", "for a CSV: tasks or suite (default: tasks)")
-	command.Flags().Float64Var(&flags.margin, "margin", verdict.DefaultMargin, "for a CSV: how much lower success may be")
+	command.Flags().Float64Var(&flags.margin, "margin", manifest.DefaultMargin, "for a CSV: how much lower success may be")
 	return command
 }
 
@@ -76,7 +75,7 @@ func (f *reportFlags) report(command *cobra.Command, source string) error {
 
 // read returns no source for a CSV, which has no attempts.
 func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *inspect.Source, error) {
-	if !paths.IsFolder(path) && !bundle.Resembles(path) {
+	if !paths.IsFolder(path) && !ledger.ResemblesBundle(path) {
 		input, err := f.readCSV(path)
 		return input, nil, err
 	}
@@ -89,13 +88,13 @@ func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *
 	if err != nil {
 		return report.Input{}, nil, err
 	}
-	return tally.Input(source.Run), source, nil
+	return report.FromRun(source.Run), source, nil
 }
 
 // openRun reads a run folder or a bundle.
 func openRun(path string) (*inspect.Source, error) {
 	if !paths.IsFolder(path) {
-		read, err := bundle.Open(path, bundle.Visitor{})
+		read, err := ledger.OpenBundle(path, ledger.Visitor{})
 		if err != nil {
 			return nil, verify.Explain(path, err)
 		}
@@ -108,7 +107,7 @@ func openRun(path string) (*inspect.Source, error) {
 		if runs, _ := os.ReadDir(filepath.Join(path, ".paircheck")); len(runs) > 0 {
 			fix = "did you mean " + filepath.Join(path, ".paircheck", runs[0].Name()) + "?"
 		}
-		return nil, problem.At(problem.Place{File: path}, "there is no run in this folder", fix)
+		return nil, problem.At(problem.Pos{File: path}, "there is no run in this folder", fix)
 	} else if err != nil {
 		return nil, err
 	}
@@ -118,9 +117,9 @@ func openRun(path string) (*inspect.Source, error) {
 func (f *reportFlags) readCSV(path string) (report.Input, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return report.Input{}, problem.At(problem.Place{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), "name a run folder, a bundle or a results CSV")
+		return report.Input{}, problem.At(problem.Pos{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), "name a run folder, a bundle or a results CSV")
 	}
 	defer file.Close()
-	options := results.Options{Control: f.control, Metric: verdict.Metric(f.metric), Scope: verdict.Scope(f.scope), Margin: opt.Of(f.margin)}
-	return foreign.ReadCSV(file, path, options)
+	options := results.Options{Control: f.control, Metric: metric.Metric(f.metric), Scope: manifest.Scope(f.scope), Margin: opt.Of(f.margin)}
+	return interop.ReadCSV(file, path, options)
 }

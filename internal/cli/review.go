@@ -13,17 +13,17 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/history"
-	"paircheck/internal/label"
-	"paircheck/internal/ledger"
-	"paircheck/internal/packet"
-	"paircheck/internal/problem"
-	"paircheck/internal/review"
-	"paircheck/internal/tally"
-	"paircheck/internal/termtext"
-	"paircheck/internal/textfile"
+	"paircheck/internal/analysis/review"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/report"
+	"paircheck/internal/report/packet"
 )
 
 const maxSheetBytes = 64 << 20
@@ -80,11 +80,11 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := review.Possible(run, tally.Input(run).Cells); err != nil {
+	if err := review.Possible(run, report.FromRun(run).Cells); err != nil {
 		return err
 	}
 	if f.export != "" || f.reviewer != "" {
-		err = annexTo(folder, func(locked *history.Run, add func(event.Annex) error) error {
+		err = addTo(folder, func(locked *history.Run, add func(event.Addendum) error) error {
 			run = locked
 			return f.advance(ledger.Folder(folder), run, add)
 		})
@@ -96,7 +96,7 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 	return err
 }
 
-func (f *reviewFlags) advance(folder ledger.Folder, run *history.Run, add func(event.Annex) error) (err error) {
+func (f *reviewFlags) advance(folder ledger.Folder, run *history.Run, add func(event.Addendum) error) (err error) {
 	var reviewer label.Label
 	if f.export != "" {
 		err = packet.CheckFolder(f.export)
@@ -106,9 +106,9 @@ func (f *reviewFlags) advance(folder ledger.Folder, run *history.Run, add func(e
 	if err != nil {
 		return err
 	}
-	cells := tally.Input(run).Cells
+	cells := report.FromRun(run).Cells
 	state := review.Of(run, cells)
-	seal := func(scores event.Scores) error { return add(event.Annex{Scores: &scores}) }
+	seal := func(scores event.Scores) error { return add(event.Addendum{Scores: &scores}) }
 	switch {
 	case state.Begun() && f.quorum > 0 && f.quorum != state.Quorum:
 		return problem.New(fmt.Sprintf("the review began with --scores %d, which cannot be changed", state.Quorum), "leave the flag out")
@@ -120,7 +120,7 @@ func (f *reviewFlags) advance(folder ledger.Folder, run *history.Run, add func(e
 		return err
 	}
 	if !state.Begun() {
-		if err := add(event.Annex{Review: &event.Review{Key: digest.OfText(rand.Text()), Quorum: max(f.quorum, 1)}}); err != nil {
+		if err := add(event.Addendum{Review: &event.Review{Key: digest.OfText(rand.Text()), Quorum: max(f.quorum, 1)}}); err != nil {
 			return err
 		}
 		state = review.Of(run, cells)
@@ -155,7 +155,7 @@ func importSheet(file string, state *review.Review, reviewer label.Label, seal f
 }
 
 func describeReview(folder string, run *history.Run) string {
-	input := tally.Input(run)
+	input := report.FromRun(run)
 	state := review.Of(run, input.Cells)
 	text := "The review has not begun.\n"
 	if state.Begun() {
@@ -182,20 +182,20 @@ Or in a spreadsheet:
 // openFinished loads a run that can take annexes.
 func openFinished(folder string) (*history.Run, error) {
 	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
-		return nil, problem.At(problem.Place{File: folder}, "this is a file, and only a run folder can be added to", "name the run folder, and export its bundle again afterwards")
+		return nil, problem.At(problem.Pos{File: folder}, "this is a file, and only a run folder can be added to", "name the run folder, and export its bundle again afterwards")
 	}
 	source, err := openRun(folder)
 	if err != nil {
 		return nil, err
 	}
 	if !source.Run.Sealed {
-		return nil, problem.At(problem.Place{File: folder}, "the run is unfinished", "finish it first with `paircheck run`")
+		return nil, problem.At(problem.Pos{File: folder}, "the run is unfinished", "finish it first with `paircheck run`")
 	}
 	return source.Run, nil
 }
 
-// annexTo holds a finished run's lock while change adds annexes, which the run then includes.
-func annexTo(folder string, change func(run *history.Run, add func(event.Annex) error) error) (err error) {
+// addTo holds a finished run's lock while change adds annexes, which the run then includes.
+func addTo(folder string, change func(run *history.Run, add func(event.Addendum) error) error) (err error) {
 	writer, err := ledger.Folder(folder).Lock()
 	if err != nil {
 		return err
@@ -208,5 +208,5 @@ func annexTo(folder string, change func(run *history.Run, add func(event.Annex) 
 	if err := writer.Continue(run); err != nil {
 		return err
 	}
-	return change(run, func(annex event.Annex) error { return writer.Emit(event.Event{Annex: &annex}) })
+	return change(run, func(annex event.Addendum) error { return writer.Emit(event.Event{Addendum: &annex}) })
 }

@@ -15,15 +15,13 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/fleet"
-	"paircheck/internal/inspect"
-	"paircheck/internal/problem"
-	"paircheck/internal/progress"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
 	"paircheck/internal/report"
-	"paircheck/internal/runner"
+	"paircheck/internal/report/inspect"
+	"paircheck/internal/run/fleet"
+	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
-	"paircheck/internal/tally"
-	"paircheck/internal/termtext"
 )
 
 const defaultParallel = 4
@@ -89,52 +87,52 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	display := &progress.Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
+	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
 	f.Notice = display.Notice
-	plan, err := runner.Prepare(ctx, loaded, f.Options)
+	prepared, err := runner.Prepare(ctx, loaded, f.Options)
 	if err != nil {
 		return err
 	}
-	defer plan.Close()
-	for _, warning := range plan.Warnings {
+	defer prepared.Close()
+	for _, warning := range prepared.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 	}
 	if f.DryRun {
-		return writeDryRun(os.Stdout, plan)
+		return writeDryRun(os.Stdout, prepared)
 	}
 
-	display.Notice(f.heading(plan))
+	display.Notice(f.heading(prepared))
 	ctx, finish, release := onInterrupt(ctx, display)
-	stop, err := plan.Execute(ctx, finish, display)
+	stop, err := prepared.Execute(ctx, finish, display)
 	release()
 	display.End()
 	if err != nil {
 		return err
 	}
-	return f.conclude(plan, stop)
+	return f.conclude(prepared, stop)
 }
 
-func (f *runFlags) heading(plan *runner.Plan) string {
-	m, verb := plan.Manifest, "Running"
+func (f *runFlags) heading(prepared *runner.Prepared) string {
+	m, verb := prepared.Manifest, "Running"
 	if m.Rehearsal {
 		verb = "Rehearsing"
 	}
 	heading := fmt.Sprintf("%s %s: %s, %s, %s, in the %s sandbox.", verb, m.Study,
 		english.Plural(len(m.Tasks), "task", ""), english.Plural(len(m.Arms), "arm", ""), english.Plural(m.Repetitions, "repetition", ""), m.Sandbox)
 	if !f.temporary {
-		heading += " The evidence goes to " + string(plan.Folder)
+		heading += " The evidence goes to " + string(prepared.Folder)
 	}
 	return heading
 }
 
 // conclude reports from the folder, not from memory, so `run` and `report` cannot disagree.
-func (f *runFlags) conclude(plan *runner.Plan, stop *runner.Stop) error {
-	run, err := plan.Folder.Load()
+func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error {
+	run, err := prepared.Folder.Load()
 	var built report.Report
 	if err == nil {
 		fmt.Fprintln(os.Stderr)
-		built = report.Build(tally.Input(run))
-		err = f.write(built, inspect.New(run, f.keptAt(plan), inspect.InStore(plan.Folder.Evidence())))
+		built = report.Build(report.FromRun(run))
+		err = f.write(built, inspect.New(run, f.keptAt(prepared), inspect.InStore(prepared.Folder.Evidence())))
 	}
 	switch {
 	case stop != nil && errors.Is(stop.Err, fleet.ErrRunGone):
@@ -150,20 +148,20 @@ func (f *runFlags) conclude(plan *runner.Plan, stop *runner.Stop) error {
 }
 
 // keptAt names the run folder from here if it can, since a report that is shared should not give the user's home away.
-func (f *runFlags) keptAt(plan *runner.Plan) string {
+func (f *runFlags) keptAt(prepared *runner.Prepared) string {
 	if f.temporary {
 		return ""
 	}
 	here, _ := os.Getwd()
-	if relative, err := filepath.Rel(here, string(plan.Folder)); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(here, string(prepared.Folder)); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
-	return cmp.Or(f.Out, string(plan.Folder))
+	return cmp.Or(f.Out, string(prepared.Folder))
 }
 
 // onInterrupt closes finish at the first Ctrl-C, and ends the context at the second or at SIGTERM,
 // whose sender will not wait for long attempts.
-func onInterrupt(ctx context.Context, display *progress.Display) (_ context.Context, finish <-chan struct{}, release func()) {
+func onInterrupt(ctx context.Context, display *Display) (_ context.Context, finish <-chan struct{}, release func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals, first := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/problem"
-	"paircheck/internal/schema"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/study"
 )
 
 func schemaCommand() *cobra.Command {
-	schemas := map[string]string{"study": schema.Study, "task": schema.Task}
+	schemas := map[string]string{"study": study.StudySchema, "task": study.TaskSchema}
 	names := slices.Sorted(maps.Keys(schemas))
 	return &cobra.Command{
 		Use:   "schema [study|task]",

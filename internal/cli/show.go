@@ -10,16 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"paircheck/internal/bundle"
-	"paircheck/internal/inspect"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/report"
-	"paircheck/internal/tally"
+	"paircheck/internal/report/inspect"
 )
 
 // shownBytes is how much of each text a cell's overview holds, by format.
-var shownBytes = map[report.Format]int{report.Text: 4 << 10, report.JSON: 1 << 20}
+var shownBytes = map[doc.Format]int{doc.Text: 4 << 10, doc.JSON: 1 << 20}
 
 type showFlags struct {
 	repetition, attempt int
@@ -43,7 +43,7 @@ checker output and transcript. Without ARM, every arm's cell is shown. Long text
 		},
 	}
 	command.Flags().IntVar(&flags.repetition, "repetition", 0, "show repetition `N`, counting from 0")
-	command.Flags().StringVar(&flags.format, "format", string(report.Text), "text or json")
+	command.Flags().StringVar(&flags.format, "format", string(doc.Text), "text or json")
 	command.Flags().StringVar(&flags.part, "part", "", "print only this text, whole: "+strings.Join(inspect.Parts(), ", "))
 	command.Flags().IntVar(&flags.attempt, "attempt", 0, "with --part: take it from attempt `N`, counting from 1 (default: the last)")
 	command.Flags().BoolVar(&flags.raw, "raw", false, "with --part: the exact bytes, control characters too, for a file or a pipe")
@@ -54,26 +54,26 @@ func (f *showFlags) check() error {
 	switch {
 	case f.part == "" && (f.raw || f.attempt != 0):
 		return problem.New("--raw and --attempt go with --part", "add --part, or leave them out")
-	case f.part != "" && f.format == string(report.JSON):
+	case f.part != "" && f.format == string(doc.JSON):
 		return problem.New("--part prints a text as it is, not as JSON", "leave out --format")
 	case f.raw && term.IsTerminal(int(os.Stdout.Fd())):
 		return problem.New("--raw would let an agent's text steer this terminal", "send it to a file, or leave out --raw")
 	}
-	return errors.Join(checkChoice("format", f.format, []string{string(report.Text), string(report.JSON)}), checkChoice("part", f.part, inspect.Parts()))
+	return errors.Join(checkChoice("format", f.format, []string{string(doc.Text), string(doc.JSON)}), checkChoice("part", f.part, inspect.Parts()))
 }
 
 func (f *showFlags) show(path, task, arm string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	if !paths.IsFolder(path) && !bundle.Resembles(path) {
-		return problem.At(problem.Place{File: path}, "this is neither a run folder nor a bundle", "name one of those: a results CSV holds no attempts")
+	if !paths.IsFolder(path) && !ledger.ResemblesBundle(path) {
+		return problem.At(problem.Pos{File: path}, "this is neither a run folder nor a bundle", "name one of those: a results CSV holds no attempts")
 	}
 	source, err := openRun(path)
 	if err != nil {
 		return err
 	}
-	found, err := inspect.Find(report.Build(tally.Input(source.Run)).Cells, task, arm, f.repetition)
+	found, err := inspect.Find(report.Build(report.FromRun(source.Run)).Cells, task, arm, f.repetition)
 	if err != nil {
 		return err
 	}
@@ -84,11 +84,11 @@ func (f *showFlags) show(path, task, arm string) error {
 	if f.part != "" {
 		return f.showPart(source, cells)
 	}
-	format := report.Format(cmp.Or(f.format, string(report.Text)))
+	format := doc.Format(cmp.Or(f.format, string(doc.Text)))
 	if err := source.Load(cells, shownBytes[format]); err != nil {
 		return err
 	}
-	if format == report.JSON {
+	if format == doc.JSON {
 		return inspect.WriteJSON(os.Stdout, cells)
 	}
 	return source.WriteText(os.Stdout, cells)

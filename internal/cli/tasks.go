@@ -13,17 +13,15 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/glob"
-	"paircheck/internal/miner"
-	"paircheck/internal/opt"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/progress"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/run/check"
+	"paircheck/internal/run/mine"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/scaffold"
-	"paircheck/internal/soundness"
 	"paircheck/internal/study"
-	"paircheck/internal/termtext"
+	"paircheck/internal/study/starter"
 )
 
 func tasksCommand() *cobra.Command {
@@ -39,7 +37,7 @@ func tasksCommand() *cobra.Command {
 }
 
 type mineFlags struct {
-	miner.Options
+	mine.Options
 	setup, format string
 }
 
@@ -82,7 +80,7 @@ REPO is only read. Exit status 1 says that no commit gave a task.`,
 	flags.StringArrayVar(&f.SetupInputs, "setup-inputs", nil, "a `PATTERN` of the only files that --setup needs, so that tasks share it; may be repeated")
 	flags.BoolVar(&f.DropFlagged, "drop-flagged", false, "drop commits whose prompt is thin, or lacks names that the tests need")
 	flags.BoolVar(&f.Retry, "retry", false, "test again the commits that an earlier run dropped")
-	flags.IntVar(&f.Rounds, "rounds", soundness.DefaultRounds, "run the tests `N` times before the change, and as often after")
+	flags.IntVar(&f.Rounds, "rounds", check.DefaultRounds, "run the tests `N` times before the change, and as often after")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "the longest that one run of the tests may take")
 	flags.IntVarP(&f.Parallel, "jobs", "j", defaultParallel, "test `N` commits at a time")
 	flags.StringVar(&f.format, "format", "text", "the summary's form: text, json")
@@ -105,7 +103,7 @@ func (f *mineFlags) check() error {
 	for _, patterns := range [][]string{f.Layout.Tests, f.Layout.Runner, f.SetupInputs} {
 		for i, pattern := range patterns {
 			var valid bool
-			if patterns[i], valid = glob.Clean(pattern); !valid {
+			if patterns[i], valid = paths.CleanPattern(pattern); !valid {
 				return fmt.Errorf("%q is not a pattern of files from the repository's top, as 'spec/**' is", pattern)
 			}
 		}
@@ -114,13 +112,13 @@ func (f *mineFlags) check() error {
 }
 
 func (f *mineFlags) run(ctx context.Context) error {
-	display := &progress.Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
+	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
 	unisolated := sandbox.ProbeBwrap(ctx)
 	if unisolated != nil {
 		display.Notice(fmt.Sprintf("warning: %v, so the repository's tests run with your files and network in reach", unisolated))
 	}
 	mining, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	result, stopped := miner.Mine(mining, f.Options, progress.Mining{Display: display})
+	result, stopped := mine.Mine(mining, f.Options, miningDisplay{Display: display})
 	release()
 	display.End()
 	if stopped != nil && result.Commits == 0 {
@@ -146,7 +144,7 @@ func (f *mineFlags) run(ctx context.Context) error {
 	return nil
 }
 
-func (f *mineFlags) print(result miner.Result) (err error) {
+func (f *mineFlags) print(result mine.Result) (err error) {
 	text := []byte(result.Text())
 	if f.format == "json" {
 		if text, err = result.JSON(); err != nil {
@@ -162,7 +160,7 @@ func (f *mineFlags) offerStudy(unisolated bool) error {
 		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
 	} else {
 		choices := studyChoices("mined", 3, unisolated)
-		if err := scaffold.WriteMined(f.Out, choices); err != nil {
+		if err := starter.WriteMinedStudy(f.Out, choices); err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "\nWrote %s, for the %s agent.\n", termtext.Line(file), choices.Name)

@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/opt"
-	"paircheck/internal/recheck"
-	"paircheck/internal/termtext"
-	"paircheck/internal/verify"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/report/verify"
+	"paircheck/internal/run/check"
 )
 
 type verifyFlags struct {
@@ -62,7 +62,7 @@ func (f *verifyFlags) verify(ctx context.Context, source string, head *string) (
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	if err := recheck.Run(ctx, source, result); err != nil {
+	if err := check.Recheck(ctx, source, result); err != nil {
 		return nil, err
 	}
 	return result, nil

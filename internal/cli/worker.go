@@ -10,10 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"paircheck/internal/fleet"
-	"paircheck/internal/problem"
-	"paircheck/internal/progress"
-	"paircheck/internal/runner"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/run/fleet"
+	"paircheck/internal/run/runner"
 )
 
 // maxSlots is the most that River runs from one queue.
@@ -53,7 +52,7 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 	if f.Slots < 1 || f.Slots > maxSlots {
 		return problem.New("-j must be from 1 to 10000", "")
 	}
-	display := &progress.Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+	display := &Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
 	machine := runner.Machine{Notice: display.Notice}
 	if machine.Allowed, err = allowedProviders(f.allow); err != nil {
 		return err
@@ -63,7 +62,7 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 	}
 	defer f.Database.Close()
 	machine.Secrets = []string{f.Database.Password()}
-	f.Equip, f.Notice, f.Database.Notice = machine.Equip, display.Notice, display.Notice
+	f.Prepare, f.Notice, f.Database.Notice = machine.Equip, display.Notice, display.Notice
 	ctx, finish, release := onInterrupt(ctx, display)
 	defer release()
 	err = f.Serve(ctx, finish)

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/money"
-	"paircheck/internal/termtext"
-	"paircheck/internal/verdict"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
 )
 
 // writeCSV writes one row for each cell, as a results CSV. Spend is empty unless it counts.
@@ -26,10 +26,10 @@ func writeCSV(w io.Writer, r Report) error {
 		if solved, known := c.Solved.Get(); known {
 			success = strconv.FormatBool(solved)
 		}
-		if spent, known := verdict.Tokens.Of(c); known && c.Status == cell.Valid {
+		if spent, known := metric.Tokens.Of(c); known && c.Status == cell.Valid {
 			tokens = strconv.FormatInt(spent, 10)
 		}
-		if spent, known := verdict.USD.Of(c); known && c.Status == cell.Valid {
+		if spent, known := metric.USD.Of(c); known && c.Status == cell.Valid {
 			usd = money.USD(spent).Decimal()
 		}
 		reasons := make([]string, len(c.Reasons))

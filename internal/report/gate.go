@@ -1,8 +1,8 @@
 package report
 
 import (
-	"paircheck/internal/label"
-	"paircheck/internal/opt"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
 )
 
 // Gate is one time that a provider was tested before attempts. The notes say it in words.

@@ -4,12 +4,14 @@ package report
 import (
 	"slices"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/digest"
-	"paircheck/internal/movement"
-	"paircheck/internal/opt"
-	"paircheck/internal/usage"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/movement"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 )
 
 const (
@@ -43,7 +45,7 @@ type Input struct {
 	// Manifest, Head and Sandbox are empty where there is none.
 	Manifest, Head digest.Hash
 	Sandbox        string
-	Analysis       verdict.Analysis
+	Analysis       manifest.Analysis
 	// Arms has the control first.
 	Arms []Arm
 	// Cells holds at most one cell for each task, repetition and arm.
@@ -69,7 +71,7 @@ type Report struct {
 	Manifest    opt.Value[digest.Hash] `json:"manifest"`
 	Head        opt.Value[digest.Hash] `json:"head"`
 	Sandbox     opt.Value[string]      `json:"sandbox"`
-	Analysis    verdict.Analysis       `json:"analysis"`
+	Analysis    manifest.Analysis      `json:"analysis"`
 	Spent       Spent                  `json:"spent"`
 	InFlight    opt.Value[int]         `json:"requests_in_flight"`
 	Arms        []ArmTotals            `json:"arms"`
@@ -118,10 +120,10 @@ func (r Report) HasEvidence() bool {
 }
 
 // withHonestStatus marks as cost-invalid each valid cell whose spend is unknown in the study's metric.
-func withHonestStatus(given []cell.Cell, metric verdict.Metric) []cell.Cell {
+func withHonestStatus(given []cell.Cell, measure metric.Metric) []cell.Cell {
 	cells, copied := given, false
 	for i := range given {
-		if _, known := metric.Of(&given[i]); known || given[i].Status != cell.Valid {
+		if _, known := measure.Of(&given[i]); known || given[i].Status != cell.Valid {
 			continue
 		}
 		if !copied {

@@ -16,13 +16,16 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/digest"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
-	"paircheck/internal/usage"
-	"paircheck/internal/verdict"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -32,7 +35,7 @@ func input(tasks, repetitions int, percents ...int64) report.Input {
 	in := report.Input{
 		Study: "lean-instructions", Complete: true, Evidence: verdict.Metered, Sandbox: "bwrap",
 		Manifest: digest.OfText("manifest"), Head: digest.OfText("head"),
-		Analysis: verdict.Analysis{Metric: verdict.USD, Scope: verdict.ScopeTasks, Margin: 0.1},
+		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1},
 	}
 	percents = append([]int64{100}, percents...)
 	for _, name := range []string{"baseline", "lean", "verbose"}[:len(percents)] {
@@ -89,7 +92,7 @@ func hostile(in *report.Input) {
 
 func TestMarkdownFitsAComment(t *testing.T) {
 	in := with(input(5, 1, 80), func(in *report.Input) { in.Notes = slices.Repeat([]string{strings.Repeat("long ", 99)}, 999) })
-	if text := render(t, in, report.Markdown, report.Style{}); len(text) > 65536 || !strings.HasSuffix(text, "see the full report.\n\n</details>\n") {
+	if text := render(t, in, doc.Markdown, doc.Style{}); len(text) > 65536 || !strings.HasSuffix(text, "see the full report.\n\n</details>\n") {
 		t.Errorf("%d bytes, ending %q", len(text), text[len(text)-80:])
 	}
 }
@@ -103,7 +106,7 @@ func unfinished(done int) func(*report.Input) {
 	}
 }
 
-func render(t testing.TB, in report.Input, format report.Format, style report.Style) string {
+func render(t testing.TB, in report.Input, format doc.Format, style doc.Style) string {
 	t.Helper()
 	var out bytes.Buffer
 	if err := report.Write(&out, report.Build(in), format, style); err != nil {
@@ -117,9 +120,9 @@ func TestViews(t *testing.T) {
 		"saving.txt":       input(40, 3, 80),
 		"inconclusive.txt": input(12, 3, 95),
 		"rehearsal.txt": with(input(12, 5, 70), func(in *report.Input) {
-			in.Evidence, in.Analysis.Scope = verdict.Rehearsal, verdict.ScopeSuite
+			in.Evidence, in.Analysis.Scope = verdict.Rehearsal, manifest.ScopeSuite
 		}),
-		"three-arms.txt": with(input(50, 1, 80, 130), func(in *report.Input) { in.Analysis.Metric = verdict.Tokens }),
+		"three-arms.txt": with(input(50, 1, 80, 130), func(in *report.Input) { in.Analysis.Metric = metric.Tokens }),
 		"excluded.txt":   with(input(40, 3, 80), troubled),
 		"unfinished.txt": with(input(40, 3, 80), unfinished(45)),
 		"unstarted.txt":  with(input(5, 1, 80), unfinished(0)),
@@ -129,8 +132,8 @@ func TestViews(t *testing.T) {
 		"excluded.json":  with(input(6, 1, 80), troubled),
 		"unstarted.json": with(input(1, 1, 80), unfinished(0)),
 	} {
-		format := report.Format(strings.Replace(filepath.Ext(file)[1:], "txt", "text", 1))
-		got, path := render(t, in, format, report.Style{Width: 80}), filepath.Join("testdata", file)
+		format := doc.Format(strings.Replace(filepath.Ext(file)[1:], "txt", "text", 1))
+		got, path := render(t, in, format, doc.Style{Width: 80}), filepath.Join("testdata", file)
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
 				t.Fatal(err)
@@ -147,13 +150,13 @@ func TestTextFitsTheWidth(t *testing.T) {
 	in := with(input(12, 3, 90), troubled)
 	in.Manifest, in.Head = "", "" // a hash is never split
 	for _, width := range []int{30, 45, 60, 80} {
-		for line := range strings.Lines(render(t, in, report.Text, report.Style{Width: width})) {
+		for line := range strings.Lines(render(t, in, doc.Text, doc.Style{Width: width})) {
 			if len(line) > width+1 {
 				t.Errorf("wider than %d: %q", width, line)
 			}
 		}
 	}
-	first, _, _ := strings.Cut(render(t, in, report.Text, report.Style{}), "\n")
+	first, _, _ := strings.Cut(render(t, in, doc.Text, doc.Style{}), "\n")
 	if first != report.Build(in).Comparisons[0].Sentence {
 		t.Errorf("without a width, the first line is %q", first)
 	}
@@ -161,7 +164,7 @@ func TestTextFitsTheWidth(t *testing.T) {
 
 func TestColorAddsNothingButColor(t *testing.T) {
 	in := input(40, 1, 80)
-	plain, colored := render(t, in, report.Text, report.Style{Width: 80}), render(t, in, report.Text, report.Style{Width: 80, Color: true})
+	plain, colored := render(t, in, doc.Text, doc.Style{Width: 80}), render(t, in, doc.Text, doc.Style{Width: 80, Color: true})
 	if colored == plain || regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(colored, "") != plain {
 		t.Error(colored)
 	}
@@ -182,8 +185,8 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	const name = "a\x1b[2J\r\nb\u009b\u202e\x7f"
 	in := named(name)
 	_, why := report.Build(in).Meets(report.RequireSaving)
-	asJSON := render(t, in, report.JSON, report.Style{})
-	for _, text := range []string{why, asJSON, render(t, in, report.Text, report.Style{}), render(t, in, report.Text, report.Style{Width: 30})} {
+	asJSON := render(t, in, doc.JSON, doc.Style{})
+	for _, text := range []string{why, asJSON, render(t, in, doc.Text, doc.Style{}), render(t, in, doc.Text, doc.Style{Width: 30})} {
 		if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) || strings.Contains(text, "\nb\\") {
 			t.Errorf("%q", text)
 		}
@@ -192,13 +195,13 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	if err := json.Unmarshal([]byte(asJSON), &back); err != nil || back.Study != name {
 		t.Errorf("JSON gives the name back as %q, %v", back.Study, err)
 	}
-	if got := render(t, named("a\xff"), report.JSON, report.Style{}); !strings.Contains(got, "a\ufffd") {
+	if got := render(t, named("a\xff"), doc.JSON, doc.Style{}); !strings.Contains(got, "a\ufffd") {
 		t.Errorf("invalid UTF-8 became %s", got)
 	}
 }
 
 func TestWideCharactersLineUp(t *testing.T) {
-	if got := render(t, named("日本語版"), report.Text, report.Style{}); !strings.Contains(got, "  日本語版   5 of 5") || !strings.Contains(got, "  baseline   6 of 6") {
+	if got := render(t, named("日本語版"), doc.Text, doc.Style{}); !strings.Contains(got, "  日本語版   5 of 5") || !strings.Contains(got, "  baseline   6 of 6") {
 		t.Error(got)
 	}
 }
@@ -215,7 +218,7 @@ func TestValidCellWithoutDollarsIsCostInvalid(t *testing.T) {
 	if in.Cells[1].Status != cell.Valid {
 		t.Error("Build changed its input")
 	}
-	in.Analysis.Metric = verdict.Tokens
+	in.Analysis.Metric = metric.Tokens
 	if lean := report.Build(in).Arms[1]; lean.Cells.Valid != 6 || lean.USD.Known() {
 		t.Errorf("in tokens, got %+v", lean)
 	}
@@ -250,7 +253,7 @@ func TestMeets(t *testing.T) {
 }
 
 func TestUnknownFormat(t *testing.T) {
-	if err := report.Write(io.Discard, report.Report{}, "jsno", report.Style{}); err == nil || !strings.Contains(err.Error(), `"json"`) {
+	if err := report.Write(io.Discard, report.Report{}, "jsno", doc.Style{}); err == nil || !strings.Contains(err.Error(), `"json"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -261,7 +264,7 @@ func BenchmarkReport(b *testing.B) {
 		b.Run(format, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := report.Write(io.Discard, report.Build(in), report.Format(format), report.Style{}); err != nil {
+				if err := report.Write(io.Discard, report.Build(in), doc.Format(format), doc.Style{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"paircheck/internal/problem"
-	"paircheck/internal/verdict"
-
-	"paircheck/internal/termtext"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
 )
 
 // Requirement is a condition that a script can ask of a report.

@@ -8,36 +8,39 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
-	"paircheck/internal/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/metric"
 )
 
 const unknown = "unknown"
 
-// layout is what the text and Markdown views do differently.
-type layout interface {
-	// gap starts a new section.
-	gap()
-	// paragraph's lead is an indent, a bullet or a label.
-	paragraph(color ink, lead, text string)
-	table(columns []column, rows [][]string)
-}
+// commentLimit keeps Markdown within the 65,536 characters of a pull-request comment.
+const commentLimit = 60_000
 
 // page writes a report's sections.
-type page struct{ layout }
+type page struct{ doc.Document }
 
-func writeText(w io.Writer, r Report, style Style) error {
-	screen := newTerminal(style)
-	page{screen}.verdicts(r)
-	page{screen}.evidence(r)
-	_, err := io.WriteString(w, screen.text.String())
+func writePage(w io.Writer, r Report, format doc.Format, style doc.Style) error {
+	p := page{doc.NewDocument(format, style)}
+	p.verdicts(r)
+	p.Fold("Evidence")
+	p.evidence(r)
+	text := p.String()
+	if format == doc.Markdown && len(text) > commentLimit {
+		text = text[:strings.LastIndexByte(text[:commentLimit], '\n')] + "\n\nThe rest is too long for a comment: see the full report.\n"
+	}
+	if format == doc.Markdown && strings.Contains(text, "<details>") {
+		text += doc.FoldEnd
+	}
+	_, err := io.WriteString(w, text)
 	return err
 }
 
 func (p page) verdicts(r Report) {
 	for _, banner := range r.Banners() {
-		p.paragraph(yellow, "", strings.ToUpper(banner.Label)+": "+strings.ToLower(banner.Text[:1])+banner.Text[1:])
+		p.Banner(banner)
 	}
 	for _, c := range r.Comparisons {
 		p.comparison(c, r.Analysis)
@@ -49,9 +52,9 @@ func (p page) evidence(r Report) {
 	p.exclusions(r)
 	for i, line := range r.Setup() {
 		if i == 0 {
-			p.gap()
+			p.Gap()
 		}
-		p.paragraph(plain, indent, line)
+		p.Paragraph(doc.Plain, doc.Indent, line)
 	}
 	for _, m := range r.Movements {
 		p.movement(m)
@@ -60,11 +63,11 @@ func (p page) evidence(r Report) {
 	p.provenance(r)
 }
 
-func (p page) arms(arms []ArmTotals, metric verdict.Metric) {
+func (p page) arms(arms []ArmTotals, measure metric.Metric) {
 	rows := make([][]string, len(arms))
 	for i, arm := range arms {
 		perSolved := dollars(arm.PerSolved.USD)
-		if metric == verdict.Tokens {
+		if measure == metric.Tokens {
 			perSolved = tokens(arm.PerSolved.Tokens, " tokens")
 		}
 		if arm.Solved == 0 {
@@ -73,10 +76,10 @@ func (p page) arms(arms []ArmTotals, metric verdict.Metric) {
 		solved := whole(arm.Solved) + " of " + whole(arm.Cells.Valid+arm.Cells.CostInvalid)
 		rows[i] = []string{arm.Name, solved, tokens(arm.Tokens.Total, ""), dollars(arm.USD), perSolved}
 	}
-	p.gap()
-	p.table([]column{{"Arm", false}, {"Solved", true}, {"Tokens", true}, {"Dollars", true}, {"Per solved task", true}}, rows)
+	p.Gap()
+	p.Table([]doc.Column{doc.Left("Arm"), doc.Right("Solved"), doc.Right("Tokens"), doc.Right("Dollars"), doc.Right("Per solved task")}, rows)
 	if slices.ContainsFunc(arms, func(arm ArmTotals) bool { return arm.Cells.CostInvalid > 0 }) {
-		p.paragraph(faint, indent, "The last three columns leave out the cells whose spend is unknown.")
+		p.Paragraph(doc.Faint, doc.Indent, "The last three columns leave out the cells whose spend is unknown.")
 	}
 }
 
@@ -84,18 +87,17 @@ func (p page) exclusions(r Report) {
 	if len(r.Excluded) == 0 {
 		return
 	}
-	p.gap()
-	p.paragraph(bold, "", "Excluded (a cell is listed under each of its reasons)")
+	p.Section("Excluded (a cell is listed under each of its reasons)")
 	for _, e := range r.Excluded {
-		p.paragraph(plain, indent+"- ", e.Arm+", "+r.DescribeExclusion(e))
+		p.Item(e.Arm + ", " + r.DescribeExclusion(e))
 	}
 }
 
 func (p page) provenance(r Report) {
-	p.gap()
+	p.Gap()
 	fact := func(label, value string) {
 		if value != "" {
-			p.paragraph(plain, fmt.Sprintf("%-10s", label), value)
+			p.Paragraph(doc.Plain, fmt.Sprintf("%-10s", label), value)
 		}
 	}
 	for _, note := range r.Notes {

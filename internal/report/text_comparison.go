@@ -4,50 +4,53 @@ import (
 	"fmt"
 	"strings"
 
-	"paircheck/internal/opt"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
 )
 
-func (p page) comparison(c verdict.Comparison, analysis verdict.Analysis) {
-	p.gap()
-	p.paragraph(inkOf(c.Verdict), "", c.Sentence)
+func (p page) comparison(c verdict.Comparison, analysis manifest.Analysis) {
+	p.Gap()
+	p.Paragraph(inkOf(c.Verdict), "", c.Sentence)
 	if c.Pairs > 0 {
-		p.gap()
+		p.Gap()
 		p.intervals(c, analysis.Margin)
 	}
-	p.gap()
+	p.Gap()
 	if c.Claim.Allowed {
-		p.paragraph(bold, indent, "You may claim:")
-		p.paragraph(plain, indent+indent, c.Claim.Text)
+		p.Paragraph(doc.Bold, doc.Indent, "You may claim:")
+		p.Paragraph(doc.Plain, doc.Indent+doc.Indent, c.Claim.Text)
 	} else {
-		p.paragraph(bold, indent, "No saving may be claimed:")
+		p.Paragraph(doc.Bold, doc.Indent, "No saving may be claimed:")
 		for _, blocker := range c.Claim.BlockedBy {
-			p.paragraph(plain, indent+"- ", fmt.Sprintf("%s (%s)", c.Claim.Why[blocker], blocker))
+			p.Item(fmt.Sprintf("%s (%s)", c.Claim.Why[blocker], blocker))
 		}
 	}
 	if text := DescribeNeeded(c); text != "" {
-		p.paragraph(plain, indent, text)
+		p.Paragraph(doc.Plain, doc.Indent, text)
 	}
 	if c.Pairs > 0 {
-		p.gap()
+		p.Gap()
 		p.basis(c)
 	}
 }
 
-func inkOf(v verdict.Verdict) ink {
+func inkOf(v verdict.Verdict) doc.Ink {
 	switch v {
 	case verdict.Saving:
-		return green
+		return doc.Green
 	case verdict.CostsMore, verdict.SuccessWorse:
-		return red
+		return doc.Red
 	default:
-		return bold
+		return doc.Bold
 	}
 }
 
 func (p page) intervals(c verdict.Comparison, margin float64) {
 	unit := "Dollars"
-	if c.Metric == verdict.Tokens {
+	if c.Metric == metric.Tokens {
 		unit = "Tokens"
 	}
 	gate := func(blocker verdict.Blocker, threshold string) string {
@@ -56,7 +59,7 @@ func (p page) intervals(c verdict.Comparison, margin float64) {
 		}
 		return threshold + ": passed"
 	}
-	p.table([]column{{"", false}, {"Change", true}, {"95% interval", false}, {"Gate", false}}, [][]string{
+	p.Table([]doc.Column{doc.Left(""), doc.Right("Change"), doc.Left("95% interval"), doc.Left("Gate")}, [][]string{
 		{
 			unit + " per solved task", ratioScale.estimate(c.PerSolved.Ratio), ratioScale.interval(c.PerSolved.Bounds),
 			gate(verdict.BlockSpend, "below 0%"),
@@ -71,12 +74,12 @@ func (p page) intervals(c verdict.Comparison, margin float64) {
 
 // basis says what the numbers rest on.
 func (p page) basis(c verdict.Comparison) {
-	p.paragraph(faint, indent, Basis(c))
+	p.Paragraph(doc.Faint, doc.Indent, Basis(c))
 	if text := DescribeMissing(c); text != "" {
-		p.paragraph(plain, indent, text)
+		p.Paragraph(doc.Plain, doc.Indent, text)
 	}
 	for _, warning := range c.Warnings {
-		p.paragraph(yellow, indent, warning)
+		p.Paragraph(doc.Yellow, doc.Indent, warning)
 	}
 }
 

@@ -6,25 +6,25 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"paircheck/internal/movement"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/movement"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/evidence/metric"
 )
 
 func (p page) movement(m movement.Movement) {
-	unit := map[verdict.Metric]string{verdict.USD: "Dollars", verdict.Tokens: "Tokens"}[m.Total.Metric]
+	unit := map[metric.Metric]string{metric.USD: "Dollars", metric.Tokens: "Tokens"}[m.Total.Metric]
 	var rows [][]string
 	for _, part := range m.Parts {
 		rows = append(rows, []string{movement.Titles[part.Name], part.Amount.String()})
 	}
-	p.gap()
-	p.paragraph(bold, "", fmt.Sprintf("Why the spend of %s moved", m.Candidate))
-	p.table([]column{{"Cause", false}, {unit, true}}, append(rows, []string{"In all", m.Total.String()}))
+	p.Section(fmt.Sprintf("Why the spend of %s moved", m.Candidate))
+	p.Table([]doc.Column{doc.Left("Cause"), doc.Right(unit)}, append(rows, []string{"In all", m.Total.String()}))
 	var tasks []string
 	for _, task := range m.Tasks {
 		tasks = append(tasks, fmt.Sprintf("%s (%s)", task.Name, task.Amount))
 	}
 	if len(tasks) > 0 {
-		p.paragraph(plain, indent, "Most of all in "+strings.Join(tasks, ", ")+".")
+		p.Paragraph(doc.Plain, doc.Indent, "Most of all in "+strings.Join(tasks, ", ")+".")
 	}
 }
 
@@ -37,8 +37,7 @@ func (p page) diagnostics(all []Diagnostic) {
 		}
 	}
 	if len(rows) > 0 {
-		p.gap()
-		p.paragraph(bold, "", "Diagnostics that the arms report, which are no measure of a saving")
-		p.table([]column{{"Arm", false}, {"Figure", false}, {"Count", true}, {"Mean", true}, {"Most", true}}, rows)
+		p.Section("Diagnostics that the arms report, which are no measure of a saving")
+		p.Table([]doc.Column{doc.Left("Arm"), doc.Left("Figure"), doc.Right("Count"), doc.Right("Mean"), doc.Right("Most")}, rows)
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
-	"paircheck/internal/usage"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/usage"
 )
 
 // Counts is the number of cells of each status.

@@ -4,23 +4,21 @@ import (
 	"fmt"
 	"strings"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/evidence/cell"
 )
 
-// Banner is a warning that every view puts above the verdicts.
-type Banner struct{ Label, Text string }
-
 // Banners returns what a reader must know before any number.
-func (r Report) Banners() (banners []Banner) {
+func (r Report) Banners() (banners []doc.Banner) {
 	if r.Evidence == verdict.Rehearsal {
-		banners = append(banners, Banner{"Rehearsal", "A script stood in for the model, so these numbers prove nothing."})
+		banners = append(banners, doc.Banner{Label: "Rehearsal", Text: "A script stood in for the model, so these numbers prove nothing."})
 	}
 	if r.Evidence == verdict.SelfReported {
-		banners = append(banners, Banner{"Self-reported", "The meter was off, so this usage is the agent's own word."})
+		banners = append(banners, doc.Banner{Label: "Self-reported", Text: "The meter was off, so this usage is the agent's own word."})
 	}
 	if !r.Complete {
-		banners = append(banners, Banner{"Unfinished", "These numbers cover only what has run so far."})
+		banners = append(banners, doc.Banner{Label: "Unfinished", Text: "These numbers cover only what has run so far."})
 	}
 	return banners
 }

@@ -4,40 +4,23 @@ import (
 	"fmt"
 	"io"
 
-	"paircheck/internal/problem"
-)
-
-// Format names a view.
-type Format string
-
-// The formats.
-const (
-	Text     Format = "text"
-	JSON     Format = "json"
-	Markdown Format = "md"
-	CSV      Format = "csv"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/problem"
 )
 
 // Formats lists the formats.
-func Formats() []string { return []string{string(Text), string(JSON), string(Markdown), string(CSV)} }
-
-// Style is what the terminal can show. Only the text format uses it.
-type Style struct {
-	Color bool
-	// Width is in columns. With 0 nothing is wrapped, which suits a pipe.
-	Width int
+func Formats() []string {
+	return []string{string(doc.Text), string(doc.JSON), string(doc.Markdown), string(doc.CSV)}
 }
 
 // Write writes a view of the report.
-func Write(w io.Writer, r Report, format Format, style Style) error {
+func Write(w io.Writer, r Report, format doc.Format, style doc.Style) error {
 	switch format {
-	case Text:
-		return writeText(w, r, style)
-	case JSON:
-		return WriteJSON(w, r)
-	case Markdown:
-		return writeMarkdown(w, r)
-	case CSV:
+	case doc.Text, doc.Markdown:
+		return writePage(w, r, format, style)
+	case doc.JSON:
+		return doc.WriteJSON(w, r)
+	case doc.CSV:
 		return writeCSV(w, r)
 	}
 	return problem.New(fmt.Sprintf("unknown format %q", format), problem.Suggest(string(format), Formats()))

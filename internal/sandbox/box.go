@@ -17,7 +17,7 @@ type Box struct {
 	folder    string
 	workspace string
 	mounts    []mount
-	door      *door
+	listener  *namespaceListener
 	contained *contained
 }
 
@@ -80,6 +80,6 @@ func (b *Box) Listen() (net.Listener, error) {
 	if b.sandbox.Level == Process || b.OpenNetwork {
 		return net.Listen("tcp", "127.0.0.1:0")
 	}
-	b.door = newDoor()
-	return b.door, nil
+	b.listener = newNamespaceListener()
+	return b.listener, nil
 }

@@ -5,18 +5,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"paircheck/internal/boxinit"
-	"paircheck/internal/paths"
-	"paircheck/internal/toolchain"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/sandbox/supervisor"
 )
 
 // Paths in a bubblewrap sandbox, the same for every arm.
 const (
-	Workspace = boxinit.Workspace
+	Workspace = supervisor.Workspace
 	// Inputs is the folder below which callers mount what they bring.
-	Inputs = boxinit.Inputs
+	Inputs = supervisor.Inputs
 
-	insideHome       = boxinit.Home
+	insideHome       = supervisor.Home
 	insideTemp       = "/tmp"
 	insideSupervisor = Inputs + "/supervisor"
 )
@@ -50,7 +49,7 @@ func isolation(openNetwork bool) []string {
 
 func (s *Sandbox) systemArguments(hidden []string) []string {
 	var arguments, shown []string
-	for _, folder := range toolchain.System {
+	for _, folder := range systemFolders {
 		if target, err := os.Readlink(folder); err == nil {
 			arguments = append(arguments, "--symlink", target, folder)
 		} else if paths.IsFolder(folder) {
@@ -93,7 +92,7 @@ func (b *Box) Wrapper() []string {
 		return b.containerLine()
 	}
 	if b.sandbox.Level == Process {
-		return []string{b.sandbox.supervisor(), boxinit.Command}
+		return []string{b.sandbox.supervisor(), supervisor.Command}
 	}
 	line := slices.Concat(
 		[]string{"bwrap"},
@@ -106,5 +105,5 @@ func (b *Box) Wrapper() []string {
 		line = append(line, "--ro-bind", mount.host, mount.inside)
 	}
 	line = append(line, writable(b.workspace, b.overlayWork("workspace"), Workspace, b.Layers.Workspace, b.Layers.Start)...)
-	return append(line, "--remount-ro", "/", insideSupervisor, boxinit.Command)
+	return append(line, "--remount-ro", "/", insideSupervisor, supervisor.Command)
 }

@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"time"
 
-	"paircheck/internal/boxinit"
-	"paircheck/internal/container"
+	"paircheck/internal/sandbox/container"
+	"paircheck/internal/sandbox/supervisor"
 )
 
 // Self is paircheck's own executable in every box that has a root of its own.
@@ -25,8 +25,8 @@ const Self = insideSupervisor
 
 const (
 	insideControl = Inputs + "/control"
-	insideStdout  = boxinit.Stdout
-	insideLaid    = boxinit.Laid
+	insideStdout  = supervisor.Stdout
+	insideLaid    = supervisor.Laid
 	// startTime is long because an engine without an overlay file system copies the whole image.
 	startTime = 10 * time.Minute
 	leaveTime = time.Minute
@@ -116,11 +116,11 @@ func (b *Box) containerLine() []string {
 	for _, mount := range b.mounts {
 		mounts = append(mounts, container.Mount{Host: mount.host, Inside: mount.inside})
 	}
-	return c.CommandLine(c.Name, c.Network, mounts, Self, boxinit.Command, insideControl)
+	return c.CommandLine(c.Name, c.Network, mounts, Self, supervisor.Command, insideControl)
 }
 
-func (c *contained) arrangement(merged bool) *boxinit.Arrangement {
-	return &boxinit.Arrangement{
+func (c *contained) arrangement(merged bool) *supervisor.ContainerSetup {
+	return &supervisor.ContainerSetup{
 		User: cmp.Or(c.User, "0"), Fresh: c.Fresh, Remove: c.Image.Remove, InImage: c.Workdir != "", OwnHome: c.OwnHome,
 		StdoutFile: c.stdout != "", Merged: merged,
 	}
@@ -184,7 +184,7 @@ func (b *Box) runContained(ctx context.Context, command Command) (Exit, error) {
 	defer listener.Close()
 	stdout, stderr := command.watch()
 	complaint := &head{}
-	engine, err := boxinit.Start(b.Wrapper(), func(engine *exec.Cmd) {
+	engine, err := supervisor.Start(b.Wrapper(), func(engine *exec.Cmd) {
 		engine.Stdin, engine.Stdout, engine.Stderr = command.Stdin, stdout.writer(), complaint
 		if stderr != stdout && command.Stderr != nil {
 			engine.Stderr = io.MultiWriter(complaint, stderr)

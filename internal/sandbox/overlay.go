@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"paircheck/internal/paths"
-	"paircheck/internal/scratch"
+	"paircheck/internal/base/paths"
 )
 
 // Layers are host folders that a command sees beneath its own, copy-on-write. Any may be empty.
@@ -26,7 +25,7 @@ func (s *Sandbox) CanOverlay() bool {
 }
 
 func (s *Sandbox) probeOverlay() bool {
-	folder := scratch.In(s.scratch)
+	folder := paths.NewScratchIn(s.scratch)
 	defer func() { _ = paths.Remove(folder) }()
 	lower, upper, work := filepath.Join(folder, "lower"), filepath.Join(folder, "upper"), filepath.Join(folder, "work")
 	for _, name := range []string{filepath.Join(lower, "a", "b"), upper, work} {

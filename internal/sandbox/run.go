@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"paircheck/internal/boxinit"
+	"paircheck/internal/sandbox/supervisor"
 )
 
 // Command is a program to run in a box.
@@ -31,7 +31,7 @@ type Command struct {
 }
 
 // Exit is how a command ended.
-type Exit = boxinit.Exit
+type Exit = supervisor.Exit
 
 // StartError says that the sandbox was built but the program could not be started in it.
 type StartError struct{ Reason string }
@@ -61,7 +61,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	stdout, stderr := command.watch()
-	wrapper, err := boxinit.Start(b.Wrapper(), func(wrapper *exec.Cmd) {
+	wrapper, err := supervisor.Start(b.Wrapper(), func(wrapper *exec.Cmd) {
 		// The supervisor only waits, and starts faster with fewer threads. The command does not inherit this.
 		wrapper.Env = []string{"GOMAXPROCS=1"}
 		wrapper.Stdin, wrapper.Stdout, wrapper.Stderr = command.Stdin, stdout.writer(), stderr.writer()
@@ -115,9 +115,9 @@ func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Comma
 	}
 	env := b.Env()
 	maps.Copy(env, command.Env)
-	job := boxinit.Order{Argv: command.Argv, Dir: b.workdir(), Door: b.door != nil}
+	job := supervisor.Job{Argv: command.Argv, Dir: b.workdir(), Listen: b.listener != nil}
 	if b.contained != nil {
-		job.Arrangement = b.contained.arrangement(command.Stdout == command.Stderr)
+		job.Container = b.contained.arrangement(command.Stdout == command.Stderr)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		job.Env = append(job.Env, name+"="+env[name])
@@ -125,21 +125,21 @@ func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Comma
 	orders := gob.NewEncoder(control)
 	err := orders.Encode(job)
 	stopWatching := context.AfterFunc(ctx, func() {
-		_ = orders.Encode(boxinit.Stop{Grace: graceTime})
-		_ = control.SetReadDeadline(time.Now().Add(graceTime + 2*boxinit.KillTime))
+		_ = orders.Encode(supervisor.Stop{Grace: graceTime})
+		_ = control.SetReadDeadline(time.Now().Add(graceTime + 2*supervisor.KillTime))
 	})
 	defer stopWatching()
-	if err == nil && b.door != nil {
-		err = b.door.receive(control)
+	if err == nil && b.listener != nil {
+		err = b.listener.receive(control)
 	}
 	reports := gob.NewDecoder(control)
-	var begun boxinit.Started
+	var begun supervisor.Started
 	if err == nil {
 		err = reports.Decode(&begun)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return Exit{Code: boxinit.KilledCode, Stopped: true}, nil // it was being stopped anyway
+		return Exit{Code: supervisor.KilledCode, Stopped: true}, nil // it was being stopped anyway
 	case err != nil:
 		return Exit{}, err
 	case begun.Failure != "":
@@ -151,7 +151,7 @@ func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Comma
 		if b.sandbox.Level == Process {
 			_ = syscall.Kill(-begun.PID, syscall.SIGKILL)
 		}
-		return Exit{Code: boxinit.KilledCode, Stopped: ctx.Err() != nil}, nil
+		return Exit{Code: supervisor.KilledCode, Stopped: ctx.Err() != nil}, nil
 	}
 	return exit, nil
 }

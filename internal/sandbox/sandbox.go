@@ -14,9 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"paircheck/internal/container"
-	"paircheck/internal/paths"
-	"paircheck/internal/toolchain"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/sandbox/container"
 )
 
 // Level is how strongly commands are isolated.
@@ -39,7 +38,7 @@ type Sandbox struct {
 	Engine container.Engine
 	// scratch holds the supervisor and the files that stand in for the host's.
 	scratch string
-	tools   toolchain.Set
+	tools   Toolchain
 	// system is the bubblewrap arguments that build the root.
 	system []string
 
@@ -59,7 +58,7 @@ type Private struct {
 func New(level Level, scratch string, private Private) *Sandbox {
 	hidden := append([]string{scratch}, private.Folders...)
 	s := &Sandbox{Level: level, scratch: scratch}
-	s.tools = toolchain.Find(os.Getenv, append([]string{Workspace}, hidden...))
+	s.tools = FindToolchain(os.Getenv, append([]string{Workspace}, hidden...))
 	if private.Study != "" {
 		hidden = append(hidden, private.Study)
 	}

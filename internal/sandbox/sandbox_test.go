@@ -16,9 +16,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"paircheck/internal/paths"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/testenv"
+	"paircheck/test/testenv"
 )
 
 // The test binary is also the supervisor, and the programs that a shell cannot stand in for.

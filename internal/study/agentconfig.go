@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/paths"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/yamlfile"
 )
 
 // inlineOrFile calls read with a map that is written in the study, or in a JSON or YAML file that the study names.

@@ -11,12 +11,11 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/known"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/recipe"
-	"paircheck/internal/route"
-	"paircheck/internal/verdict"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/route"
 )
 
 // Arm is one way of running the agent, with the study's defaults filled in.
@@ -35,26 +34,26 @@ type Arm struct {
 	OpenNetwork  bool
 	// AlsoModels is nil unless the arm restricts its helper models.
 	AlsoModels []string
-	Expect     map[recipe.ProbeKind][]string
+	Expect     map[agent.ProbeKind][]string
 	// Hooks and ToolsUsed are what the arm expects to be used.
 	Hooks, ToolsUsed []string
 	CanaryPrompt     string
 	// Route is nil unless the arm goes through a gateway.
 	Route    *route.Route
 	Install  Install
-	Outside  verdict.Outside
+	Outside  manifest.Outside
 	MeterOff bool
 
 	lines lines
 }
 
-// Place returns the line of one of the arm's keys, or else of the arm.
-func (a Arm) Place(key string) problem.Place { return a.lines.place(key) }
+// Pos returns the line of one of the arm's keys, or else of the arm.
+func (a Arm) Pos(key string) problem.Pos { return a.lines.pos(key) }
 
 // readArm reads the defaults and then the arm into one value, which merges maps and replaces lists.
 func (s *Study) readArm(layers []yamlfile.Node) Arm {
 	own := layers[len(layers)-1]
-	arm := Arm{Env: map[string]string{}, Expect: map[recipe.ProbeKind][]string{}, lines: lines{"": own.Place()}}
+	arm := Arm{Env: map[string]string{}, Expect: map[agent.ProbeKind][]string{}, lines: lines{"": own.Pos()}}
 	for _, layer := range layers {
 		keys := yamlfile.Keys{
 			"agent":           func(n yamlfile.Node) { arm.Adapter, _ = known.Find(yamlfile.Choice(n, known.Names()...)) },
@@ -77,11 +76,13 @@ func (s *Study) readArm(layers []yamlfile.Node) Arm {
 			"auth":            arm.readAuth,
 			"own_permissions": func(n yamlfile.Node) { arm.Settings.OwnPermissions = n.Bool() },
 			"meter":           func(n yamlfile.Node) { arm.MeterOff = !n.Bool() },
-			"outside_spend":   func(n yamlfile.Node) { arm.Outside = yamlfile.Choice(n, verdict.OutsideNone, verdict.OutsideReported) },
-			"route":           arm.readRoute,
-			"install":         func(n yamlfile.Node) { s.readInstall(n, &arm.Install) },
-			"canary_prompt":   func(n yamlfile.Node) { arm.CanaryPrompt = n.Text() },
-			"name":            func(n yamlfile.Node) { arm.Name = readName(n) },
+			"outside_spend": func(n yamlfile.Node) {
+				arm.Outside = yamlfile.Choice(n, manifest.OutsideNone, manifest.OutsideReported)
+			},
+			"route":         arm.readRoute,
+			"install":       func(n yamlfile.Node) { s.readInstall(n, &arm.Install) },
+			"canary_prompt": func(n yamlfile.Node) { arm.CanaryPrompt = n.Text() },
+			"name":          func(n yamlfile.Node) { arm.Name = readName(n) },
 		}
 		maps.Copy(keys, settingsKeys(&arm.Settings))
 		arm.lines.note(layer, "")
@@ -177,7 +178,7 @@ func (a *Arm) readExpect(n yamlfile.Node) {
 		"hooks":      func(n yamlfile.Node) { a.Hooks = n.Texts() },
 		"tools_used": func(n yamlfile.Node) { a.ToolsUsed = n.Texts() },
 	}
-	for _, kind := range []recipe.ProbeKind{recipe.RequestContains, recipe.ToolsOffered} {
+	for _, kind := range []agent.ProbeKind{agent.RequestContains, agent.ToolsOffered} {
 		keys[string(kind)] = func(n yamlfile.Node) {
 			a.Expect[kind] = nil
 			for _, item := range n.List() {

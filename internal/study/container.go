@@ -6,14 +6,14 @@ import (
 	"regexp"
 	"slices"
 
-	"paircheck/internal/container"
-	"paircheck/internal/interop/harbor"
-	"paircheck/internal/manifest"
-	"paircheck/internal/opt"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/sandbox/container"
+	"paircheck/internal/study/harbor"
 )
 
 // Translated is the parts of a task that came in another tool's format.
@@ -28,7 +28,7 @@ func (t *Task) translate(problems *problem.List) bool {
 	if paths.Exists(filepath.Join(t.Dir, "check")) {
 		return false
 	}
-	foreign, err := harbor.Read(t.Place().File)
+	foreign, err := harbor.Read(t.Pos().File)
 	problems.Add(err)
 	if foreign == nil {
 		return false
@@ -48,18 +48,18 @@ func (t *Task) readImage(n yamlfile.Node) { t.Container = &container.Settings{Im
 func (t *Task) findDockerfile(problems *problem.List) {
 	if paths.Exists(filepath.Join(t.Dir, "Dockerfile")) {
 		if t.Container != nil {
-			problems.At(t.PlaceOf("image"), "the task has both an image and a Dockerfile", "remove one of them")
+			problems.At(t.PosOf("image"), "the task has both an image and a Dockerfile", "remove one of them")
 		}
 		t.Container = &container.Settings{}
 	} else if t.Container != nil && t.Container.Image == "" {
-		problems.At(t.PlaceOf("image"), "image is empty", "name an image, or remove the key")
+		problems.At(t.PosOf("image"), "image is empty", "name an image, or remove the key")
 	}
 	if t.Container == nil {
 		return
 	}
 	t.Container.Agent.Online = true
 	if t.Setup.Command != "" {
-		problems.At(t.PlaceOf("setup"), "a task in a container has no setup", "install what it needs in its Dockerfile")
+		problems.At(t.PosOf("setup"), "a task in a container has no setup", "install what it needs in its Dockerfile")
 	}
 }
 
@@ -73,15 +73,15 @@ func (s *Study) checkContainers(problems *problem.List) {
 		}
 		with = append(with, task.Name)
 		if name := task.Container.Image; name != "" && !imageName.MatchString(name) {
-			problems.At(task.PlaceOf("image"), fmt.Sprintf("%q is not the name of an image", name), "write it as in a Dockerfile's FROM line")
+			problems.At(task.PosOf("image"), fmt.Sprintf("%q is not the name of an image", name), "write it as in a Dockerfile's FROM line")
 		}
 	}
 	level, chosen := s.Sandbox.Get()
 	switch {
 	case len(with) > 0 && chosen && level != sandbox.Container:
-		problems.At(s.Place("sandbox"), fmt.Sprintf("the sandbox is %s, and these tasks need a container: %s", level, problem.Some(with)), "write `sandbox: container`")
+		problems.At(s.Pos("sandbox"), fmt.Sprintf("the sandbox is %s, and these tasks need a container: %s", level, problem.Some(with)), "write `sandbox: container`")
 	case len(without) > 0 && (len(with) > 0 || level == sandbox.Container):
-		problems.At(s.Place("sandbox"), "this study runs in containers, and these tasks have no image: "+problem.Some(without),
+		problems.At(s.Pos("sandbox"), "this study runs in containers, and these tasks have no image: "+problem.Some(without),
 			"give each an `image:` in task.yaml or a Dockerfile, or put them in a study of their own")
 	case len(with) > 0:
 		s.Sandbox = opt.Of(sandbox.Container)

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"paircheck/internal/gate"
-	"paircheck/internal/paths"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/provider/gate"
 )
 
 // Gate is how a provider is tested before attempts, with the defaults filled in.

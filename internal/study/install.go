@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/paths"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/yamlfile"
 )
 
 // Install is a tool under test, pinned by its hash and the commit that it was built from.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"paircheck/internal/manifest"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/manifest"
 )
 
 // NoAttemptCap is the limit of an attempt that has none.

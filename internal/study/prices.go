@@ -3,13 +3,13 @@ package study
 import (
 	"maps"
 
-	"paircheck/internal/interop/litellm"
-	"paircheck/internal/label"
-	"paircheck/internal/paths"
-	"paircheck/internal/price"
-	"paircheck/internal/problem"
-	"paircheck/internal/textfile"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/study/litellm"
 )
 
 const maxPriceFileBytes = 32 << 20

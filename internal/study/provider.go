@@ -7,16 +7,15 @@ import (
 	"strings"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/label"
-	"paircheck/internal/model"
-	"paircheck/internal/problem"
-	"paircheck/internal/wire"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/model"
 )
 
 // Provider is where an arm's requests go.
 type Provider struct {
-	API wire.API
+	API model.API
 	// BaseURL has no /v1. It is empty if the study does not say and nothing implies it; then it can only be rehearsed.
 	BaseURL string
 	// KeyEnv is empty for a server that needs no key.
@@ -26,15 +25,15 @@ type Provider struct {
 }
 
 type vendor struct {
-	api             wire.API
+	api             model.API
 	baseURL, keyEnv string
 	modelPrefixes   []string
 }
 
 var vendors = []vendor{
-	{wire.Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY", []string{"claude-"}},
-	{wire.OpenAI, "https://api.openai.com", "OPENAI_API_KEY", []string{"gpt-", "o3", "o4"}},
-	{wire.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", []string{"gemini-"}},
+	{model.Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY", []string{"claude-"}},
+	{model.OpenAI, "https://api.openai.com", "OPENAI_API_KEY", []string{"gpt-", "o3", "o4"}},
+	{model.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", []string{"gemini-"}},
 }
 
 // Name is what a report calls the provider.
@@ -52,7 +51,7 @@ func (p Provider) Private() bool {
 
 func (p *Provider) read(n yamlfile.Node, dir string) {
 	n.Map(yamlfile.Keys{
-		"api":      func(n yamlfile.Node) { p.API = yamlfile.Choice(n, wire.Anthropic, wire.OpenAI, wire.Gemini) },
+		"api":      func(n yamlfile.Node) { p.API = yamlfile.Choice(n, model.Anthropic, model.OpenAI, model.Gemini) },
 		"base_url": func(n yamlfile.Node) { p.BaseURL = readBaseURL(n) },
 		"gate":     func(n yamlfile.Node) { p.Gate = readGate(n, dir, p.Gate) },
 		"key_env": func(n yamlfile.Node) {
@@ -101,7 +100,7 @@ func (p Provider) complete(traits agent.Traits, settings agent.Settings) Provide
 	return p
 }
 
-func impliedAPI(traits agent.Traits, family, baseURL string) wire.API {
+func impliedAPI(traits agent.Traits, family, baseURL string) model.API {
 	if len(traits.APIs) == 1 {
 		return traits.APIs[0]
 	}
@@ -116,26 +115,26 @@ func impliedAPI(traits agent.Traits, family, baseURL string) wire.API {
 
 func (a Arm) key(getenv func(string) string) (string, error) {
 	if a.Provider.BaseURL == "" {
-		return "", problem.At(a.Place("model"), fmt.Sprintf("nothing says which provider serves %s", a.Settings.Model),
+		return "", problem.At(a.Pos("model"), fmt.Sprintf("nothing says which provider serves %s", a.Settings.Model),
 			"add `provider: {api: openai, base_url: URL}`, with key_env if it needs a key")
 	}
 	if a.Provider.KeyEnv == "" {
 		return "", nil
 	}
-	place := a.Place("provider.key_env")
+	pos := a.Pos("provider.key_env")
 	if !a.lines.has("provider.key_env") {
-		place = a.Place("agent")
+		pos = a.Pos("agent")
 	}
 	key := strings.TrimSpace(getenv(a.Provider.KeyEnv))
 	switch {
 	case key == "" && a.Settings.Login:
-		return "", problem.At(a.Place("auth"), fmt.Sprintf("the login's variable %s is not set", a.Provider.KeyEnv),
+		return "", problem.At(a.Pos("auth"), fmt.Sprintf("the login's variable %s is not set", a.Provider.KeyEnv),
 			fmt.Sprintf("run `%s setup-token` and export the token as %s; a stored login is never used", a.Adapter.Traits().Executable, a.Provider.KeyEnv))
 	case key == "":
-		return "", problem.At(place, fmt.Sprintf("the key variable %s is not set", a.Provider.KeyEnv),
+		return "", problem.At(pos, fmt.Sprintf("the key variable %s is not set", a.Provider.KeyEnv),
 			fmt.Sprintf("run `export %s=...`, or try the study for free with --rehearse", a.Provider.KeyEnv))
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
-		return "", problem.At(place, fmt.Sprintf("%s holds a line break or another character that no key has", a.Provider.KeyEnv), "copy the key again")
+		return "", problem.At(pos, fmt.Sprintf("%s holds a line break or another character that no key has", a.Provider.KeyEnv), "copy the key again")
 	}
 	return key, nil
 }

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"time"
 
-	"paircheck/internal/glob"
-	"paircheck/internal/problem"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
 )
 
 // Setup is how a task installs what it depends on. Command is empty if it needs nothing.
 type Setup struct {
 	Command string
 	// Inputs is empty if the command sees the whole workspace.
-	Inputs  glob.Set
+	Inputs  paths.Patterns
 	Timeout time.Duration
 }
 
@@ -29,14 +29,14 @@ func (s *Setup) keys() yamlfile.Keys {
 
 func (t Task) checkSetup(problems *problem.List) {
 	if t.Setup.Command == "" && len(t.Setup.Inputs) > 0 {
-		problems.At(t.PlaceOf("setup_inputs"), "setup_inputs needs a setup", "add `setup:` with the command that installs the dependencies")
+		problems.At(t.PosOf("setup_inputs"), "setup_inputs needs a setup", "add `setup:` with the command that installs the dependencies")
 	}
 }
 
-func readPatterns(n yamlfile.Node) glob.Set {
-	var patterns glob.Set
+func readPatterns(n yamlfile.Node) paths.Patterns {
+	var patterns paths.Patterns
 	for _, item := range n.List() {
-		pattern, ok := glob.Clean(item.Text())
+		pattern, ok := paths.CleanPattern(item.Text())
 		if !ok {
 			item.Fail(fmt.Sprintf("%q is no pattern for paths in the workspace", item.Text()), `write a relative path, such as tests or "**/*_test.go"`)
 		}

@@ -8,16 +8,16 @@ import (
 	"time"
 	"unicode"
 
-	"paircheck/internal/event"
-	"paircheck/internal/interop/litellm"
-	"paircheck/internal/manifest"
-	"paircheck/internal/opt"
-	"paircheck/internal/paths"
-	"paircheck/internal/price"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/price"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/verdict"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/study/litellm"
 )
 
 // FileName is the study that a folder stands for.
@@ -39,7 +39,7 @@ type Study struct {
 	Budget  event.Budget
 	// Outage is how long a run waits for its provider. Like the budget, it is not frozen.
 	Outage   time.Duration
-	Analysis verdict.Analysis
+	Analysis manifest.Analysis
 	Prices   price.Table
 	Arms     []Arm
 	Tasks    []Task
@@ -57,22 +57,22 @@ type Study struct {
 	lines       lines
 }
 
-// Place returns the line of a top-level key, or else the file.
-func (s *Study) Place(key string) problem.Place { return s.lines.place(key) }
+// Pos returns the line of a top-level key, or else the file.
+func (s *Study) Pos(key string) problem.Pos { return s.lines.pos(key) }
 
 // lines remembers where keys stood, for problems that show only later. The empty key is the fallback.
-type lines map[string]problem.Place
+type lines map[string]problem.Pos
 
-func (l lines) place(key string) problem.Place {
-	if place, given := l[key]; given {
-		return place
+func (l lines) pos(key string) problem.Pos {
+	if pos, given := l[key]; given {
+		return pos
 	}
 	return l[""]
 }
 
 func (l lines) note(node yamlfile.Node, prefix string) {
 	for _, entry := range node.Entries() {
-		l[prefix+entry.Key()] = entry.Place()
+		l[prefix+entry.Key()] = entry.Pos()
 	}
 }
 
@@ -92,7 +92,7 @@ func Load(path string) (*Study, error) {
 		path = filepath.Join(path, FileName)
 	}
 	if !paths.Exists(path) {
-		return nil, problem.At(problem.Place{File: path}, "no such study", "check the path, or make one with `paircheck init`")
+		return nil, problem.At(problem.Pos{File: path}, "no such study", "check the path, or make one with `paircheck init`")
 	}
 	file, err := yamlfile.Read(path)
 	if err != nil {
@@ -100,12 +100,12 @@ func Load(path string) (*Study, error) {
 	}
 	s := &Study{
 		File: path, Dir: filepath.Dir(paths.Real(path)), Repetitions: 3, Canary: true, Outage: time.Minute, Prices: price.Table{}, ownPrices: map[string]bool{},
-		Analysis: verdict.Analysis{Metric: verdict.USD, Scope: verdict.ScopeTasks, Margin: verdict.DefaultMargin},
+		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: manifest.DefaultMargin},
 		lines:    lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)
 	var defaults, arms []yamlfile.Node
-	taskPaths := []taskPath{{"tasks", s.Place("")}}
+	taskPaths := []taskPath{{"tasks", s.Pos("")}}
 	s.lines.note(file.Root, "")
 	file.Root.Map(yamlfile.Keys{
 		"version":     readVersion,
@@ -168,11 +168,11 @@ func (s *Study) readSandbox(n yamlfile.Node) {
 
 func (s *Study) readAnalysis(n yamlfile.Node) {
 	n.Map(yamlfile.Keys{
-		"metric": func(n yamlfile.Node) { s.Analysis.Metric = yamlfile.Choice(n, verdict.USD, verdict.Tokens) },
-		"scope":  func(n yamlfile.Node) { s.Analysis.Scope = yamlfile.Choice(n, verdict.ScopeTasks, verdict.ScopeSuite) },
+		"metric": func(n yamlfile.Node) { s.Analysis.Metric = yamlfile.Choice(n, metric.USD, metric.Tokens) },
+		"scope":  func(n yamlfile.Node) { s.Analysis.Scope = yamlfile.Choice(n, manifest.ScopeTasks, manifest.ScopeSuite) },
 		"looks":  func(n yamlfile.Node) { s.Analysis.Looks = n.Bool() },
 		"review": func(n yamlfile.Node) { s.Analysis.Review = n.Bool() },
-		"margin": func(n yamlfile.Node) { s.Analysis.Margin = n.Float(0, verdict.MaxMargin) },
+		"margin": func(n yamlfile.Node) { s.Analysis.Margin = n.Float(0, manifest.MaxMargin) },
 	})
 }
 
@@ -190,7 +190,7 @@ func (s *Study) Cap() error {
 	if s.Unlimited || s.Budget.USD.Known() || s.Budget.Tokens.Known() {
 		return nil
 	}
-	return problem.At(s.Place("limits"), "a paid run needs a cap on what it spends in all",
+	return problem.At(s.Pos("limits"), "a paid run needs a cap on what it spends in all",
 		"add `limits: {total_usd: 20}` (or total_tokens), or try the study for free with --rehearse")
 }
 

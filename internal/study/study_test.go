@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"paircheck/internal/money"
+	"paircheck/internal/base/money"
 	"paircheck/internal/study"
 )
 

@@ -10,12 +10,11 @@ import (
 	"time"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/container"
-	"paircheck/internal/glob"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/textfile"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/sandbox/container"
 )
 
 // Task is a valid task folder.
@@ -28,7 +27,7 @@ type Task struct {
 	Tags         []string
 	Setup        Setup
 	// Restore covers the paths whose changes are undone before the check.
-	Restore glob.Set
+	Restore paths.Patterns
 	// Container is nil for a task without an image, and Translated for one in our own format.
 	Container  *container.Settings
 	Translated *Translated
@@ -45,11 +44,11 @@ const (
 	maxPromptBytes      = 8 << 20
 )
 
-// Place returns the task's folder, as a place for problems.
-func (t Task) Place() problem.Place { return t.lines.place("") }
+// Pos returns the task's folder, as a place for problems.
+func (t Task) Pos() problem.Pos { return t.lines.pos("") }
 
-// PlaceOf returns the line of a key in task.yaml.
-func (t Task) PlaceOf(key string) problem.Place { return t.lines.place(key) }
+// PosOf returns the line of a key in task.yaml.
+func (t Task) PosOf(key string) problem.Pos { return t.lines.pos(key) }
 
 // Prompt returns what an arm's agent is asked, or "" if the task has no prompt for it.
 func (t Task) Prompt(arm Arm) string {
@@ -104,7 +103,7 @@ func (s *Study) readPrompt(problems *problem.List, path, arm string) string {
 	text, err := textfile.Read(path, maxPromptBytes)
 	problems.Add(err)
 	if err == nil && strings.TrimSpace(string(text)) == "" {
-		problems.At(problem.Place{File: path}, "the prompt is empty", "write there what the agent is asked")
+		problems.At(problem.Pos{File: path}, "the prompt is empty", "write there what the agent is asked")
 	}
 	return string(text)
 }
@@ -139,22 +138,22 @@ func (t *Task) readRepo(n yamlfile.Node) {
 func (t Task) checkEntries(problems *problem.List) {
 	switch check, err := os.Stat(filepath.Join(t.Dir, "check")); {
 	case err != nil || !check.Mode().IsRegular():
-		problems.At(t.Place(), fmt.Sprintf("task %q has no check", t.Name), "add an executable file named check that exits 0 when the task is solved")
+		problems.At(t.Pos(), fmt.Sprintf("task %q has no check", t.Name), "add an executable file named check that exits 0 when the task is solved")
 	case check.Mode()&0o111 == 0:
-		path := filepath.Join(t.Place().File, "check")
-		problems.At(problem.Place{File: path}, "the check is not executable", "run `chmod +x` on it")
+		path := filepath.Join(t.Pos().File, "check")
+		problems.At(problem.Pos{File: path}, "the check is not executable", "run `chmod +x` on it")
 	}
 	for _, name := range []string{"workspace", "hidden"} {
 		if _, err := os.Lstat(filepath.Join(t.Dir, name)); err == nil && !paths.IsFolder(filepath.Join(t.Dir, name)) {
-			problems.At(t.Place(), name+" must be a folder", "put the files in a folder of that name")
+			problems.At(t.Pos(), name+" must be a folder", "put the files in a folder of that name")
 		}
 	}
 	switch {
 	case t.Repo != "" && paths.Exists(filepath.Join(t.Dir, "workspace")):
-		problems.At(t.PlaceOf("repo"), "the task has both a repo and a workspace folder", "remove one of them")
+		problems.At(t.PosOf("repo"), "the task has both a repo and a workspace folder", "remove one of them")
 	case t.Repo != "" && t.Commit == "":
-		problems.At(t.PlaceOf("repo"), "repo needs a commit", "add `commit:` with the hash that the task starts from")
+		problems.At(t.PosOf("repo"), "repo needs a commit", "add `commit:` with the hash that the task starts from")
 	case t.Repo == "" && t.Commit != "":
-		problems.At(t.PlaceOf("commit"), "commit needs a repo", "add `repo:` with the repository's path")
+		problems.At(t.PosOf("commit"), "commit needs a repo", "add `repo:` with the repository's path")
 	}
 }

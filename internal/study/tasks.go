@@ -10,22 +10,22 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"paircheck/internal/gitrepo"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/files/gitrepo"
 )
 
 // taskPath is one entry of `tasks`: a task, a folder of tasks, or a glob of either.
 type taskPath struct {
 	written string
-	place   problem.Place
+	place   problem.Pos
 }
 
 func readTaskPaths(n yamlfile.Node) []taskPath {
 	var entries []taskPath
 	for _, item := range n.List() {
-		entries = append(entries, taskPath{item.Text(), item.Place()})
+		entries = append(entries, taskPath{item.Text(), item.Pos()})
 	}
 	if len(entries) == 0 {
 		n.Fail("tasks is empty", "name a folder of tasks, or list task folders")

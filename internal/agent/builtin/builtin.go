@@ -1,4 +1,16 @@
-// Package builtin runs paircheck's own shell-tool loop as an agent.
+// Package builtin is paircheck's own agent: a model, one shell tool and a loop. It speaks Anthropic
+// Messages and OpenAI Chat Completions, so a bare model or a self-hosted server can be an arm.
+//
+// The loop reads the prompt from standard input and works in the current folder. The server and its key
+// come from ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY, or OPENAI_BASE_URL (which ends in /v1) and
+// OPENAI_API_KEY. Standard output is a transcript, one JSON object a line:
+//
+//	{"type":"start","api":...,"model":...}
+//	{"type":"assistant","turn":1,"text":...,"calls":[{"id":...,"name":...,"arguments":...}]}
+//	{"type":"tool","id":...,"output":...,"failed":false}
+//	{"type":"result","status":"done","turns":2}
+//
+// The result is always last. Its status is done, max_turns or error.
 package builtin
 
 import (
@@ -7,8 +19,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/command"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 // Command is the first argument with which paircheck starts itself as the agent.
@@ -21,7 +33,7 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "builtin", Self: true,
-		APIs:            []wire.API{wire.OpenAI, wire.Anthropic},
+		APIs:            []model.API{model.OpenAI, model.Anthropic},
 		Keys:            []string{"effort", "max_turns", "allowed_tools"},
 		OwnedFlags:      []string{"--api", "--model", "--effort", "--max-turns", "--no-tools"},
 		InstructionFile: "AGENTS.md",
@@ -30,13 +42,13 @@ func (Adapter) Traits() agent.Traits {
 }
 
 // Launch implements agent.Adapter.
-func (Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
+func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	if len(settings.AllowedTools) > 0 && !slices.Equal(settings.AllowedTools, []string{"shell"}) {
 		return agent.Launch{}, &agent.SettingError{
 			Key: "allowed_tools", Cause: "the builtin agent has one tool, called shell", Fix: "use `[shell]` or `[]`",
 		}
 	}
-	argv := []string{place.Program, Command, "--api", string(settings.API), "--model", settings.Model}
+	argv := []string{env.Program, Command, "--api", string(settings.API), "--model", settings.Model}
 	if settings.Effort != "" {
 		argv = append(argv, "--effort", settings.Effort)
 	}
@@ -46,7 +58,7 @@ func (Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch,
 	if settings.Toolless() {
 		argv = append(argv, "--no-tools")
 	}
-	return agent.Launch{Argv: append(argv, settings.Args...), Env: command.Env(place)}, nil
+	return agent.Launch{Argv: append(argv, settings.Args...), Env: command.Variables(env)}, nil
 }
 
 // Role implements agent.Adapter.

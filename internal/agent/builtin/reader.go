@@ -3,7 +3,7 @@ package builtin
 import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
+	"paircheck/internal/evidence/event"
 )
 
 // Reader implements agent.Adapter.
@@ -36,4 +36,6 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 
 func (*dialect) Busy() bool { return false }
 
-func (d *dialect) Account(agent.End) event.Account { return event.Account{TurnLimit: d.turnLimit} }
+func (d *dialect) SelfReport(agent.End) event.SelfReport {
+	return event.SelfReport{TurnLimit: d.turnLimit}
+}

@@ -41,17 +41,17 @@ func owned() []config.Owned {
 	} {
 		rules = append(rules, config.Owned{Path: path, Fix: config.UseProvider})
 	}
-	for _, name := range slices.Sorted(maps.Keys(env(agent.Settings{}, agent.Place{}))) {
+	for _, name := range slices.Sorted(maps.Keys(variablesFor(agent.Settings{}, agent.Env{}))) {
 		rules = append(rules, config.Owned{Path: "env." + name, Fix: config.Remove})
 	}
 	return rules
 }
 
-func check(settings agent.Settings, place agent.Place) error {
+func check(settings agent.Settings, env agent.Env) error {
 	if settings.Bare && settings.Login {
 		return &agent.SettingError{Key: "bare", Cause: "a bare Claude Code reads no login token", Fix: "use an API key, or remove `bare`"}
 	}
-	layers, err := config.Read(settings, place, config.File{Path: ".claude/settings.json"})
+	layers, err := config.Read(settings, env, config.File{Path: ".claude/settings.json"})
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 const (
@@ -29,7 +29,7 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "claude", Executable: "claude", Package: "@anthropic-ai/claude-code",
-		APIs:      []wire.API{wire.Anthropic},
+		APIs:      []model.API{model.Anthropic},
 		Keys:      []string{"effort", "max_turns", "allowed_tools", "settings", "mcp", "bare", "own_permissions"},
 		BearerEnv: bearerEnv,
 		LoginEnv:  loginEnv,
@@ -48,21 +48,21 @@ func (Adapter) Traits() agent.Traits {
 }
 
 // Launch implements agent.Adapter. The money limit stays with the meter: --max-budget-usd would change the prompt.
-func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
-	if err := cmp.Or(config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, place)); err != nil {
+func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
+	if err := cmp.Or(config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, env)); err != nil {
 		return agent.Launch{}, err
 	}
-	argv, files := append([]string{place.Program}, flags(settings)...), map[string][]byte{}
+	argv, files := append([]string{env.Program}, flags(settings)...), map[string][]byte{}
 	if len(settings.Config) > 0 {
 		files[settingsFile] = settings.Config
-		argv = append(argv, "--settings="+path.Join(place.Home, settingsFile))
+		argv = append(argv, "--settings="+path.Join(env.Home, settingsFile))
 	}
 	if len(settings.MCP) > 0 {
 		files[mcpFile] = mcpConfig(settings.MCP)
-		argv = append(argv, "--mcp-config="+path.Join(place.Home, mcpFile))
+		argv = append(argv, "--mcp-config="+path.Join(env.Home, mcpFile))
 	}
 	return agent.Launch{
-		Argv: append(argv, settings.Args...), Env: env(settings, place), Files: files,
+		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files,
 		Defaults: map[string]string{
 			// A base URL of its own turns deferred tool loading off, which would inflate every prompt.
 			"ENABLE_TOOL_SEARCH": "true",
@@ -89,7 +89,7 @@ func flags(settings agent.Settings) []string {
 	return slices.Concat(argv, []string{"--no-session-persistence"}, toolFlags(settings))
 }
 
-func env(settings agent.Settings, place agent.Place) map[string]string {
+func variablesFor(settings agent.Settings, env agent.Env) map[string]string {
 	keyEnv := "ANTHROPIC_API_KEY"
 	if settings.Login {
 		keyEnv = loginEnv
@@ -97,8 +97,8 @@ func env(settings agent.Settings, place agent.Place) map[string]string {
 		keyEnv = bearerEnv
 	}
 	return map[string]string{
-		"ANTHROPIC_BASE_URL": place.Meter,
-		keyEnv:               place.Key,
+		"ANTHROPIC_BASE_URL": env.Meter,
+		keyEnv:               env.Key,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		"DISABLE_TELEMETRY":                        "1",
 		"DISABLE_AUTOUPDATER":                      "1",

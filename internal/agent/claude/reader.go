@@ -6,8 +6,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
 )
 
 // Reader implements agent.Adapter.
@@ -94,6 +94,6 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 
 func (d *dialect) Busy() bool { return d.subagents }
 
-func (d *dialect) Account(end agent.End) event.Account {
-	return event.Account{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit}
+func (d *dialect) SelfReport(end agent.End) event.SelfReport {
+	return event.SelfReport{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit}
 }

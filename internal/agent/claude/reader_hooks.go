@@ -8,8 +8,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
 )
 
 // hookLifecycles pairs each hook_started with its hook_response.

@@ -6,9 +6,9 @@ import (
 
 	"paircheck/internal/agent/claude"
 	"paircheck/internal/agent/jsonl/jsonltest"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 const (
@@ -23,7 +23,7 @@ func TestReaderUsage(t *testing.T) {
 	result := func(input int) string {
 		return fmt.Sprintf(`{"type":"result","usage":{"input_tokens":1},"modelUsage":{"m":{"inputTokens":%d,"outputTokens":20,"thinkingTokens":5}}}`, input)
 	}
-	used := func(parts ...usage.Usage) event.Account { return event.Account{Usage: parts} }
+	used := func(parts ...usage.Usage) event.SelfReport { return event.SelfReport{Usage: parts} }
 	jsonltest.Run(t, claude.Adapter{}.Reader, map[string]jsonltest.Case{
 		"a message counts once, at its last output, without a request id": {
 			Lines: []string{initLine, message("a", 9), message("a", 9), message("a", 159)},
@@ -70,11 +70,11 @@ func TestReaderTurns(t *testing.T) {
 		"a subagent that is done":  {Lines: []string{initLine, tasks(subagent), resultLine, tasks("")}, Resting: true},
 		"a background command":     {Lines: []string{initLine, tasks(`{"task_type":"local_bash"}`), resultLine}, Resting: true},
 		"a background turn":        {Lines: []string{initLine, resultLine, initLine}},
-		"the turn limit":           {Lines: []string{initLine, limit}, Resting: true, Want: event.Account{TurnLimit: true}},
+		"the turn limit":           {Lines: []string{initLine, limit}, Resting: true, Want: event.SelfReport{TurnLimit: true}},
 		"finished after the limit": {Lines: []string{initLine, limit, initLine, resultLine}, Resting: true},
 		"each call once": {
 			Lines: []string{initLine, call("1", "Bash"), call("1", "Bash"), call("2", "Bash"), call("3", "mcp__s__t")},
-			Want:  event.Account{Tools: map[label.Label]int{"Bash": 2, "mcp__s__t": 1}},
+			Want:  event.SelfReport{Tools: map[label.Label]int{"Bash": 2, "mcp__s__t": 1}},
 		},
 	})
 }
@@ -87,14 +87,14 @@ func TestReaderHooks(t *testing.T) {
 		return hook("response", id, fmt.Sprintf(`,"outcome":%q,"exit_code":%d,"stdout":%q`, outcome, status, stdout))
 	}
 	start, passes, cancelled := hook("started", "h", ""), ends("h", "success", 0, ""), ends("h", "cancelled", 1, "")
-	runs := func(r event.HookRuns) event.Account {
-		return event.Account{Hooks: map[label.Label]event.HookRuns{"Stop": r}}
+	runs := func(r event.HookRuns) event.SelfReport {
+		return event.SelfReport{Hooks: map[label.Label]event.HookRuns{"Stop": r}}
 	}
 	passed, blocked, broken := runs(event.HookRuns{Passed: 1}), runs(event.HookRuns{Blocked: 1}), runs(event.HookRuns{Broken: 1})
-	whole := func(want event.Account, lines ...string) jsonltest.Case {
+	whole := func(want event.SelfReport, lines ...string) jsonltest.Case {
 		return jsonltest.Case{Lines: append(append([]string{initLine}, lines...), resultLine), End: jsonltest.Clean, Want: want, Resting: true}
 	}
-	says := func(want event.Account, stdout string) jsonltest.Case {
+	says := func(want event.SelfReport, stdout string) jsonltest.Case {
 		return whole(want, start, ends("h", "success", 0, stdout))
 	}
 	jsonltest.Run(t, claude.Adapter{}.Reader, map[string]jsonltest.Case{

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/label"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/usage"
 )
 
 // selfReport holds three accounts of the same tokens. They are never added to each other.

@@ -7,8 +7,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 const keyEnv = "PAIRCHECK_API_KEY"
@@ -20,7 +20,7 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "codex", Executable: "codex", Package: "@openai/codex",
-		APIs:  []wire.API{wire.OpenAI},
+		APIs:  []model.API{model.OpenAI},
 		Keys:  []string{"effort", "settings", "mcp"},
 		Hooks: true,
 		OwnedFlags: []string{
@@ -35,8 +35,8 @@ func (Adapter) Traits() agent.Traits {
 }
 
 // Launch implements agent.Adapter.
-func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
-	files, err := homeFiles(settings, place)
+func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
+	files, err := homeFiles(settings, env)
 	err = cmp.Or(
 		checkKeys(settings), config.CheckOpenAIEffort(settings),
 		config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), checkOverrides(settings.Args), err,
@@ -45,14 +45,14 @@ func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launc
 		return agent.Launch{}, err
 	}
 	argv := []string{
-		place.Program, "exec", "--json", "--model", settings.Model, "--skip-git-repo-check", "--ephemeral",
+		env.Program, "exec", "--json", "--model", settings.Model, "--skip-git-repo-check", "--ephemeral",
 		"--dangerously-bypass-approvals-and-sandbox",
 		// Without these it would skip a misspelt setting, the workspace's own settings, and hooks.
 		"--strict-config", "--trust", "--dangerously-bypass-hook-trust",
 	}
 	return agent.Launch{
 		Argv:  slices.Concat(argv, settings.Args, []string{"--", "-"}),
-		Env:   map[string]string{keyEnv: place.Key, "CODEX_HOME": place.Home + "/.codex"},
+		Env:   map[string]string{keyEnv: env.Key, "CODEX_HOME": env.Home + "/.codex"},
 		Files: files,
 	}, nil
 }

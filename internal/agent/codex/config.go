@@ -56,12 +56,12 @@ type mcpServer struct {
 }
 
 // homeFiles returns the arm's configuration with paircheck's over it, and all its hooks, wrapped, in one file.
-func homeFiles(settings agent.Settings, place agent.Place) (map[string][]byte, error) {
-	layers, err := config.Read(settings, place, config.File{Path: configFile, ToJSON: tomlToJSON})
+func homeFiles(settings agent.Settings, env agent.Env) (map[string][]byte, error) {
+	layers, err := config.Read(settings, env, config.File{Path: configFile, ToJSON: tomlToJSON})
 	if err != nil {
 		return nil, err
 	}
-	hookFiles, err := config.Read(agent.Settings{}, place, config.File{Path: hooksFile})
+	hookFiles, err := config.Read(agent.Settings{}, env, config.File{Path: hooksFile})
 	if err != nil {
 		return nil, err
 	}
@@ -80,24 +80,24 @@ func homeFiles(settings agent.Settings, place agent.Place) (map[string][]byte, e
 	if err := addServers(merged, settings.MCP); err != nil {
 		return nil, err
 	}
-	addOwn(merged, settings, place)
+	addOwn(merged, settings, env)
 	text, err := jsonToTOML(config.Encode(merged))
 	if err != nil {
 		return nil, &agent.SettingError{Key: "settings", Cause: "`settings` cannot be written as TOML: " + err.Error(), Fix: "correct that value"}
 	}
 	files := map[string][]byte{configFile: text}
 	if len(hooks) > 0 {
-		hooks.Wrap(place)
+		hooks.Wrap(env)
 		files[hooksFile] = config.Encode(map[string]config.Hooks{"hooks": hooks})
 	}
 	return files, nil
 }
 
 // addOwn names a provider of its own, since the built-in one first tries a WebSocket that cannot be metered.
-func addOwn(merged config.Object, settings agent.Settings, place agent.Place) {
+func addOwn(merged config.Object, settings agent.Settings, env agent.Env) {
 	config.Set(merged, providerID, "model_provider")
 	config.Set(merged, provider{
-		Name: providerID, BaseURL: place.Meter + "/v1", EnvKey: keyEnv, WireAPI: "responses",
+		Name: providerID, BaseURL: env.Meter + "/v1", EnvKey: keyEnv, WireAPI: "responses",
 		RequestRetries: retries, StreamRetries: retries,
 	}, "model_providers", providerID)
 	config.Set(merged, false, "check_for_update_on_startup")

@@ -3,9 +3,9 @@ package codex
 import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
-	"paircheck/internal/opt"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 // Reader implements agent.Adapter.
@@ -65,6 +65,6 @@ func toolBehind(item jsonl.Event) string {
 
 func (*dialect) Busy() bool { return false }
 
-func (d *dialect) Account(agent.End) event.Account {
-	return event.Account{Usage: jsonl.ByModel(d.thread)}
+func (d *dialect) SelfReport(agent.End) event.SelfReport {
+	return event.SelfReport{Usage: jsonl.ByModel(d.thread)}
 }

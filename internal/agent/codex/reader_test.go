@@ -5,9 +5,9 @@ import (
 
 	"paircheck/internal/agent/codex"
 	"paircheck/internal/agent/jsonl/jsonltest"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 func TestReader(t *testing.T) {
@@ -19,7 +19,7 @@ func TestReader(t *testing.T) {
 		want.Output = 8
 		// The count is cumulative, so an earlier turn adds nothing.
 		lines := []string{start, completed(""), start, completed(cache)}
-		return jsonltest.Case{Lines: lines, Resting: true, Want: event.Account{Usage: []usage.Usage{want}}}
+		return jsonltest.Case{Lines: lines, Resting: true, Want: event.SelfReport{Usage: []usage.Usage{want}}}
 	}
 	jsonltest.Run(t, codex.Adapter{}.Reader, map[string]jsonltest.Case{
 		"reads are inside input":   counts(`,"cached_input_tokens":17102`, usage.Usage{Input: 9, CacheRead: 17102}),
@@ -40,7 +40,7 @@ func TestReader(t *testing.T) {
 				`{"type":"item.started","item":{"id":"4","type":"collab_tool_call","tool":"spawn_agent"}}`,
 				`{"type":"item.completed","item":{"id":"5","type":"agent_message"}}`,
 			},
-			Want: event.Account{Tools: map[label.Label]int{"exec_command": 1, "apply_patch": 1, "mcp__s__t": 1, "spawn_agent": 1}},
+			Want: event.SelfReport{Tools: map[label.Label]int{"exec_command": 1, "apply_patch": 1, "mcp__s__t": 1, "spawn_agent": 1}},
 		},
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 // Adapter is `agent: command`.
@@ -14,26 +14,26 @@ type Adapter struct{}
 
 // Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
-	return agent.Traits{Name: "command", APIs: []wire.API{wire.OpenAI, wire.Anthropic}, Keys: []string{"command", "effort"}}
+	return agent.Traits{Name: "command", APIs: []model.API{model.OpenAI, model.Anthropic}, Keys: []string{"command", "effort"}}
 }
 
 // Launch implements agent.Adapter.
-func (Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
-	env := Env(place)
-	env["PAIRCHECK_MODEL"] = settings.Model
+func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
+	variables := Variables(env)
+	variables["PAIRCHECK_MODEL"] = settings.Model
 	if settings.Effort != "" {
-		env["PAIRCHECK_EFFORT"] = settings.Effort
+		variables["PAIRCHECK_EFFORT"] = settings.Effort
 	}
-	return agent.Launch{Argv: slices.Concat(settings.Command, settings.Args), Env: env}, nil
+	return agent.Launch{Argv: slices.Concat(settings.Command, settings.Args), Env: variables}, nil
 }
 
-// Env returns the variables by which the providers' own libraries find the meter.
-func Env(place agent.Place) map[string]string {
+// Variables returns the variables by which the providers' own libraries find the meter.
+func Variables(env agent.Env) map[string]string {
 	return map[string]string{
-		"ANTHROPIC_BASE_URL": place.Meter,
-		"ANTHROPIC_API_KEY":  place.Key,
-		"OPENAI_BASE_URL":    place.Meter + "/v1",
-		"OPENAI_API_KEY":     place.Key,
+		"ANTHROPIC_BASE_URL": env.Meter,
+		"ANTHROPIC_API_KEY":  env.Key,
+		"OPENAI_BASE_URL":    env.Meter + "/v1",
+		"OPENAI_API_KEY":     env.Key,
 	}
 }
 

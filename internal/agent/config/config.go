@@ -34,10 +34,10 @@ type File struct {
 type Layers []Layer
 
 // Read returns those of the files that the arm's `home` has, and then its `settings`.
-func Read(settings agent.Settings, place agent.Place, files ...File) (Layers, error) {
+func Read(settings agent.Settings, env agent.Env, files ...File) (Layers, error) {
 	var layers Layers
 	for _, file := range files {
-		if text := place.HomeFile(file.Path); text != nil {
+		if text := env.HomeFile(file.Path); text != nil {
 			layer := Layer{Key: "home", Name: file.Path + " in `home`"}
 			if err := layer.decode(text, file.ToJSON); err != nil {
 				return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/hookwrap"
+	"paircheck/internal/agent/hookwrap"
 )
 
 // Hooks are an arm's hooks by event, in the form that Claude Code, Codex and Gemini CLI share.
@@ -91,11 +91,11 @@ func (r HookRules) fault(group HookGroup) string {
 }
 
 // Wrap sends every command through the hook wrapper.
-func (h Hooks) Wrap(place agent.Place) {
+func (h Hooks) Wrap(env agent.Env) {
 	for event, groups := range h {
 		for _, group := range groups {
 			for i, hook := range group.Hooks {
-				group.Hooks[i].Command = hookwrap.Wrap(place.Self, place.HookLog, event, hook.Command)
+				group.Hooks[i].Command = hookwrap.Wrap(env.Self, env.HookLog, event, hook.Command)
 			}
 		}
 	}

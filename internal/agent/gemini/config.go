@@ -37,8 +37,8 @@ func owned(settings agent.Settings) []config.Owned {
 }
 
 // settingsJSON returns the arm's settings with paircheck's over them, and its hooks wrapped.
-func settingsJSON(settings agent.Settings, place agent.Place) ([]byte, error) {
-	layers, err := config.Read(settings, place, config.File{Path: settingsFile})
+func settingsJSON(settings agent.Settings, env agent.Env) ([]byte, error) {
+	layers, err := config.Read(settings, env, config.File{Path: settingsFile})
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func settingsJSON(settings agent.Settings, place agent.Place) ([]byte, error) {
 		if merged.Member("hooksConfig")["enabled"].Kind() == 'f' {
 			return nil, &agent.SettingError{Key: "settings", Cause: "hooksConfig.enabled turns this arm's hooks off", Fix: "remove it or the hooks"}
 		}
-		hooks.Wrap(place)
+		hooks.Wrap(env)
 		config.Set(merged, hooks, "hooks")
 	}
 	for name, server := range settings.MCP {

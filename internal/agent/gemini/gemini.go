@@ -8,8 +8,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 // Adapter is `agent: gemini`.
@@ -19,7 +19,7 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "gemini", Executable: "gemini", Package: "@google/gemini-cli",
-		APIs:       []wire.API{wire.Gemini},
+		APIs:       []model.API{model.Gemini},
 		Keys:       []string{"effort", "max_turns", "allowed_tools", "settings", "mcp"},
 		FileOutput: true,
 		Hooks:      true,
@@ -34,8 +34,8 @@ func (Adapter) Traits() agent.Traits {
 }
 
 // Launch implements agent.Adapter.
-func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
-	text, err := settingsJSON(settings, place)
+func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
+	text, err := settingsJSON(settings, env)
 	err = cmp.Or(
 		checkModel(settings.Model), config.CheckGeminiEffort(settings), checkTools(settings),
 		config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), err,
@@ -43,11 +43,11 @@ func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launc
 	if err != nil {
 		return agent.Launch{}, err
 	}
-	argv := []string{place.Program, "--output-format", "stream-json", "--model", settings.Model, "--approval-mode", "yolo", "--skip-trust"}
+	argv := []string{env.Program, "--output-format", "stream-json", "--model", settings.Model, "--approval-mode", "yolo", "--skip-trust"}
 	return agent.Launch{
 		Argv: append(argv, settings.Args...),
 		Env: map[string]string{
-			"GEMINI_API_KEY": place.Key, "GOOGLE_GEMINI_BASE_URL": place.Meter, "GEMINI_CLI_HOME": place.Home,
+			"GEMINI_API_KEY": env.Key, "GOOGLE_GEMINI_BASE_URL": env.Meter, "GEMINI_CLI_HOME": env.Home,
 			// The flag alone comes too late for the workspace's own settings.
 			"GEMINI_CLI_TRUST_WORKSPACE": "true",
 		},

@@ -3,10 +3,10 @@ package gemini
 import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/opt"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 // Reader implements agent.Adapter.
@@ -63,6 +63,6 @@ func (c statsCounts) classes(model string) usage.Usage {
 
 func (*dialect) Busy() bool { return false }
 
-func (d *dialect) Account(agent.End) event.Account {
-	return event.Account{Usage: d.usage, TurnLimit: d.turnLimit}
+func (d *dialect) SelfReport(agent.End) event.SelfReport {
+	return event.SelfReport{Usage: d.usage, TurnLimit: d.turnLimit}
 }

@@ -11,8 +11,8 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/agent/jsonl/jsonltest"
-	"paircheck/internal/label"
-	"paircheck/internal/testenv"
+	"paircheck/internal/base/label"
+	"paircheck/test/testenv"
 )
 
 // truth is what a mock provider served while a capture was made.
@@ -129,13 +129,13 @@ func checkCapture(t *testing.T, cli, name, path string) {
 	}
 	killed := facts.ExitCode < 0 || strings.Contains(name, "sig")
 	reader := jsonltest.Play(agents[cli].reader(), output)
-	account := reader.Account(agent.End{Clean: facts.ExitCode == 0 && !killed, Killed: killed})
+	said := reader.SelfReport(agent.End{Clean: facts.ExitCode == 0 && !killed, Killed: killed})
 
-	if want := contradictions[cli+"/"+name]; account.Contradiction != want {
-		t.Errorf("contradiction = %q, want %q", account.Contradiction, want)
+	if want := contradictions[cli+"/"+name]; said.Contradiction != want {
+		t.Errorf("contradiction = %q, want %q", said.Contradiction, want)
 	}
 	var got classes
-	for _, u := range account.Usage {
+	for _, u := range said.Usage {
 		got = got.plus(classes{u.Input, u.CacheRead, u.CacheWrite5m + u.CacheWrite1h, u.Output})
 	}
 	if want := expectedReport(cli, name, output, facts.Served); got != want {
@@ -150,14 +150,14 @@ func checkCapture(t *testing.T, cli, name, path string) {
 	}
 
 	// OpenCode left this run on a refused tool call, which looks like any step that goes on.
-	if facts.ExitCode == 0 && account.Contradiction == "" && !reader.Resting() && cli+"/"+name != "opencode/config_surface" {
+	if facts.ExitCode == 0 && said.Contradiction == "" && !reader.Resting() && cli+"/"+name != "opencode/config_surface" {
 		t.Error("not resting after a clean exit")
 	}
-	if want := name == "max_turns" || name == "background_task_max_turns"; account.TurnLimit != want {
-		t.Errorf("turn limit = %v, want %v", account.TurnLimit, want)
+	if want := name == "max_turns" || name == "background_task_max_turns"; said.TurnLimit != want {
+		t.Errorf("turn limit = %v, want %v", said.TurnLimit, want)
 	}
 	ended := 0
-	for hook, runs := range account.Hooks {
+	for hook, runs := range said.Hooks {
 		ended += runs.Passed + runs.Blocked
 		if runs.Broken > 0 || (runs.Blocked > 0) != (name == "hook_block") {
 			t.Errorf("%s hooks = %+v", hook, runs)
@@ -166,7 +166,7 @@ func checkCapture(t *testing.T, cli, name, path string) {
 	if want := strings.Count(output, `"subtype":"hook_started"`); ended != want {
 		t.Errorf("%d hooks ended, want %d", ended, want)
 	}
-	if name == "success" && len(account.Tools) == 0 {
+	if name == "success" && len(said.Tools) == 0 {
 		t.Error("no tool calls")
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/route"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/route"
 )
 
 // The ways in which output contradicts itself.
@@ -32,8 +32,8 @@ type Dialect interface {
 	Event(Event, *Run)
 	// Busy reports whether the agent has work in hand although its turn has ended.
 	Busy() bool
-	// Account gives the usage, hooks and turn limit. The reader adds the rest.
-	Account(agent.End) event.Account
+	// SelfReport gives the usage, hooks and turn limit. The reader adds the rest.
+	SelfReport(agent.End) event.SelfReport
 }
 
 // Event is one line, by its top-level keys.
@@ -145,7 +145,7 @@ func (r *reader) Line(line []byte) {
 
 func (r *reader) Resting() bool { return r.run.ended && !r.dialect.Busy() }
 
-func (r *reader) Account(end agent.End) event.Account {
+func (r *reader) SelfReport(end agent.End) event.SelfReport {
 	run := r.run
 	if r.cut && !end.Killed {
 		run.contradict(NotJSON)
@@ -153,7 +153,7 @@ func (r *reader) Account(end agent.End) event.Account {
 	if end.Clean && !end.Killed && !run.ended {
 		run.contradict(NoEnding)
 	}
-	account := r.dialect.Account(end)
-	account.Contradiction, account.Tools = run.contradiction, maps.Clone(run.tools)
-	return account
+	said := r.dialect.SelfReport(end)
+	said.Contradiction, said.Tools = run.contradiction, maps.Clone(run.tools)
+	return said
 }

@@ -14,7 +14,7 @@ import (
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/agent/jsonl/jsonltest"
 	"paircheck/internal/agent/opencode"
-	"paircheck/internal/label"
+	"paircheck/internal/base/label"
 )
 
 // agents has each one's shortest whole output, and a line from another session where it has sessions.
@@ -80,7 +80,7 @@ func TestContradictions(t *testing.T) {
 			rows["foreign session"] = row{around(a.foreign), jsonltest.Clean, jsonl.ForeignSession}
 		}
 		for title, r := range rows {
-			if got := jsonltest.Play(a.reader(), r.output).Account(r.end).Contradiction; got != r.want {
+			if got := jsonltest.Play(a.reader(), r.output).SelfReport(r.end).Contradiction; got != r.want {
 				t.Errorf("%s, %s: got %q, want %q", name, title, got, r.want)
 			}
 		}
@@ -91,7 +91,7 @@ func TestAKillAtAnyByteIsNoContradiction(t *testing.T) {
 	for name, a := range agents {
 		output := a.start + "\n" + a.result + "\n"
 		for end := range len(output) {
-			if got := jsonltest.Play(a.reader(), output[:end]).Account(jsonltest.Killed).Contradiction; got != "" {
+			if got := jsonltest.Play(a.reader(), output[:end]).SelfReport(jsonltest.Killed).Contradiction; got != "" {
 				t.Errorf("%s: %q gives %q", name, output[:end], got)
 			}
 		}
@@ -102,7 +102,7 @@ func TestImpossibleCountsAreUnknown(t *testing.T) {
 	for name, a := range agents {
 		for _, count := range []string{"-3", "9223372036854775807", `"3"`, "3.5"} {
 			output := a.start + "\n" + strings.Replace(a.result, ":3", ":"+count, 1)
-			if got := jsonltest.Play(a.reader(), output).Account(jsonltest.Clean); got.Usage != nil || got.Contradiction != "" {
+			if got := jsonltest.Play(a.reader(), output).SelfReport(jsonltest.Clean); got.Usage != nil || got.Contradiction != "" {
 				t.Errorf("%s, %s: got %+v", name, count, got)
 			}
 		}
@@ -118,8 +118,8 @@ func FuzzReaders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		for name, a := range agents {
 			reader := jsonltest.Play(a.reader(), output)
-			killed, clean := reader.Account(jsonltest.Killed), reader.Account(jsonltest.Clean)
-			if diff := cmp.Diff(killed, reader.Account(jsonltest.Killed)); diff != "" {
+			killed, clean := reader.SelfReport(jsonltest.Killed), reader.SelfReport(jsonltest.Clean)
+			if diff := cmp.Diff(killed, reader.SelfReport(jsonltest.Killed)); diff != "" {
 				t.Errorf("%s: asking twice differs:\n%s", name, diff)
 			}
 			if killed.Contradiction != "" && killed.Contradiction != clean.Contradiction {

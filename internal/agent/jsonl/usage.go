@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/label"
-	"paircheck/internal/opt"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/usage"
 )
 
 // Count is a number of tokens. One that is negative, or large enough to overflow a sum, does not decode.

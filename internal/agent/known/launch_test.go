@@ -35,7 +35,7 @@ func (a arm) parse(t *testing.T) (agent.Adapter, agent.Settings) {
 func (a arm) launch(t *testing.T) (agent.Launch, error) {
 	t.Helper()
 	adapter, settings := a.parse(t)
-	return adapter.Launch(settings, agent.Place{
+	return adapter.Launch(settings, agent.Env{
 		Program: "bin", Home: "/h", Meter: "http://meter", Key: "KEY", Self: "/self", HookLog: "/log",
 		HomeFile: func(name string) []byte {
 			if name == a.path {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/provider/wire"
 )
 
 func TestRole(t *testing.T) {

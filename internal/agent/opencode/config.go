@@ -18,13 +18,13 @@ type mcpServer struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
-func ownConfig(settings agent.Settings, place agent.Place, provider provider) []byte {
+func ownConfig(settings agent.Settings, env agent.Env, provider provider) []byte {
 	own := config.Object{}
 	config.Set(own, false, "autoupdate")
 	config.Set(own, "disabled", "share")
 	config.Set(own, []string{provider.id}, "enabled_providers")
 	config.Set(own, provider.sdk, "provider", provider.id, "npm")
-	config.Set(own, map[string]string{"baseURL": place.Meter + provider.version, "apiKey": "{env:" + keyEnv + "}"},
+	config.Set(own, map[string]string{"baseURL": env.Meter + provider.version, "apiKey": "{env:" + keyEnv + "}"},
 		"provider", provider.id, "options")
 	// An entry adds a model that the catalogue lacks, and leaves one that it has as it is.
 	model := config.Object{}
@@ -76,11 +76,11 @@ func owned(settings agent.Settings) []config.Owned {
 	return rules
 }
 
-func check(settings agent.Settings, place agent.Place) error {
+func check(settings agent.Settings, env agent.Env) error {
 	if settings.MaxTurns > 0 {
 		return &agent.SettingError{Key: "max_turns", Cause: "OpenCode does not enforce a turn limit", Fix: "use `limits.requests`"}
 	}
-	layers, err := config.Read(settings, place, config.File{Path: ".config/opencode/opencode.json"})
+	layers, err := config.Read(settings, env, config.File{Path: ".config/opencode/opencode.json"})
 	return cmp.Or(err, layers.Forbid(owned(settings)...), checkTools(settings))
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
-	"paircheck/internal/event"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
 )
 
 const (
@@ -23,7 +23,7 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "opencode", Executable: "opencode", Package: "opencode-ai",
-		APIs: []wire.API{wire.Anthropic, wire.OpenAI, wire.Gemini},
+		APIs: []model.API{model.Anthropic, model.OpenAI, model.Gemini},
 		Keys: []string{"effort", "allowed_tools", "settings", "mcp"},
 		OwnedFlags: []string{
 			"-m", "--m", "--model", "--format", "--variant", "--title", "--auto", "--no-auto", "--attach", "--dir", "--share",
@@ -36,13 +36,13 @@ func (Adapter) Traits() agent.Traits {
 
 // Launch implements agent.Adapter. OpenCode does the merging: the arm's `home`, its `settings`, the
 // workspace's own file, and last what paircheck sets.
-func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launch, error) {
+func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	provider, err := providerFor(settings)
-	if err := cmp.Or(err, config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, place)); err != nil {
+	if err := cmp.Or(err, config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, env)); err != nil {
 		return agent.Launch{}, err
 	}
 	// A given title saves the call that would make one up.
-	argv := []string{place.Program, "run", "--format", "json", "--model", provider.id + "/" + settings.Model, "--auto", "--title", "paircheck"}
+	argv := []string{env.Program, "run", "--format", "json", "--model", provider.id + "/" + settings.Model, "--auto", "--title", "paircheck"}
 	if settings.Effort != "" {
 		argv = append(argv, "--variant", settings.Effort)
 	}
@@ -53,9 +53,9 @@ func (a Adapter) Launch(settings agent.Settings, place agent.Place) (agent.Launc
 	return agent.Launch{
 		Argv: append(argv, settings.Args...),
 		Env: map[string]string{
-			keyEnv:                          place.Key,
-			"OPENCODE_CONFIG":               path.Join(place.Home, settingsFile),
-			"OPENCODE_CONFIG_CONTENT":       string(ownConfig(settings, place, provider)),
+			keyEnv:                          env.Key,
+			"OPENCODE_CONFIG":               path.Join(env.Home, settingsFile),
+			"OPENCODE_CONFIG_CONTENT":       string(ownConfig(settings, env, provider)),
 			"OPENCODE_DISABLE_AUTOUPDATE":   "1",
 			"OPENCODE_DISABLE_MODELS_FETCH": "1",
 		},

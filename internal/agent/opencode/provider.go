@@ -6,7 +6,7 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
-	"paircheck/internal/wire"
+	"paircheck/internal/evidence/model"
 )
 
 // openAIModel matches the models that OpenAI hosts. They get Responses; any other gets Chat
@@ -23,14 +23,14 @@ type provider struct {
 func providerFor(settings agent.Settings) (provider, error) {
 	variant := config.Object{}
 	switch {
-	case settings.API == wire.Gemini:
+	case settings.API == model.Gemini:
 		return provider{"google", "@ai-sdk/google", "/v1beta", variant}, setThinking(variant, settings)
-	case settings.API == wire.OpenAI && openAIModel.MatchString(settings.Model):
+	case settings.API == model.OpenAI && openAIModel.MatchString(settings.Model):
 		config.Set(variant, settings.Effort, "reasoningEffort")
 		// The SDK drops the effort of a model that it does not know.
 		config.Set(variant, true, "forceReasoning")
 		return provider{"openai", "@ai-sdk/openai", "/v1", variant}, config.CheckOpenAIEffort(settings)
-	case settings.API == wire.OpenAI:
+	case settings.API == model.OpenAI:
 		config.Set(variant, settings.Effort, "reasoningEffort")
 		return provider{"paircheck", "@ai-sdk/openai-compatible", "/v1", variant}, config.CheckOpenAIEffort(settings)
 	default:

@@ -8,8 +8,8 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
-	"paircheck/internal/event"
-	"paircheck/internal/usage"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 // Reader implements agent.Adapter.
@@ -62,6 +62,6 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 
 func (d *dialect) Busy() bool { return d.goesOn }
 
-func (d *dialect) Account(agent.End) event.Account {
-	return event.Account{Usage: jsonl.ByModel(slices.Collect(maps.Values(d.steps))...)}
+func (d *dialect) SelfReport(agent.End) event.SelfReport {
+	return event.SelfReport{Usage: jsonl.ByModel(slices.Collect(maps.Values(d.steps))...)}
 }

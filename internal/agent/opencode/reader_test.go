@@ -5,9 +5,9 @@ import (
 
 	"paircheck/internal/agent/jsonl/jsonltest"
 	"paircheck/internal/agent/opencode"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 func TestReader(t *testing.T) {
@@ -16,8 +16,8 @@ func TestReader(t *testing.T) {
 		return `{"type":"step_finish","part":{"id":"` + id + `","reason":"` + reason +
 			`","tokens":{"input":1,"output":10,"reasoning":5,"cache":{"read":100,"write":20}}}}`
 	}
-	steps := func(n int64) event.Account {
-		return event.Account{Usage: []usage.Usage{{Input: n, CacheRead: 100 * n, CacheWrite5m: 20 * n, Output: 15 * n}}}
+	steps := func(n int64) event.SelfReport {
+		return event.SelfReport{Usage: []usage.Usage{{Input: n, CacheRead: 100 * n, CacheWrite5m: 20 * n, Output: 15 * n}}}
 	}
 	call := func(id string) string {
 		return `{"type":"tool_use","part":{"id":"` + id + `","callID":"call_0","tool":"bash"}}`
@@ -31,7 +31,7 @@ func TestReader(t *testing.T) {
 		"an error keeps the steps":  {Lines: []string{start, finish("a", "tool-calls"), `{"type":"error"}`}, Resting: true, Want: steps(1)},
 		"an error before any step":  {Lines: []string{`{"type":"error"}`}, Resting: true},
 		"each call once": {
-			Lines: []string{start, call("a"), call("a"), call("b")}, Want: event.Account{Tools: map[label.Label]int{"bash": 2}},
+			Lines: []string{start, call("a"), call("a"), call("b")}, Want: event.SelfReport{Tools: map[label.Label]int{"bash": 2}},
 		},
 	})
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/event"
 )
 
 // File holds one page, an array of pages, or pages one after another.
@@ -40,7 +40,7 @@ func (p page) start() time.Time { return p.buckets[0].Start }
 func (p page) end() time.Time   { return p.buckets[len(p.buckets)-1].End }
 
 func (p page) problem(cause, fix string) error {
-	return problem.At(problem.Place{File: p.file.Name}, cause, fix)
+	return problem.At(problem.Pos{File: p.file.Name}, cause, fix)
 }
 
 // Read joins the files' pages, given in any order, into one export for each provider and kind.
@@ -49,7 +49,7 @@ func Read(files []File) ([]event.Export, error) {
 	for i := range files {
 		read, err := readFile(&files[i])
 		if err != nil {
-			return nil, problem.At(problem.Place{File: files[i].Name}, "cannot be read as a usage or cost export: "+err.Error(),
+			return nil, problem.At(problem.Pos{File: files[i].Name}, "cannot be read as a usage or cost export: "+err.Error(),
 				"give the JSON that Anthropic's or OpenAI's usage or cost API returned, unchanged")
 		}
 		pages = append(pages, read...)

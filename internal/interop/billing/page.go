@@ -11,10 +11,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/shopspring/decimal"
 
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
 )
 
 // rawPage has both providers' fields. Which of them are set tells the four kinds of export apart.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"paircheck/internal/board"
+	"paircheck/internal/report/board"
 )
 
 const benchmarkScore = `{

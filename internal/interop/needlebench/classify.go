@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"paircheck/internal/board"
-	"paircheck/internal/cell"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
-	"paircheck/internal/price"
-	"paircheck/internal/usage"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+	"paircheck/internal/report/board"
 )
 
 // Reasons that only score files have. The last two are on the cost axis.

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"paircheck/internal/cell"
-	"paircheck/internal/testenv"
+	"paircheck/internal/evidence/cell"
+	"paircheck/test/testenv"
 )
 
 type class struct {

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"paircheck/internal/label"
-	"paircheck/internal/model"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/model"
 )
 
 // The arms.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"paircheck/internal/label"
-	"paircheck/internal/price"
-	"paircheck/internal/yamlfile"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/price"
 )
 
 // DefaultRules is the rules file that applies unless the user gives one.

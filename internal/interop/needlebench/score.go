@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"paircheck/internal/board"
-	"paircheck/internal/cell"
-	"paircheck/internal/textfile"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/report/board"
 )
 
 // Bounds far beyond any real attempt, which keep sums from overflowing.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"paircheck/internal/board"
-	"paircheck/internal/cell"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
-	"paircheck/internal/verdict"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/report/board"
 )
 
 const (
@@ -122,7 +122,7 @@ func unreadable(path string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return problem.At(problem.Place{File: path}, "cannot be read: "+err.Error(), "check the folder's permissions")
+	return problem.At(problem.Pos{File: path}, "cannot be read: "+err.Error(), "check the folder's permissions")
 }
 
 func (f *folder) read(source string) (board.Entry, error) {

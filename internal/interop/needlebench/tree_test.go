@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"paircheck/internal/board"
-	"paircheck/internal/money"
+	"paircheck/internal/base/money"
+	"paircheck/internal/report/board"
 )
 
 func defaultRules(t testing.TB) *Rules {

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/event"
+	"paircheck/internal/evidence/event"
 )
 
 // The ways in which an agent's process ends.
@@ -22,7 +22,7 @@ var (
 type Case struct {
 	Lines   []string
 	End     agent.End
-	Want    event.Account
+	Want    event.SelfReport
 	Resting bool
 }
 
@@ -43,7 +43,7 @@ func Run(t *testing.T, newReader func() agent.Reader, cases map[string]Case) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			reader := Play(newReader(), strings.Join(c.Lines, "\n")+"\n")
-			if diff := cmp.Diff(c.Want, reader.Account(c.End)); diff != "" {
+			if diff := cmp.Diff(c.Want, reader.SelfReport(c.End)); diff != "" {
 				t.Errorf("account (-want +got):\n%s", diff)
 			}
 			if got := reader.Resting(); got != c.Resting {

@@ -10,13 +10,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/interop/contextguard/native"
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/interop/contextguard/suite"
-	"paircheck/internal/ledger"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/interop/contextguard"
 )
 
 const pairsVersion = 1
@@ -33,9 +31,9 @@ type batch struct {
 
 // pair is what a row says that the run folder does not.
 type pair struct {
-	Key    record.Key `json:"key"`
-	Model  string     `json:"model"`
-	Effort string     `json:"effort"`
+	Key    contextguard.Key `json:"key"`
+	Model  string           `json:"model"`
+	Effort string           `json:"effort"`
 	// Hosted says that the check was written for the user's own machine, and may lack something in the sandbox.
 	Hosted bool `json:"hosted,omitzero"`
 }
@@ -62,7 +60,7 @@ func (b *batch) pair(task, arm string) (pair, bool) {
 func (b *batch) index(pairs []pair) {
 	b.pairs = map[[2]string]pair{}
 	for _, p := range pairs {
-		b.pairs[[2]string{native.Name(p.Key.Task), native.Name(p.Key.Variant)}] = p
+		b.pairs[[2]string{contextguard.NativeName(p.Key.Task), contextguard.NativeName(p.Key.Variant)}] = p
 	}
 }
 
@@ -73,7 +71,7 @@ func (b *batch) mark(p pair) string {
 func (b *batch) isCollected(p pair) bool    { return paths.Exists(b.mark(p)) }
 func (b *batch) markCollected(p pair) error { return os.WriteFile(b.mark(p), nil, 0o600) }
 
-func newBatch(parent string, targets []suite.Target, trustChecks bool) (_ *batch, err error) {
+func newBatch(parent string, targets []contextguard.Target, trustChecks bool) (_ *batch, err error) {
 	file := pairsFile{Version: pairsVersion}
 	for _, target := range targets {
 		file.Pairs = append(file.Pairs, pair{target.Key(), target.Task.Model, target.Task.Effort, !trustChecks && target.Task.FixtureTree == ""})

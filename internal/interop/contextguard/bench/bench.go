@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io"
 
-	"paircheck/internal/interop/contextguard/replay"
-	"paircheck/internal/interop/contextguard/suite"
-	"paircheck/internal/problem"
-	"paircheck/internal/termtext"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/run/runner"
 )
 
 // The exit statuses. The first two are the other runner's, which has bad files at 1.
@@ -41,6 +41,8 @@ func withStatus(status int, err error) error {
 // Console is where the command talks, and how it hears of Ctrl-C.
 type Console struct {
 	Out, Err io.Writer
+	// Progress follows the runs of a frozen study.
+	Progress runner.Observer
 	// Finish, once closed, lets the running attempts end and starts no more.
 	Finish <-chan struct{}
 }
@@ -65,7 +67,7 @@ func dispatch(ctx context.Context, o Options, console Console) error {
 	if err := o.Outputs.Check(o.Tasks, o.Variants, o.Evidence); err != nil {
 		return err
 	}
-	loaded, err := suite.Load(o.Tasks, o.Variants)
+	loaded, err := contextguard.LoadSuite(o.Tasks, o.Variants)
 	if err != nil {
 		return err
 	}
@@ -84,7 +86,7 @@ func dispatch(ctx context.Context, o Options, console Console) error {
 	}
 
 	if o.Evidence != "" {
-		return replay.Run(console.Out, replay.Options{
+		return runReplay(console.Out, replayOptions{
 			Suite: loaded, Targets: targets, Evidence: o.Evidence, Outputs: o.Outputs, Baseline: o.Baseline, Resume: o.Resume, DryRun: o.DryRun,
 		})
 	}

@@ -6,12 +6,11 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/interop/contextguard/suite"
+	"paircheck/internal/interop/contextguard"
 )
 
 // preview prints what each run asks of Claude Code, as the one command that the suite's files describe.
-func (l *live) preview(targets []suite.Target) error {
+func (l *live) preview(targets []contextguard.Target) error {
 	for _, target := range targets {
 		prompt, err := target.Task.PromptFor(target.Variant.Name)
 		if err != nil {
@@ -19,13 +18,13 @@ func (l *live) preview(targets []suite.Target) error {
 		}
 		l.say("run %s ...", target)
 		command := shellescape.QuoteCommand(append(arguments(l.ClaudeBin, target), "--", prompt))
-		l.say("  %s (dry-run; CSV not updated)", record.Result{Success: true, TokensMeasured: true, Notes: "dry-run: " + command}.Outcome())
+		l.say("  %s (dry-run; CSV not updated)", contextguard.Result{Success: true, TokensMeasured: true, Notes: "dry-run: " + command}.Outcome())
 	}
 	l.say("completed %d run(s) (dry-run; no CSV writes)", len(targets))
 	return nil
 }
 
-func arguments(bin string, target suite.Target) []string {
+func arguments(bin string, target contextguard.Target) []string {
 	task := target.Task
 	argv := []string{bin, "-p", "--model", task.Model, "--max-turns", strconv.Itoa(task.MaxTurns), "--output-format", task.OutputFormat}
 	if task.OutputFormat == "stream-json" {

@@ -7,18 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"paircheck/internal/event"
-	"paircheck/internal/history"
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/interop/contextguard/suite"
-	"paircheck/internal/problem"
-	"paircheck/internal/runner"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
-	"paircheck/internal/termtext"
 )
 
 // execute runs the targets as one batch. err is a refusal before any spend, and stopped why some were left.
-func (l *live) execute(ctx context.Context, targets []suite.Target) (stopped, err error) {
+func (l *live) execute(ctx context.Context, targets []contextguard.Target) (stopped, err error) {
 	translated, err := l.translate(ctx, targets)
 	if err != nil {
 		return nil, err
@@ -28,7 +27,7 @@ func (l *live) execute(ctx context.Context, targets []suite.Target) (stopped, er
 		return nil, withStatus(statusRefused, err)
 	}
 	defer b.close()
-	w := &watch{live: l, batch: b, left: map[record.Key]bool{}}
+	w := &watch{live: l, batch: b, left: map[contextguard.Key]bool{}}
 	for _, target := range targets {
 		w.left[target.Key()] = true
 	}
@@ -69,11 +68,11 @@ type watch struct {
 	*live
 	batch *batch
 	// left holds the pairs that have no row yet.
-	left    map[record.Key]bool
+	left    map[contextguard.Key]bool
 	failure error
 }
 
-func (w *watch) execute(ctx context.Context, targets []suite.Target) (*runner.Stop, error) {
+func (w *watch) execute(ctx context.Context, targets []contextguard.Target) (*runner.Stop, error) {
 	loaded, err := study.Load(w.batch.study())
 	if err != nil {
 		return nil, err
@@ -99,7 +98,7 @@ func (w *watch) admit(task, arm string) bool {
 	}
 	if w.Resume {
 		// Another runner may be filling the same CSV.
-		present, err := record.ExistingKeys(w.Outputs.CSV)
+		present, err := contextguard.ExistingKeys(w.Outputs.CSV)
 		if w.failure = err; err != nil || w.skips(present, pair.Key) {
 			delete(w.left, pair.Key)
 			return false
@@ -122,7 +121,7 @@ func (w *watch) Finished(result runner.Result, _ runner.Status) {
 	if w.batch.isCollected(pair) {
 		delete(w.left, pair.Key)
 	} else if w.failure == nil && len(w.faults) == faults {
-		w.say("  LOST %s", record.Clean(result.Summary()))
+		w.say("  LOST %s", contextguard.CleanText(result.Summary()))
 	}
 }
 
@@ -151,7 +150,7 @@ func (l *live) collect(b *batch, detail string) error {
 		}
 		// A fault is not marked as collected, since the runner takes the cell up again if an outage was to blame.
 		if state == faulted {
-			l.say("  FAULT %s (CSV not updated)", record.Clean(strings.TrimSuffix(result.Notes+": "+detail, ": ")))
+			l.say("  FAULT %s (CSV not updated)", contextguard.CleanText(strings.TrimSuffix(result.Notes+": "+detail, ": ")))
 			l.faults = append(l.faults, pair.Key.String())
 			continue
 		}
@@ -168,12 +167,12 @@ func (l *live) collect(b *batch, detail string) error {
 	return nil
 }
 
-func (l *live) write(result record.Result, recovered bool) error {
-	ifPresent, suffix := record.Add, ""
+func (l *live) write(result contextguard.Result, recovered bool) error {
+	ifPresent, suffix := contextguard.Add, ""
 	if recovered {
-		ifPresent = record.Once
+		ifPresent = contextguard.Once
 	} else if l.Resume {
-		ifPresent = record.Skip
+		ifPresent = contextguard.Skip
 	}
 	written, err := l.Outputs.Append(ifPresent, result)
 	if err != nil {

@@ -9,12 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"paircheck/internal/interop/contextguard/native"
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/interop/contextguard/suite"
-	"paircheck/internal/interop/contextguard/summary"
-	"paircheck/internal/paths"
-	"paircheck/internal/problem"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/sandbox"
 )
 
@@ -27,9 +24,9 @@ type live struct {
 	faults []string
 }
 
-func (l *live) run(ctx context.Context, targets []suite.Target) error {
-	if slices.ContainsFunc(targets, func(target suite.Target) bool { return target.Task.Profiled() }) {
-		return problem.New("profile_replay_required: task "+suite.Redacted+" has an evaluation profile, which is for replay only", "give --evidence-jsonl")
+func (l *live) run(ctx context.Context, targets []contextguard.Target) error {
+	if slices.ContainsFunc(targets, func(target contextguard.Target) bool { return target.Task.Profiled() }) {
+		return problem.New("profile_replay_required: task "+contextguard.Redacted+" has an evaluation profile, which is for replay only", "give --evidence-jsonl")
 	}
 	if !l.DryRun {
 		if err := l.recover(); err != nil {
@@ -52,26 +49,26 @@ func (l *live) run(ctx context.Context, targets []suite.Target) error {
 	if stopped == nil && len(l.faults) > 0 {
 		stopped = problem.New("these runs ended in a fault, and have no row: "+problem.Some(l.faults), "put the cause right, and run them again with --resume")
 	}
-	if record.HasContent(l.Outputs.CSV) {
-		err = summary.Write(l.Out, l.Outputs, l.Baseline, nil)
+	if contextguard.HasContent(l.Outputs.CSV) {
+		err = contextguard.WriteSummary(l.Out, l.Outputs, l.Baseline, nil)
 	}
 	l.say("completed %d run(s); results in %s", l.completed, l.Outputs.CSV)
 	return errors.Join(withStatus(statusStopped, stopped), err)
 }
 
 // pending leaves out what --resume skips. It reads the CSV in any case, since a row that cannot be added would be paid for in vain.
-func (l *live) pending(targets []suite.Target) ([]suite.Target, error) {
+func (l *live) pending(targets []contextguard.Target) ([]contextguard.Target, error) {
 	if l.DryRun && !l.Resume {
 		return targets, nil
 	}
-	present, err := record.ExistingKeys(l.Outputs.CSV)
+	present, err := contextguard.ExistingKeys(l.Outputs.CSV)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(targets, func(target suite.Target) bool { return l.skips(present, target.Key()) }), nil
+	return slices.DeleteFunc(targets, func(target contextguard.Target) bool { return l.skips(present, target.Key()) }), nil
 }
 
-func (l *live) skips(present record.Keys, key record.Key) bool {
+func (l *live) skips(present contextguard.Keys, key contextguard.Key) bool {
 	skip := l.Resume && present.Has(key)
 	if skip {
 		l.say("skip %s (already in %s)", key, l.Outputs.CSV)
@@ -80,11 +77,11 @@ func (l *live) skips(present record.Keys, key record.Key) bool {
 }
 
 // translate makes the study of every task and variant that the targets name.
-func (l *live) translate(ctx context.Context, targets []suite.Target) (*native.Study, error) {
-	var selected suite.Suite
+func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*contextguard.Translation, error) {
+	var selected contextguard.Suite
 	var placeholders []string
 	for _, target := range targets {
-		if !slices.ContainsFunc(selected.Tasks, func(task suite.Task) bool { return task.ID == target.Task.ID }) {
+		if !slices.ContainsFunc(selected.Tasks, func(task contextguard.Task) bool { return task.ID == target.Task.ID }) {
 			selected.Tasks = append(selected.Tasks, target.Task)
 		}
 		if !slices.Contains(selected.VariantNames(), target.Variant.Name) {
@@ -95,7 +92,7 @@ func (l *live) translate(ctx context.Context, targets []suite.Target) (*native.S
 		}
 	}
 	if placeholders != nil {
-		return nil, withStatus(statusRefused, fmt.Errorf("%s; refusing non-dry-run provider invocation for: %s", suite.Placeholder, problem.Some(placeholders)))
+		return nil, withStatus(statusRefused, fmt.Errorf("%s; refusing non-dry-run provider invocation for: %s", contextguard.Placeholder, problem.Some(placeholders)))
 	}
 	bin, err := exec.LookPath(l.ClaudeBin)
 	if err == nil {
@@ -104,11 +101,11 @@ func (l *live) translate(ctx context.Context, targets []suite.Target) (*native.S
 	if err != nil {
 		return nil, withStatus(statusRefused, problem.New("claude binary not found: "+l.ClaudeBin, "install Claude Code, or name it with --claude-bin"))
 	}
-	if _, err := exec.LookPath("python3"); err != nil && slices.ContainsFunc(selected.Tasks, func(task suite.Task) bool { return task.SuccessChecker != "" }) {
+	if _, err := exec.LookPath("python3"); err != nil && slices.ContainsFunc(selected.Tasks, func(task contextguard.Task) bool { return task.SuccessChecker != "" }) {
 		return nil, withStatus(statusRefused, problem.New("a success_checker needs python3, which is not on PATH", "install it"))
 	}
 	o := l.Outputs
-	translated, err := native.Translate(selected, native.Options{
+	translated, err := contextguard.Translate(selected, contextguard.TranslateOptions{
 		ProjectRoot: l.ProjectRoot, Bin: bin, Getenv: os.Getenv, Omit: []string{o.CSV, o.CSV + ".lock", o.Ledger, o.Ledger + ".lock", o.Report, o.Dashboard, l.Measurement.OutputRoot},
 		StrictCommands: l.Measurement.Action != "",
 	})
@@ -118,7 +115,7 @@ func (l *live) translate(ctx context.Context, targets []suite.Target) (*native.S
 	for _, warning := range translated.Warnings {
 		l.warn(warning)
 	}
-	if translated.Defaults.Provider == (native.Provider{}) {
+	if translated.Defaults.Provider == (contextguard.Provider{}) {
 		return nil, withStatus(statusRefused, problem.New("the environment holds no key, and a stored login is never used",
 			"export ANTHROPIC_API_KEY, or the token from `claude setup-token` as CLAUDE_CODE_OAUTH_TOKEN"))
 	}

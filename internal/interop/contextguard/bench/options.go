@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/money"
-	"paircheck/internal/opt"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/interop/contextguard"
 )
 
 // The defaults of two flags.
@@ -24,7 +24,7 @@ type Options struct {
 	ClaudeBin, ProjectRoot string
 	Evidence, Baseline     string
 	DryRun, Resume         bool
-	Outputs                record.Outputs
+	Outputs                contextguard.Outputs
 	Measurement            MeasurementOptions
 	V2                     V2Options
 

@@ -9,14 +9,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"paircheck/internal/blob"
-	"paircheck/internal/cell"
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/history"
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/tally"
-	"paircheck/internal/validity"
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/interop/contextguard"
 )
 
 type state int
@@ -29,54 +28,54 @@ const (
 )
 
 // resultOf turns a cell into a row. Of a faulted one it gives only the notes.
-func resultOf(run *history.Run, evidence blob.Store, recorded *history.Cell, p pair) (record.Result, state, error) {
+func resultOf(run *history.Run, evidence blob.Store, recorded *history.Cell, p pair) (contextguard.Result, state, error) {
 	c, done := validity.Judge(run, recorded)
 	if !done {
-		return record.Result{}, unsettled, nil
+		return contextguard.Result{}, unsettled, nil
 	}
 	var notes []string
 	for _, reason := range c.Reasons {
 		notes = append(notes, string(reason))
 	}
 	if c.Status == cell.Invalid {
-		return record.Result{Notes: strings.Join(notes, "; ")}, faulted, nil
+		return contextguard.Result{Notes: strings.Join(notes, "; ")}, faulted, nil
 	}
 	last := recorded.Attempts[len(recorded.Attempts)-1]
 	if p.Hosted && !c.Solved.Or(false) {
 		printed, err := text(evidence, last.Receipt.Check.Output)
 		if err != nil {
-			return record.Result{}, unsettled, err
+			return contextguard.Result{}, unsettled, err
 		}
 		if lack := lackIn(printed); lack != "" {
-			return record.Result{Notes: string(cell.CheckerFault) + ": the success_command " + lack}, faulted, nil
+			return contextguard.Result{Notes: string(cell.CheckerFault) + ": the success_command " + lack}, faulted, nil
 		}
 	}
 	transcript, err := text(evidence, last.Receipt.Transcript)
 	if err != nil {
-		return record.Result{}, unsettled, err
+		return contextguard.Result{}, unsettled, err
 	}
-	result := record.Result{
+	result := contextguard.Result{
 		Key: p.Key, Model: p.Model, Effort: p.Effort, AgentVersion: cmp.Or(string(recorded.Arm.Program.Version), "unknown"),
 		Success: c.Solved.Or(false), WallSeconds: float64(last.Receipt.Millis+last.Receipt.Check.Millis) / 1000,
 		TokensMeasured: c.Tokens.Total.Known(),
 	}
 	if result.TokensMeasured {
 		t := c.Tokens
-		result.Tokens = record.Tokens{Output: t.Output.Or(0), CacheRead: t.CacheRead.Or(0), CacheCreation: t.CacheWrite.Or(0)}
+		result.Tokens = contextguard.Tokens{Output: t.Output.Or(0), CacheRead: t.CacheRead.Or(0), CacheCreation: t.CacheWrite.Or(0)}
 		// Where a server gives no cache details, all that is not output is input.
 		result.Tokens.Input = t.Total.Or(0) - result.Tokens.Total()
 	} else {
 		notes = append(notes, fmt.Sprintf("tokens unknown, at least %d", c.Recorded.Tokens))
 	}
 	if cost, known := c.USD.Get(); known {
-		result.Cost, result.CostProvenance = cost, record.ClientEstimate
+		result.Cost, result.CostProvenance = cost, contextguard.ClientEstimate
 	}
 	for _, exchange := range last.Exchanges {
 		if exchange.Request.Role == event.Main && exchange.Request.Generates && exchange.Reply != nil && exchange.Reply.Outcome == event.Answered {
 			result.Turns++
 		}
 	}
-	for _, runs := range last.Receipt.Account.Hooks {
+	for _, runs := range last.Receipt.SelfReport.Hooks {
 		result.HookTriggers += int64(runs.Passed + runs.Blocked + runs.Broken)
 	}
 	final := finalResult(transcript)
@@ -121,11 +120,11 @@ func endings(attempt *history.Attempt) []string {
 	if code, ended := attempt.Receipt.Check.ExitCode.Get(); ended {
 		notes[0] = fmt.Sprintf("exit=%d", code)
 	}
-	if ending := tally.Ending(attempt.Receipt); ending != "" {
+	if ending := validity.Ending(attempt.Receipt); ending != "" {
 		notes = append(notes, "agent: "+ending)
 	}
 	for _, hook := range attempt.Cell.Expect().Hooks {
-		if _, ran := attempt.Receipt.Account.Hooks[hook]; !ran {
+		if _, ran := attempt.Receipt.SelfReport.Hooks[hook]; !ran {
 			notes = append(notes, "missing_required_hook_event_class:"+string(hook))
 		}
 	}

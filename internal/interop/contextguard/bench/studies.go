@@ -5,16 +5,16 @@ import (
 	"errors"
 	"os"
 
-	"paircheck/internal/interop/contextguard/native"
-	"paircheck/internal/interop/contextguard/preset"
-	"paircheck/internal/interop/contextguard/suite"
+	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/interop/contextguard/frozen"
 )
 
 // frozenStudy does one action of either frozen study.
 func frozenStudy(ctx context.Context, o Options, console Console) (err error) {
-	step := preset.Step{TotalUSD: o.TotalUSD, Parallel: o.Parallel, KeepGoing: o.KeepGoing, Out: console.Out, Err: console.Err, Finish: console.Finish}
+	step := frozen.Step{TotalUSD: o.TotalUSD, Parallel: o.Parallel, KeepGoing: o.KeepGoing, Out: console.Out, Err: console.Err, Finish: console.Finish}
+	step.Progress = console.Progress
 	step.BaseURL = os.Getenv("ANTHROPIC_BASE_URL")
-	step.Translate = func(s suite.Suite) (*native.Study, error) {
+	step.Translate = func(s contextguard.Suite) (*contextguard.Translation, error) {
 		return (&live{Options: o, Console: console}).translate(ctx, s.Targets("", ""))
 	}
 	v := o.V2
@@ -23,15 +23,15 @@ func frozenStudy(ctx context.Context, o Options, console Console) (err error) {
 		err = step.TwoArms(ctx, o.Measurement.Plan, o.Tasks, o.Variants)
 	} else {
 		step.Action, step.Root = v.Action, v.OutputRoot
-		err = step.ThreeArms(ctx, preset.Inputs{Plan: v.Plan, Tasks: v.Tasks, CheckersDir: v.CheckersDir, Candidate: preset.Candidate{
+		err = step.ThreeArms(ctx, frozen.Inputs{Plan: v.Plan, Tasks: v.Tasks, CheckersDir: v.CheckersDir, Candidate: frozen.Candidate{
 			Manifest: v.CandidateManifest, Checksums: v.CandidateChecksums, Hash: v.CandidateHash,
 			Commit: v.SourceCommit, Ref: v.RetainedRef, Remote: v.Remote, Hook: v.Hook,
 		}})
 	}
-	if _, stopped := errors.AsType[preset.StoppedError](err); stopped {
+	if _, stopped := errors.AsType[frozen.StoppedError](err); stopped {
 		return withStatus(statusStopped, err)
 	}
-	if _, refused := errors.AsType[preset.RefusedError](err); refused || v.Action != "" {
+	if _, refused := errors.AsType[frozen.RefusedError](err); refused || v.Action != "" {
 		return withStatus(statusRefused, err)
 	}
 	return err

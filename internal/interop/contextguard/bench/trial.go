@@ -7,12 +7,10 @@ import (
 	"regexp"
 	"slices"
 
-	"paircheck/internal/interop/contextguard/native"
-	"paircheck/internal/interop/contextguard/record"
-	"paircheck/internal/interop/contextguard/suite"
-	"paircheck/internal/manifest"
-	"paircheck/internal/problem"
-	"paircheck/internal/runner"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
 )
 
@@ -28,20 +26,20 @@ func lackIn(printed []byte) string {
 	for line := range bytes.Lines(printed) {
 		switch {
 		case noNetwork.Match(line):
-			return "needs the network: " + record.Note(string(line))
+			return "needs the network: " + contextguard.Note(string(line))
 		case inHome.Match(line) && noFile.Match(line):
-			return "needs a file from your HOME: " + record.Note(string(line))
+			return "needs a file from your HOME: " + contextguard.Note(string(line))
 		}
 	}
 	return ""
 }
 
 // tryCommands runs each distinct success_command on the untouched project, and refuses those that could never pass.
-func tryCommands(ctx context.Context, loaded *study.Study, targets []suite.Target) error {
-	var tasks []suite.Task
+func tryCommands(ctx context.Context, loaded *study.Study, targets []contextguard.Target) error {
+	var tasks []contextguard.Task
 	for _, target := range targets {
 		task := target.Task
-		if task.FixtureTree == "" && !slices.ContainsFunc(tasks, func(other suite.Task) bool {
+		if task.FixtureTree == "" && !slices.ContainsFunc(tasks, func(other contextguard.Task) bool {
 			return other.SuccessCommand == task.SuccessCommand && other.SuccessCwd == task.SuccessCwd
 		}) {
 			tasks = append(tasks, task)
@@ -50,14 +48,14 @@ func tryCommands(ctx context.Context, loaded *study.Study, targets []suite.Targe
 	if tasks == nil {
 		return nil
 	}
-	stage, err := runner.NewStage(ctx, loaded, func(string) {})
+	stage, err := runner.NewTempRun(ctx, loaded, func(string) {})
 	if err != nil {
 		return err
 	}
 	defer stage.Close()
 	var problems problem.List
 	for _, task := range tasks {
-		at := slices.IndexFunc(stage.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == native.Name(task.ID) })
+		at := slices.IndexFunc(stage.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == contextguard.NativeName(task.ID) })
 		var printed tail
 		trial, err := stage.Host.Try(ctx, stage.Spec(at, 0), nil, &printed)
 		if err != nil {

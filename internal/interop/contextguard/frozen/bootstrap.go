@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"paircheck/internal/digest"
+	"paircheck/internal/base/digest"
 )
 
 const resamples = 10_000

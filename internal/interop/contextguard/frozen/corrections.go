@@ -1,8 +1,8 @@
 package frozen
 
 import (
-	"paircheck/internal/digest"
-	"paircheck/internal/opt"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/opt"
 )
 
 // Scores holds the severity, 0 to 2, of each unit whose severity is known.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"paircheck/internal/opt"
+	"paircheck/internal/base/opt"
 )
 
 var twelve = strings.Fields("a b c d e f g h i j k l")

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/digest"
+	"paircheck/internal/base/digest"
 )
 
 // compact sorts keys, and escapes only quotes, backslashes and control characters.

@@ -1,5 +1,3 @@
-// Package frozen is the fixed methods of ContextGuard's two studies: their schedules, identities and estimators.
-// They are kept for compatibility, and decide none of paircheck's own claims. It touches no file, clock or chance.
 package frozen
 
 import (

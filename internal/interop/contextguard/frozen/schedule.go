@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/digest"
+	"paircheck/internal/base/digest"
 )
 
 // The arms of the two studies.

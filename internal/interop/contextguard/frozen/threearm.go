@@ -1,8 +1,8 @@
 package frozen
 
 import (
-	"paircheck/internal/digest"
-	"paircheck/internal/opt"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/opt"
 )
 
 // The contrasts of the three-arm study, control first.

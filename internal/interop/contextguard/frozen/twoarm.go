@@ -1,6 +1,6 @@
 package frozen
 
-import "paircheck/internal/opt"
+import "paircheck/internal/base/opt"
 
 // Unit is one arm of a block.
 type Unit struct {

@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"paircheck/internal/digest"
-	"paircheck/internal/event"
-	"paircheck/internal/label"
-	"paircheck/internal/review"
-	"paircheck/internal/testenv"
+	"paircheck/internal/analysis/review"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/test/testenv"
 )
 
 // each checks every case under a key of a file of outside vectors.

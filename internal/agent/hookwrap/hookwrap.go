@@ -1,0 +1,119 @@
+// Package hookwrap counts the hook runs of an agent that prints no event for them. Each hook's
+// command is started through paircheck, which notes its start and its end in a log.
+package hookwrap
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+
+	"paircheck/internal/base/opt"
+)
+
+// Command is the first argument with which paircheck starts itself as the wrapper.
+const Command = "__hook"
+
+// Exit statuses of the wrapper's own. None is 2, which an agent takes for a refusal.
+const (
+	exitFailed    = 1
+	exitNotRun    = 127
+	exitBySignals = 128
+)
+
+// record is one line of the log: a run's start, or its end if it has an exit status.
+type record struct {
+	Run   string         `json:"run"`
+	Event string         `json:"event"`
+	Exit  opt.Value[int] `json:"exit,omitzero"`
+}
+
+// Main runs one hook and returns its exit status. The arguments are those after Command: the log,
+// the event's name and the hook's shell command.
+func Main(args []string) int {
+	if len(args) != 3 {
+		fmt.Fprintf(os.Stderr, "usage: paircheck %s LOG EVENT COMMAND\n", Command)
+		return exitFailed
+	}
+	log, entry := args[0], record{Run: rand.Text(), Event: args[1]}
+	// The hook runs even without a log: measuring it must not change what the agent does.
+	warn(note(log, entry))
+	status, stopped := run(args[2])
+	if !stopped {
+		entry.Exit = opt.Of(status)
+		warn(note(log, entry))
+	}
+	return status
+}
+
+// run reports stopped if the wrapper was told to end. Only the attempt knows whether that was
+// its own kill or the agent's time limit for the hook, so such a run is left without an end.
+func run(command string) (status int, stopped bool) {
+	hook := exec.Command(shell(), "-c", command) //nolint:gosec,noctx // Running the arm's hook is the job.
+	hook.Stdin, hook.Stdout, hook.Stderr = os.Stdin, os.Stdout, os.Stderr
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	if err := hook.Start(); err != nil {
+		warn(err)
+		return exitNotRun, false
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- hook.Wait() }()
+	for {
+		select {
+		case received := <-signals:
+			stopped = true
+			_ = hook.Process.Signal(received) // It may have ended already.
+		case err := <-ended:
+			return exitStatus(err), stopped
+		}
+	}
+}
+
+// shell prefers bash, as the agents do.
+func shell() string {
+	if path, err := exec.LookPath("bash"); err == nil {
+		return path
+	}
+	return "/bin/sh"
+}
+
+func exitStatus(err error) int {
+	if err == nil {
+		return 0
+	}
+	var exit *exec.ExitError
+	if !errors.As(err, &exit) {
+		return exitFailed
+	}
+	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return exitBySignals + int(wait.Signal())
+	}
+	return exit.ExitCode()
+}
+
+// note appends in one write, so that hooks running together do not mix their lines.
+func note(log string, entry record) error {
+	line, err := json.Marshal(entry)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append(line, '\n'))
+	return errors.Join(err, file.Close())
+}
+
+func warn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "paircheck hook wrapper:", err)
+	}
+}

@@ -1,0 +1,135 @@
+// Package movement explains a difference in spend: what was paid for more or less, and in which tasks.
+package movement
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"paircheck/internal/base/money"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
+)
+
+// Movement is a candidate's spend less the control's, over the pairs in which both were metered.
+type Movement struct {
+	Candidate string `json:"candidate"`
+	Pairs     int    `json:"pairs"`
+	Total     Amount `json:"total"`
+	// Parts add up to Total.
+	Parts []Part `json:"parts"`
+	// Tasks are those with the largest differences, either way.
+	Tasks []Part `json:"tasks"`
+}
+
+// Part is a cause or a task, and its share of a difference.
+type Part struct {
+	Name   string `json:"name"`
+	Amount Amount `json:"amount"`
+}
+
+// Amount is a signed number of tokens, or of billionths of a dollar. JSON has tokens or dollars.
+type Amount struct {
+	Value  int64
+	Metric metric.Metric
+}
+
+// MarshalJSON writes the amount in its metric's unit.
+func (a Amount) MarshalJSON() ([]byte, error) {
+	if a.Metric == metric.Tokens {
+		return strconv.AppendInt(nil, a.Value, 10), nil
+	}
+	return money.USD(a.Value).MarshalJSON()
+}
+
+func (a Amount) String() string {
+	text := money.USD(a.Value).String()
+	if a.Metric == metric.Tokens {
+		text = humanize.Comma(a.Value)
+	}
+	if a.Value > 0 {
+		return "+" + text
+	}
+	return text
+}
+
+// The causes.
+const (
+	Overhead = "prompt_overhead"
+	Requests = "requests"
+	Growth   = "context_growth"
+	Misses   = "cache_misses"
+	Output   = "output"
+	Outside  = "outside"
+)
+
+// Titles names the causes for people.
+var Titles = map[string]string{
+	Overhead: "Fixed prompt overhead", Requests: "Number of requests", Growth: "Context growth",
+	Misses: "Cache misses", Output: "Output", Outside: "Outside the meter",
+}
+
+const tasksNamed = 3
+
+// Between returns the movement from one arm to another, if any pair of their cells has a shape.
+func Between(control, candidate string, cells []cell.Cell, measure metric.Metric) (Movement, bool) {
+	type block struct {
+		task       string
+		repetition int
+	}
+	controls := map[block]*cell.Cell{}
+	for i := range cells {
+		if c := &cells[i]; c.Arm == control && c.Shape != nil && c.Status == cell.Valid {
+			controls[block{c.Task, c.Repetition}] = c
+		}
+	}
+	m := Movement{Candidate: candidate, Total: Amount{Metric: measure}}
+	var before, after cell.Shape
+	byTask := map[string]int64{}
+	for i := 0; i < len(cells) && len(controls) > 0; i++ {
+		b := &cells[i]
+		if a, paired := controls[block{b.Task, b.Repetition}]; paired && b.Arm == candidate && b.Shape != nil && b.Status == cell.Valid {
+			old, _ := measure.Of(a)
+			now, _ := measure.Of(b)
+			before, after = before.Add(*a.Shape), after.Add(*b.Shape)
+			m.Pairs, m.Total.Value, byTask[b.Task] = m.Pairs+1, m.Total.Value+now-old, byTask[b.Task]+now-old
+		}
+	}
+	m.Parts = causes(before, after, m.Total)
+	size := func(task string) int64 { return max(byTask[task], -byTask[task]) }
+	for _, task := range slices.SortedFunc(maps.Keys(byTask), func(a, b string) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a, b)) }) {
+		if len(m.Tasks) < tasksNamed && byTask[task] != 0 {
+			m.Tasks = append(m.Tasks, Part{task, Amount{byTask[task], measure}})
+		}
+	}
+	return m, m.Pairs > 0
+}
+
+func causes(before, after cell.Shape, total Amount) []Part {
+	// The repeated prompt is a count times a size. The change in the count is valued at the mean of the two sizes.
+	var size, sizes float64
+	for _, shape := range []cell.Shape{before, after} {
+		if shape.Repeats > 0 {
+			size, sizes = size+float64(shape.Repeated)/float64(shape.Repeats), sizes+1
+		}
+	}
+	requests := int64(math.Round(float64(after.Repeats-before.Repeats) * size / max(sizes, 1)))
+	var parts []Part
+	left := total.Value
+	add := func(name string, value int64) {
+		parts, left = append(parts, Part{name, Amount{value, total.Metric}}), left-value
+	}
+	add(Overhead, after.Opening-before.Opening+after.Repeated-before.Repeated-requests)
+	add(Requests, requests)
+	add(Growth, after.Growth-before.Growth)
+	add(Misses, after.Misses-before.Misses)
+	add(Output, after.Output-before.Output)
+	if left != 0 {
+		add(Outside, left)
+	}
+	return parts
+}

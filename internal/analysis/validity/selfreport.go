@@ -1,0 +1,70 @@
+package validity
+
+import (
+	"maps"
+	"slices"
+
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/model"
+	"paircheck/internal/evidence/usage"
+)
+
+// accountReasons returns what the agent's own output, and the state that it left, show to be wrong.
+func accountReasons(receipt *event.Receipt) []cell.Reason {
+	var reasons []cell.Reason
+	for _, hook := range slices.Sorted(maps.Keys(receipt.SelfReport.Hooks)) {
+		if receipt.SelfReport.Hooks[hook].Broken > 0 {
+			reasons = append(reasons, cell.HookFault.With(string(hook)))
+		}
+	}
+	if receipt.CandidateModified {
+		reasons = append(reasons, cell.CandidateModified)
+	}
+	if receipt.SelfReport.Contradiction != "" {
+		reasons = append(reasons, cell.ProtocolError.With(string(receipt.SelfReport.Contradiction)))
+	}
+	return reasons
+}
+
+// selfReported returns the tokens that the agent says it used.
+func selfReported(attempt *history.Attempt) opt.Value[int64] {
+	if len(attempt.Receipt.SelfReport.Usage) == 0 {
+		return opt.Value[int64]{}
+	}
+	return sum(attempt.Receipt.SelfReport.Usage).Total
+}
+
+func sum(passes []usage.Usage) usage.Tokens {
+	tokens := usage.None()
+	for _, pass := range passes {
+		tokens = tokens.Add(pass.Tokens())
+	}
+	return tokens
+}
+
+// overReported reports whether the agent knows of spend that the meter never saw.
+// Claude Code adds a token of its own for each stream that was cut, hence the allowance.
+func overReported(attempt *history.Attempt) bool {
+	return selfReported(attempt).Or(0) > attempt.Spend.Tokens+int64(len(attempt.Exchanges))
+}
+
+// signalled is what a shell adds to a signal's number.
+const signalled = 128
+
+// unmeteredReasons judges an attempt that ran without the meter, by the agent's word alone.
+func unmeteredReasons(attempt *history.Attempt) []cell.Reason {
+	passes, bound := attempt.Receipt.SelfReport.Usage, attempt.Cell.Spec.Bound()
+	switch {
+	case attempt.Spend.Tokens == 0 && attempt.Receipt.Ending == event.Exited && !Solved(attempt):
+		return []cell.Reason{cell.ZeroWork}
+	case attempt.Spend.Tokens == 0 || attempt.Receipt.Ending == event.TimedOut || attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > signalled:
+		// A killed agent does not total up.
+		return []cell.Reason{cell.UsageMissing}
+	case !slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Model == "" || model.Matches(bound, pass.Model) }):
+		return []cell.Reason{cell.ModelMismatch.With(string(passes[0].Model))}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"paircheck/internal/analysis/stats"
+	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+)
+
+// Blocker names a gate that a claim did not pass.
+type Blocker string
+
+// The blockers.
+const (
+	BlockSpend              Blocker = "spend"
+	BlockSuccess            Blocker = "success"
+	BlockUnfinished         Blocker = "unfinished"
+	BlockRehearsal          Blocker = "rehearsal"
+	BlockNotMetered         Blocker = "not_metered"
+	BlockDeliveryUnproven   Blocker = "delivery_unproven"
+	BlockChangeUnused       Blocker = "change_unused"
+	BlockCacheCarryover     Blocker = "cache_carryover"
+	BlockDollarsHigher      Blocker = "dollars_higher"
+	BlockShiftedCostUnknown Blocker = "shifted_cost_unknown"
+	BlockMixedVersions      Blocker = "mixed_versions"
+	BlockReview             Blocker = "review"
+)
+
+// Claim is whether a saving may be published, and in what words.
+type Claim struct {
+	Allowed bool `json:"allowed"`
+	// Text stands on its own. If the claim is blocked, it begins by saying so.
+	Text      string    `json:"text"`
+	BlockedBy []Blocker `json:"blocked_by"`
+	// Why explains each blocker.
+	Why map[Blocker]string `json:"why"`
+}
+
+// Blocked reports whether this blocker stands in the way.
+func (c Claim) Blocked(by Blocker) bool { return slices.Contains(c.BlockedBy, by) }
+
+// conditions is all that a claim must pass. An objection says what is wrong, or is empty.
+var conditions = []struct {
+	name      Blocker
+	objection func(*finding) string
+}{
+	{BlockSpend, (*finding).spendObjection},
+	{BlockSuccess, (*finding).successObjection},
+	{BlockUnfinished, func(f *finding) string {
+		return phrase.When(!f.Complete, "the run has not finished")
+	}},
+	{BlockRehearsal, func(f *finding) string {
+		return phrase.When(f.Evidence == Rehearsal, "no real model ran")
+	}},
+	{BlockNotMetered, func(f *finding) string {
+		if f.savesOnlyReported {
+			return "the saving rests on what the control reports having spent outside the meter"
+		}
+		return phrase.When(f.Evidence != Metered && f.Evidence != Rehearsal, "paircheck did not measure this usage itself")
+	}},
+	{BlockDeliveryUnproven, func(f *finding) string {
+		return phrase.When(f.candidate.DeliveryUnproven, "nothing proves that the change reached the model; give the arm an expect")
+	}},
+	{BlockChangeUnused, (*finding).unusedObjection},
+	{BlockCacheCarryover, (*finding).carryoverObjection},
+	{BlockDollarsHigher, (*finding).dollarsObjection},
+	{BlockShiftedCostUnknown, (*finding).shiftedObjection},
+	{BlockMixedVersions, func(f *finding) string {
+		return phrase.When(f.control.MixedVersions || f.candidate.MixedVersions, "the agent's version changed during the study")
+	}},
+	{BlockReview, (*finding).reviewObjection},
+}
+
+func (f *finding) claim() Claim {
+	claim := Claim{Why: map[Blocker]string{}}
+	var names []string
+	for _, gate := range conditions {
+		if objection := gate.objection(f); objection != "" {
+			claim.BlockedBy = append(claim.BlockedBy, gate.name)
+			claim.Why[gate.name] = objection
+			names = append(names, string(gate.name))
+		}
+	}
+	claim.Allowed = len(names) == 0
+	claim.Text = phrase.When(!claim.Allowed, "No saving may be claimed (blocked by "+strings.Join(names, ", ")+"). Observed: ") +
+		f.statement() + " " + f.conditions()
+	return claim
+}
+
+func (f *finding) spendObjection() string {
+	_, upper, known := f.result.PerSolved.Get()
+	switch {
+	case f.result.passesSpend():
+		return ""
+	case !known:
+		return "there is no interval, because " + Because(f.measured.PerSolved.Obstacle)
+	}
+	return "spend per solved task could be " + change(f.Analysis.Metric, upper, Up) +
+		phrase.When(f.dropped.passesSpend(), onceFilledIn)
+}
+
+const onceFilledIn = ", once what is missing counts against the candidate"
+
+// Because says why spend has no interval.
+func Because(obstacle stats.Obstacle) string {
+	switch obstacle {
+	case stats.TooFewTasks:
+		return fmt.Sprintf("fewer than %d tasks have a measured spend in both arms", stats.MinTasks)
+	case stats.NoSpend:
+		return "an arm has spend on fewer than two tasks"
+	case stats.TooFewSolved:
+		return "an arm solved fewer than two tasks"
+	case stats.NoRepetition:
+		return "a verdict on this exact suite needs at least 2 repetitions"
+	default:
+		return "spend varies too much"
+	}
+}
+
+func (f *finding) successObjection() string {
+	lower, _, known := f.result.Success.Get()
+	margin := f.Analysis.Margin
+	switch {
+	case f.result.passesSuccess(margin):
+		return ""
+	case !known:
+		return "no task has an outcome in both arms"
+	}
+	return fmt.Sprintf("success could be %s lower%s, and the margin is %s%s",
+		points(-lower, Up), phrase.When(f.dropped.passesSuccess(margin), onceFilledIn), points(margin, Exact), f.shortfall())
+}
+
+// shortfall names the least size for the success gate, if the study is below it.
+func (f *finding) shortfall() string {
+	units, unit := f.result.Tasks, "task"
+	if f.Analysis.Scope == manifest.ScopeSuite {
+		units, unit = f.result.Pairs, "pair"
+	}
+	least := stats.AllPassMinimum(f.Analysis.Margin, f.alpha).Or(0)
+	return phrase.When(units < least && f.result.Verdict != SuccessWorse,
+		"; meeting it takes "+phrase.Count(least, unit)+phrase.When(f.Look > 0, " at this look")+" even if every run passes")
+}
+
+func (f *finding) dollarsObjection() string {
+	switch {
+	case !f.savesTokens():
+		return ""
+	case f.dollarRatio.Or(0) > 1:
+		return "tokens fell, but in dollars a solved task cost " + change(metric.USD, f.dollarRatio.Or(0), Nearest)
+	}
+	return phrase.When(f.control.Model != f.candidate.Model,
+		"the arms use different models, whose tokens are not worth the same; compare dollars")
+}

@@ -1,0 +1,73 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"paircheck/internal/evidence/manifest"
+)
+
+// LastLook is the look that comes after all tasks.
+const LastLook = 3
+
+// tail is how often one end of a 95% interval is wrong.
+const tail = 0.025
+
+// lookTails are O'Brien and Fleming's levels. The chance that a bound is wrong at any of the three looks is tail.
+var lookTails = [LastLook]float64{0.0021, 0.0097, 0.0215}
+
+// LookSizes returns after how many of a study's tasks each look comes. The last is all of them.
+func LookSizes(tasks int) []int { return []int{divideUp(tasks, 2), divideUp(3*tasks, 4), tasks} }
+
+// Alpha is the error rate of one bound at a look, or at the end of the study if look is 0.
+// Candidates share it, so all bounds hold at once.
+func Alpha(a manifest.Analysis, look, candidates int) float64 {
+	alpha := tail
+	if look > 0 {
+		alpha = lookTails[look-1]
+	} else if a.Looks {
+		alpha = lookTails[LastLook-1]
+	}
+	return alpha / float64(max(1, candidates))
+}
+
+// Stops reports whether the run ends early at the study's look, because every candidate is decided, and says why.
+// Cells beyond the look are left out or Pending. At the last look there is nothing left to stop.
+func Stops(study Study) (why string, stops bool) {
+	if study.Look < 1 || study.Look >= LastLook || len(study.Arms) < 2 {
+		return "", false
+	}
+	// The report of a run that stops here counts absent cells as missing, so the decision must too.
+	study.Complete = true
+	cells := arrange(study.Cells, study.Arms)
+	var decisions []string
+	for candidate := 1; candidate < len(study.Arms); candidate++ {
+		decision := find(study, pairing{cells, candidate, study.Analysis.Metric, study.Complete}).decision()
+		if decision == "" {
+			return "", false
+		}
+		decisions = append(decisions, decision)
+	}
+	return fmt.Sprintf("The study stopped at %s, as planned in advance: %s.", lookName(study.Look), strings.Join(decisions, "; ")), true
+}
+
+// decision says why more tasks are not worth running for this candidate, or is empty.
+func (f *finding) decision() string {
+	if f.result.Verdict == Saving {
+		return f.candidate.Name + " passed both gates"
+	}
+	se, known := f.dropped.PerSolved.SE.Get()
+	saving := -math.Log(f.dropped.PerSolved.Ratio.Or(1))
+	switch {
+	case !known:
+		return ""
+	case saving < 0:
+		return f.candidate.Name + " spent more per solved task, so the remaining tasks were unlikely to show a saving"
+	case f.Look > 1 && (saving < se || saving == 0):
+		return f.candidate.Name + " saved too little for the remaining tasks to be likely to show it"
+	}
+	return ""
+}
+
+func lookName(look int) string { return fmt.Sprintf("look %d of %d", look, LastLook) }

@@ -1,0 +1,127 @@
+package verdict
+
+import (
+	"paircheck/internal/analysis/stats"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
+)
+
+// pairing is one candidate against the control, in one metric.
+type pairing struct {
+	*grid
+	candidate int
+	measure   metric.Metric
+	complete  bool
+}
+
+func outcomeOf(c *cell.Cell) (solved, known bool) {
+	solved, known = c.Solved.Get()
+	return solved, known && (c.Status == cell.Valid || c.Status == cell.CostInvalid)
+}
+
+func (p pairing) spendOf(c *cell.Cell) (float64, bool) {
+	spend, known := p.measure.Of(c)
+	return float64(spend), known && c.Status == cell.Valid
+}
+
+// notYetRun reports whether an unfinished run has still to reach the pair, which says nothing against either arm.
+func (p pairing) notYetRun(control, candidate *cell.Cell) bool {
+	return control.Pending || candidate.Pending || !p.complete && (control.Status == cell.Absent || candidate.Status == cell.Absent)
+}
+
+// pairs lists what pairOf makes of each block that has been run, by task.
+func (p pairing) pairs(pairOf func(task int, control, candidate *cell.Cell) (stats.Pair, bool)) []stats.Task {
+	all := make([]stats.Pair, 0, len(p.cells)/p.arms)
+	tasks := make([]stats.Task, len(p.tasks))
+	for task := range tasks {
+		first := len(all)
+		for block := p.of(task); len(block) > 0; block = block[p.arms:] {
+			if p.notYetRun(block[0], block[p.candidate]) {
+				continue
+			}
+			if pair, ok := pairOf(task, block[0], block[p.candidate]); ok {
+				all = append(all, pair)
+			}
+		}
+		tasks[task] = all[first:]
+	}
+	return tasks
+}
+
+// dropped is the first analysis. It drops a pair that lacks an outcome, and the spend of a pair that lacks a spend.
+// It also counts the pairs that the second analysis would treat differently.
+func (p pairing) dropped() (tasks []stats.Task, incomplete int) {
+	tasks = p.pairs(func(_ int, control, candidate *cell.Cell) (stats.Pair, bool) {
+		var pair stats.Pair
+		var controlJudged, candidateJudged, controlMetered, candidateMetered bool
+		pair.Control.Solved, controlJudged = outcomeOf(control)
+		pair.Candidate.Solved, candidateJudged = outcomeOf(candidate)
+		pair.Control.Spend, controlMetered = p.spendOf(control)
+		pair.Candidate.Spend, candidateMetered = p.spendOf(candidate)
+		pair.OutcomeOnly = !controlMetered || !candidateMetered
+		judged := controlJudged && candidateJudged
+		if !judged || pair.OutcomeOnly || p.measure.OfSpend(candidate.Lost) > 0 || p.lostUnpriced(candidate) {
+			incomplete++
+		}
+		return pair, judged
+	})
+	return tasks, incomplete
+}
+
+// filled is the second analysis. It counts whatever is missing against the candidate.
+func (p pairing) filled() []stats.Task {
+	dearest := p.dearest()
+	return p.pairs(func(task int, control, candidate *cell.Cell) (stats.Pair, bool) {
+		return stats.Pair{Control: p.bestCase(control), Candidate: p.worstCase(candidate, 2*dearest[task])}, true
+	})
+}
+
+func (p pairing) bestCase(control *cell.Cell) stats.Run {
+	solved, judged := outcomeOf(control)
+	spend, metered := p.spendOf(control)
+	if !metered {
+		spend = p.recorded(control)
+	}
+	return stats.Run{Spend: spend, Solved: solved || !judged}
+}
+
+func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
+	solved, judged := outcomeOf(candidate)
+	spend, metered := p.spendOf(candidate)
+	if !metered {
+		spend = max(p.recorded(candidate), assumed)
+	}
+	lost := p.measure.OfSpend(candidate.Lost)
+	if p.lostUnpriced(candidate) {
+		lost = max(lost, assumed)
+	}
+	return stats.Run{Spend: spend + lost, Solved: solved && judged}
+}
+
+func (p pairing) recorded(c *cell.Cell) float64 { return p.measure.OfSpend(c.Recorded) }
+
+func (p pairing) lostUnpriced(c *cell.Cell) bool { return p.measure == metric.USD && c.Lost.Unpriced }
+
+// dearest returns each task's dearest valid cell in either arm, or the whole study's if it has none.
+func (p pairing) dearest() []float64 {
+	var ofStudy float64
+	for _, c := range p.cells {
+		if spend, metered := p.spendOf(c); metered {
+			ofStudy = max(ofStudy, spend)
+		}
+	}
+	dearest := make([]float64, len(p.tasks))
+	for task := range dearest {
+		found := false
+		for i, c := range p.of(task) {
+			arm := i % p.arms
+			if spend, metered := p.spendOf(c); metered && (arm == 0 || arm == p.candidate) {
+				dearest[task], found = max(dearest[task], spend), true
+			}
+		}
+		if !found {
+			dearest[task] = ofStudy
+		}
+	}
+	return dearest
+}

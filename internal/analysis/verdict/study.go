@@ -1,0 +1,58 @@
+// Package verdict turns cells into comparisons: what the numbers say, and whether a saving may be claimed.
+package verdict
+
+import (
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+)
+
+// Evidence says where the usage figures come from.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	Metered      Evidence = "metered"
+	SelfReported Evidence = "self_reported"
+	Imported     Evidence = "imported"
+	Rehearsal    Evidence = "rehearsal"
+)
+
+// Arm is what the manifest says about an arm. Of results from elsewhere, only Name is known.
+type Arm struct {
+	Name, Agent, AgentVersion, Model, Provider string
+	// OpenNetwork says that the arm can reach services that the meter does not see.
+	OpenNetwork bool
+	// DeliveryUnproven says that the arm differs from the control in files, settings, hooks or MCP servers,
+	// and has no expect to prove that the difference arrived.
+	DeliveryUnproven bool
+	// Differences is every way in which the arm is not the control.
+	Differences []string
+	Uses        []Use
+	// Login says that a subscription paid, so dollars are only what the tokens would cost at list prices.
+	Login bool
+	// Outside is what the arm declares about spend that the meter cannot see.
+	Outside manifest.Outside
+	// MixedVersions says that the agent was not one version throughout.
+	MixedVersions bool
+	// Review is how the arm's outputs were scored against the control's.
+	Review Review
+}
+
+// Study is all that the comparisons depend on.
+type Study struct {
+	Analysis manifest.Analysis
+	// Arms has the control first.
+	Arms []Arm
+	// Cells holds at most one cell for each task, repetition and arm, in any order.
+	Cells    []cell.Cell
+	Complete bool
+	Evidence Evidence
+	Manifest digest.Hash
+	// Unisolated says that the attempts ran without a real sandbox.
+	Unisolated bool
+	// Look is the one that the analysis belongs to, from 1 to LastLook; it is 0 without looks.
+	Look int
+	// Billed says that the provider's own export confirms the dollars.
+	Billed bool
+}

@@ -1,0 +1,82 @@
+// Package doc lays out what commands print: text for a terminal, Markdown and JSON. It makes all text safe to print.
+package doc
+
+import "strings"
+
+// Format names a view.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "md"
+	CSV      Format = "csv"
+)
+
+// Style is what the terminal can show. Only the text format uses it.
+type Style struct {
+	Color bool
+	// Width is in columns. With 0 nothing is wrapped, which suits a pipe.
+	Width int
+}
+
+// Document is a page of text or of Markdown.
+type Document struct {
+	layout
+	text *strings.Builder
+}
+
+// layout is what text and Markdown do differently.
+type layout interface {
+	// Gap starts a new section.
+	Gap()
+	// Paragraph writes text after lead, which is an indent, a bullet or a label.
+	Paragraph(color Ink, lead, text string)
+	// Table writes rows under headings.
+	Table(columns []Column, rows [][]string)
+	// Fold starts a part that a reader of Markdown has to open. The caller ends it with FoldEnd.
+	Fold(summary string)
+}
+
+// Column is a table's column. Its heading is the program's own text, and may be empty.
+type Column struct {
+	Heading string
+	Right   bool
+}
+
+// Left returns a column for words.
+func Left(heading string) Column { return Column{Heading: heading} }
+
+// Right returns a column for numbers.
+func Right(heading string) Column { return Column{Heading: heading, Right: true} }
+
+// New starts a document in Markdown or, for any other format, in text.
+func NewDocument(format Format, style Style) Document {
+	if format == Markdown {
+		m := &markdown{}
+		return Document{m, &m.text}
+	}
+	screen := newTerminal(style)
+	return Document{screen, &screen.text}
+}
+
+// Banner is a warning that every view puts above the verdicts.
+type Banner struct{ Label, Text string }
+
+// Banner writes a warning.
+func (d Document) Banner(banner Banner) {
+	d.Paragraph(Yellow, "", strings.ToUpper(banner.Label)+": "+strings.ToLower(banner.Text[:1])+banner.Text[1:])
+}
+
+// Section starts a section.
+func (d Document) Section(title string) {
+	d.Gap()
+	d.Paragraph(Bold, "", title)
+}
+
+// Item writes one item of a list.
+func (d Document) Item(text string) { d.Paragraph(Plain, Indent+"- ", text) }
+
+// String returns all that was written.
+func (d Document) String() string { return strings.TrimLeft(d.text.String(), "\n") }

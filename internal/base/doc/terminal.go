@@ -1,0 +1,138 @@
+package doc
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"paircheck/internal/base/termtext"
+)
+
+// Ink is the parameters of an ANSI colour sequence.
+type Ink string
+
+// The inks.
+const (
+	Plain  Ink = ""
+	Bold   Ink = "1"
+	Faint  Ink = "2"
+	Red    Ink = "1;31"
+	Green  Ink = "1;32"
+	Yellow Ink = "1;33"
+)
+
+// Indent is one step of indentation.
+const Indent = "  "
+
+const (
+	// Longer lines are hard to read, and on shorter ones nothing fits.
+	widestPage, narrowestPage = 100, 20
+	columnGap                 = "   "
+)
+
+// terminal lays out plain text. All text is made safe to print here, so no section can forget it.
+type terminal struct {
+	text  strings.Builder
+	style Style
+}
+
+func newTerminal(style Style) *terminal {
+	if style.Width > 0 {
+		style.Width = min(max(style.Width, narrowestPage), widestPage)
+	}
+	return &terminal{style: style}
+}
+
+// Gap starts a new section.
+func (p *terminal) Gap() {
+	if p.text.Len() > 0 {
+		p.text.WriteByte('\n')
+	}
+}
+
+func (*terminal) Fold(string) {}
+
+func (p *terminal) paint(color Ink, text string) string {
+	if !p.style.Color || color == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(color) + "m" + text + "\x1b[0m"
+}
+
+// Paragraph wraps text after lead, and lines up the following lines beneath it. A word is never split,
+// so that a name or a hash can be copied.
+func (p *terminal) Paragraph(color Ink, lead, text string) {
+	hang := strings.Repeat(" ", len(lead))
+	var line []string
+	used := len(lead)
+	flush := func() {
+		p.text.WriteString(lead + p.paint(color, strings.Join(line, " ")) + "\n")
+		lead, line, used = hang, nil, len(hang)
+	}
+	for word := range strings.SplitSeq(termtext.Line(text), " ") {
+		if p.style.Width > 0 && len(line) > 0 && used+columnsOf(word) > p.style.Width {
+			flush()
+		}
+		line, used = append(line, word), used+columnsOf(word)+1
+	}
+	flush()
+}
+
+// Table writes rows under headings or, if that is too wide, each row as a paragraph.
+func (p *terminal) Table(columns []Column, rows [][]string) {
+	headings := make([]string, len(columns))
+	widths := make([]int, len(columns))
+	total := len(Indent) - len(columnGap)
+	for i, c := range columns {
+		headings[i], widths[i] = c.Heading, columnsOf(c.Heading)
+		for _, row := range rows {
+			widths[i] = max(widths[i], columnsOf(termtext.Line(row[i])))
+		}
+		total += widths[i] + len(columnGap)
+	}
+	if p.style.Width > 0 && total > p.style.Width {
+		p.stack(headings, rows)
+		return
+	}
+	writeRow := func(color Ink, row []string) {
+		fields := make([]string, len(row))
+		for i, field := range row {
+			field = termtext.Line(field)
+			padding := strings.Repeat(" ", widths[i]-columnsOf(field))
+			fields[i] = field + padding
+			if columns[i].Right {
+				fields[i] = padding + field
+			}
+		}
+		p.text.WriteString(Indent + p.paint(color, strings.TrimRight(strings.Join(fields, columnGap), " ")) + "\n")
+	}
+	writeRow(Faint, headings)
+	for _, row := range rows {
+		writeRow(Plain, row)
+	}
+}
+
+func (p *terminal) stack(headings []string, rows [][]string) {
+	for _, row := range rows {
+		p.Paragraph(Bold, Indent, row[0])
+		for i := 1; i < len(row); i++ {
+			if row[i] != "" {
+				p.Paragraph(Plain, Indent+Indent, headings[i]+": "+row[i])
+			}
+		}
+	}
+}
+
+func columnsOf(text string) (columns int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}

@@ -1,0 +1,66 @@
+// Package cell is the unit of evidence: one arm's result for one task and repetition.
+// Run folders and other tools' results both become cells, and one engine analyses them.
+package cell
+
+import (
+	"slices"
+
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/usage"
+)
+
+// Status says which of a cell's two claims, outcome and spend, can be trusted.
+type Status string
+
+// The statuses.
+const (
+	Valid       Status = "valid"
+	CostInvalid Status = "cost_invalid" // the outcome counts, the spend does not
+	Invalid     Status = "invalid"      // neither counts
+	Absent      Status = "absent"       // never run, or not yet finished
+)
+
+// Cell is one arm of a block.
+type Cell struct {
+	Task       string   `json:"task"`
+	Arm        string   `json:"arm"`
+	Repetition int      `json:"repetition"`
+	Status     Status   `json:"status"`
+	Reasons    []Reason `json:"reasons"`
+	// Solved is known for valid and cost-invalid cells only.
+	Solved   opt.Value[bool] `json:"solved"`
+	Attempts int             `json:"attempts"`
+	// Tokens and USD cover completed attempts, and are unknown where usage or a price is missing.
+	Tokens usage.Tokens         `json:"tokens"`
+	USD    opt.Value[money.USD] `json:"usd"`
+	// Outside is what the arm reports having spent where the meter cannot see. It is no part of Tokens or USD.
+	Outside usage.Amount `json:"outside"`
+	// FirstCacheRead is what the first main request read from a cache that only earlier attempts can have filled.
+	FirstCacheRead opt.Value[int64] `json:"first_request_cache_read"`
+	// SelfReported is the total that the agent itself gave, if it gave one.
+	SelfReported opt.Value[int64] `json:"self_reported_tokens"`
+
+	// Shape is set for a valid cell whose requests are known.
+	Shape *Shape `json:"-"`
+	// Pending says that the run has not got to the cell, or to its replacement. A run that stops at a look never does.
+	Pending bool `json:"-"`
+	// ColdExtra is how much more those first reads would have cost without the cache.
+	ColdExtra money.USD `json:"-"`
+	// Recorded is what the meter saw of the completed attempts, even if Tokens or USD is unknown.
+	Recorded usage.Spend `json:"-"`
+	// Lost is what the meter saw of attempts lost to outside events.
+	Lost usage.Spend `json:"-"`
+}
+
+// StatusOf returns the status of a finished cell with these reasons.
+func StatusOf(reasons []Reason) Status {
+	switch {
+	case slices.ContainsFunc(reasons, func(r Reason) bool { return !r.OnCostAxis() }):
+		return Invalid
+	case len(reasons) > 0:
+		return CostInvalid
+	default:
+		return Valid
+	}
+}

@@ -1,0 +1,29 @@
+package event
+
+import "paircheck/internal/base/digest"
+
+// Gate is a step in testing a provider before a session's attempts. Exactly one of its pointers is set.
+type Gate struct {
+	// Index is into the manifest's gates.
+	Index   int         `json:"index"`
+	Request *Request    `json:"request,omitzero"`
+	Reply   *Reply      `json:"reply,omitzero"`
+	Result  *GateResult `json:"result,omitzero"`
+}
+
+// GateResult is what a gate that ran to its end found.
+type GateResult struct {
+	Verdict GateVerdict `json:"verdict"`
+	// Report is the blob with the gate's JSON report. A redacted run keeps none.
+	Report digest.Hash `json:"report,omitzero"`
+}
+
+// GateVerdict is a gate's word on a server.
+type GateVerdict string
+
+// The verdicts.
+const (
+	GatePass         GateVerdict = "pass"
+	GateFail         GateVerdict = "fail"
+	GateInconclusive GateVerdict = "inconclusive"
+)

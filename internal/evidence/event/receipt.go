@@ -1,0 +1,101 @@
+package event
+
+import (
+	"slices"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/usage"
+)
+
+// Receipt is an attempt's last event. It holds observations; what they mean is decided elsewhere.
+type Receipt struct {
+	Ending Ending `json:"ending"`
+	// Limit is the cap at which a request was turned away.
+	Limit    Limit          `json:"limit,omitzero"`
+	ExitCode opt.Value[int] `json:"exit_code,omitzero"`
+	Millis   int64          `json:"ms,omitzero"`
+
+	// Requests and Spend sum up the attempt's recorded requests. With the meter off there are none.
+	Requests int         `json:"requests"`
+	Spend    usage.Spend `json:"spend"`
+	// Blocked counts requests for operations that the meter does not forward.
+	Blocked int `json:"blocked,omitzero"`
+	// Found lists the probes that the first main request held.
+	Found []label.Label `json:"found,omitempty"`
+	// SelfReport is what the agent's output says.
+	SelfReport SelfReport `json:"account,omitzero"`
+	Outside    Outside    `json:"outside,omitzero"`
+	// Route is how the bindings that the agent printed compare with the arm's route.
+	Route label.Label `json:"route,omitzero"`
+	// CandidateModified says that the arm's pinned tool was not the same afterwards.
+	CandidateModified bool `json:"candidate_modified,omitzero"`
+
+	// Check is absent if the checker never ran.
+	Check *Check `json:"check,omitzero"`
+
+	Transcript digest.Hash `json:"transcript,omitzero"`
+	Stderr     digest.Hash `json:"stderr,omitzero"`
+	Diff       digest.Hash `json:"diff,omitzero"`
+	// Changes is exactly what the checker was given. Where it could not be kept, NoChanges says why.
+	Changes   digest.Hash `json:"changes,omitzero"`
+	NoChanges Omission    `json:"changes_omitted,omitzero"`
+	// Error is paircheck's own account of what went wrong.
+	Error digest.Hash `json:"error,omitzero"`
+}
+
+// Blobs returns every blob that the receipt names.
+func (r *Receipt) Blobs() []digest.Hash {
+	named := []digest.Hash{r.Transcript, r.Stderr, r.Diff, r.Changes, r.Error}
+	if r.Check != nil {
+		named = append(named, r.Check.Output)
+	}
+	return slices.DeleteFunc(named, func(hash digest.Hash) bool { return hash == "" })
+}
+
+// Omission is why an attempt's exact changes were not kept.
+type Omission string
+
+// The omissions.
+const (
+	TooLarge   Omission = "too_large"
+	Unreadable Omission = "unreadable"
+	// MayHoldSecret is for changes that scrubbing would make inexact, or could not see into.
+	MayHoldSecret Omission = "secret"
+	// InContainer is for changes that can be anywhere in an image.
+	InContainer Omission = "container"
+)
+
+// Ending is how an agent's run ended.
+type Ending string
+
+// The endings.
+const (
+	Exited Ending = "exited"
+	// Quiet is an agent that printed its result and then did nothing more.
+	Quiet    Ending = "quiet"
+	TimedOut Ending = "timeout"
+	// Halted is an agent that the meter had ended: at a limit, a refusal or a stall.
+	Halted       Ending = "halted"
+	LaunchFailed Ending = "launch_failed"
+	Interrupted  Ending = "interrupted"
+)
+
+// Check is what the checker did.
+type Check struct {
+	// ExitCode is unknown if the checker ran out of time.
+	ExitCode opt.Value[int] `json:"exit_code"`
+	// Untouched is its status on the starting workspace, tried only after 125 to 127.
+	Untouched opt.Value[int] `json:"untouched_exit_code,omitzero"`
+	// NoOutcome says that the checker itself reported that it had none to give.
+	NoOutcome bool        `json:"no_outcome,omitzero"`
+	Millis    int64       `json:"ms"`
+	Output    digest.Hash `json:"output,omitzero"`
+}
+
+// CannotJudge reports whether a checker's status means that it, or something it needs, did not run.
+func CannotJudge(exitCode opt.Value[int]) bool {
+	code := exitCode.Or(0)
+	return code >= 125 && code <= 127
+}

@@ -1,0 +1,98 @@
+package event
+
+import (
+	"time"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/usage"
+)
+
+// Role says which part of an agent made a request.
+type Role string
+
+// The roles.
+const (
+	Main     Role = "main"
+	Subagent Role = "subagent"
+	Side     Role = "side" // titles, summaries, routing
+)
+
+// Request is recorded before the meter forwards a request, so one in flight at a crash is known.
+type Request struct {
+	// Number counts an attempt's requests from 1.
+	Number int `json:"number"`
+	// Endpoint names the provider's operation, such as "messages" or "count_tokens".
+	Endpoint label.Label `json:"endpoint"`
+	// Generates is false for token counting and the like, which carry no usage.
+	Generates bool        `json:"generates"`
+	Role      Role        `json:"role,omitzero"`
+	Model     label.Label `json:"model,omitzero"`
+	Effort    label.Label `json:"effort,omitzero"`
+	Stream    bool        `json:"stream,omitzero"`
+	Bytes     int64       `json:"bytes"`
+	// Sent is when a fleet's database recorded the request, which the ledger may hear of much later.
+	Sent time.Time `json:"sent,omitzero"`
+}
+
+// Outcome says how a request ended. It follows from status and error code, never from a message's words.
+type Outcome string
+
+// The outcomes.
+const (
+	// Answered is a reply that arrived whole.
+	Answered Outcome = "answered"
+	// Rejected is the request's own fault, such as a context overflow: an ordinary outcome.
+	Rejected Outcome = "rejected"
+	// Refused is a refused key, an empty balance or a usage window that is used up.
+	Refused Outcome = "refused"
+	// Unavailable is a rate limit, a server error or a failed connection, before any generation.
+	Unavailable Outcome = "unavailable"
+	// Cut is a reply that the provider began and then broke off.
+	Cut Outcome = "cut"
+	// Stalled is a reply that went silent.
+	Stalled Outcome = "stalled"
+	// Abandoned is a reply that was still coming when the meter stopped draining.
+	Abandoned Outcome = "abandoned"
+)
+
+// Reply is recorded when a request ends, however it ends.
+type Reply struct {
+	Number  int     `json:"number"`
+	Outcome Outcome `json:"outcome"`
+	// Status is 0 if no HTTP status arrived.
+	Status    int         `json:"status,omitzero"`
+	ErrorCode label.Label `json:"error_code,omitzero"`
+	// Error is the blob that holds the provider's or the connection's error text.
+	Error digest.Hash `json:"error,omitzero"`
+	// Model is the model that the reply names.
+	Model label.Label `json:"model,omitzero"`
+	// Route is the route that a gateway declared in the reply's header.
+	Route label.Label `json:"route,omitzero"`
+	// Tools are the distinct tools that the reply calls, up to a bound.
+	Tools []label.Label `json:"tools,omitempty"`
+	// Usage is what the provider had reported by the end, one entry for each pass that it bills.
+	Usage []usage.Usage `json:"usage,omitempty"`
+	// FinalUsage says that Usage is the provider's closing count, and not all zero.
+	FinalUsage      bool  `json:"final_usage,omitzero"`
+	FirstByteMillis int64 `json:"first_byte_ms,omitzero"`
+	Millis          int64 `json:"ms"`
+	// Retries counts how often the meter asked again. The other fields describe the last try, but Millis covers all.
+	Retries int `json:"retries,omitzero"`
+	// WaitedMillis is the part of Millis that went on tries which found the provider unavailable, and on waits.
+	WaitedMillis int64 `json:"waited_ms,omitzero"`
+	// RetryAt, in UTC, is when the provider says to come back: a usage window's end, or a wait that was too long.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+// Limit names a cap that the study set.
+type Limit string
+
+// The limits, named by their keys in the study.
+const (
+	LimitRequests      Limit = "requests"
+	LimitAttemptUSD    Limit = "attempt_usd"
+	LimitAttemptTokens Limit = "attempt_tokens"
+	LimitTotalUSD      Limit = "total_usd"
+	LimitTotalTokens   Limit = "total_tokens"
+)

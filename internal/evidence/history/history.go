@@ -1,0 +1,256 @@
+// Package history folds a ledger's events into the state of a run, and refuses a sequence that no runner writes.
+package history
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+)
+
+// Run is what has happened to a manifest so far.
+type Run struct {
+	Manifest     manifest.Manifest
+	ManifestHash digest.Hash
+	// Cells is in the order of the run.
+	Cells []*Cell
+	// Canaries has a cell for each arm that has a canary.
+	Canaries []*Cell
+	// Attempts is in the order of reservation.
+	Attempts []*Attempt
+	// GateRuns is in order of time, over all sessions.
+	GateRuns []*GateRun
+	// Spent is everything that the meter and the gates saw.
+	Spent usage.Spend
+	// Session is the latest one, and Stopped why it ended early, if it said.
+	Session event.Session
+	Stopped *event.Stopped
+	Sealed  bool
+	// SealHash is the run's published head. Annexes follow it in the chain.
+	SealHash digest.Hash
+	Addenda  []event.Addendum
+	// Head is the hash of the latest event.
+	Head   digest.Hash
+	Events int64
+
+	prices   price.Table
+	cells    map[string]*Cell
+	attempts map[event.AttemptID]*Attempt
+	// sessionGates holds the latest session's, by index.
+	sessionGates map[int]*GateRun
+}
+
+// Cell is one arm of a block, with its attempts in order.
+type Cell struct {
+	ID string
+	// Block indexes the manifest's blocks; a canary's is negative.
+	Block      int
+	Repetition int
+	Task       *manifest.Task
+	Arm        *manifest.Arm
+	Spec       *manifest.Spec
+	Attempts   []*Attempt
+}
+
+// IsCanary reports whether the cell is a canary.
+func (c *Cell) IsCanary() bool { return c.Block < 0 }
+
+// Expect returns what the cell's attempts must prove.
+func (c *Cell) Expect() manifest.Expect {
+	if c.IsCanary() {
+		return c.Arm.Canary.Expect
+	}
+	return c.Arm.Expect
+}
+
+// NextID returns the identity of the cell's next attempt.
+func (c *Cell) NextID() event.AttemptID { return event.IDOf(c.ID, len(c.Attempts)+1) }
+
+// Attempt is a reserved identity and what came of it.
+type Attempt struct {
+	ID        event.AttemptID
+	Cell      *Cell
+	Reserved  time.Time
+	Exchanges []Exchange
+	Spend     usage.Spend
+	// Worker is empty unless the attempt went to a fleet.
+	Worker label.Label
+	// Receipt is nil while the attempt runs, or if its runner died.
+	Receipt *event.Receipt
+	// Excused says that an outage was to blame.
+	Excused bool
+}
+
+// Events counts the attempt's requests, replies and receipt.
+func (a *Attempt) Events() int {
+	count := len(a.Exchanges)
+	for _, exchange := range a.Exchanges {
+		if exchange.Reply != nil {
+			count++
+		}
+	}
+	if a.Receipt != nil {
+		count++
+	}
+	return count
+}
+
+// Exchange is a request and, unless it is or was left in flight, its reply.
+type Exchange struct {
+	Time    time.Time
+	Request event.Request
+	Reply   *event.Reply
+	Spend   usage.Spend
+}
+
+// New returns a run in which nothing has happened.
+func New(m manifest.Manifest, hash digest.Hash) *Run {
+	run := &Run{
+		Manifest: m, ManifestHash: hash, Spent: m.Superseded, prices: m.Prices.Table(),
+		cells: map[string]*Cell{}, attempts: map[event.AttemptID]*Attempt{}, sessionGates: map[int]*GateRun{},
+	}
+	for i := range m.Arms {
+		if canary := m.Arms[i].Canary; canary != nil {
+			cell := &Cell{ID: canary.ID, Block: -1 - i, Task: &m.Tasks[0], Arm: &m.Arms[i], Spec: &canary.Spec}
+			run.Canaries, run.cells[cell.ID] = append(run.Canaries, cell), cell
+		}
+	}
+	for index, block := range m.Blocks {
+		task := &m.Tasks[block.Task]
+		for _, planned := range block.Cells {
+			cell := &Cell{ID: planned.ID, Block: index, Repetition: block.Repetition, Task: task, Arm: &m.Arms[planned.Arm], Spec: &task.Specs[planned.Arm]}
+			run.Cells, run.cells[cell.ID] = append(run.Cells, cell), cell
+		}
+	}
+	return run
+}
+
+// Prices returns the frozen rates.
+func (r *Run) Prices() price.Table { return r.prices }
+
+// Apply adds the next event, whose hash in the chain is hash.
+func (r *Run) Apply(e event.Event, hash digest.Hash) error {
+	err := r.apply(e)
+	if err == nil {
+		r.Head, r.Events = hash, r.Events+1
+		if e.Seal != nil {
+			r.SealHash = hash
+		}
+	}
+	return err
+}
+
+func (r *Run) apply(e event.Event) error {
+	switch {
+	case r.Sealed && e.Addendum != nil:
+		r.Addenda = append(r.Addenda, *e.Addendum)
+	case r.Sealed:
+		return errors.New("it follows the seal")
+	case (r.Head == "") != (e.Frozen != nil):
+		return errors.New("the first event, and no other, must name the manifest")
+	case e.Frozen != nil:
+		if e.Frozen.Manifest != r.ManifestHash {
+			return errors.New("the manifest is not the one that was frozen")
+		}
+	case e.Session != nil:
+		r.Session, r.Stopped = *e.Session, nil
+		clear(r.sessionGates)
+	case e.Gate != nil:
+		return r.gate(e)
+	case e.Stopped != nil:
+		r.Stopped = e.Stopped
+	case e.Seal != nil:
+		r.Sealed = true
+	case e.Outage != nil:
+		return r.excuse(e.Outage.Excused)
+	case e.Reserved != nil:
+		return r.reserve(e)
+	default:
+		return r.advance(e)
+	}
+	return nil
+}
+
+func (r *Run) reserve(e event.Event) error {
+	cell, planned := r.cells[e.Reserved.Cell]
+	if !planned || e.Attempt != cell.NextID() {
+		return fmt.Errorf("attempt %s is not the next identity of a planned cell", e.Attempt)
+	}
+	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker}
+	r.attempts[attempt.ID] = attempt
+	r.Attempts, cell.Attempts = append(r.Attempts, attempt), append(cell.Attempts, attempt)
+	return nil
+}
+
+func (r *Run) excuse(ids []event.AttemptID) error {
+	for _, id := range ids {
+		attempt, reserved := r.attempts[id]
+		if !reserved || attempt.Receipt == nil {
+			return fmt.Errorf("attempt %q has not ended", id)
+		}
+		attempt.Excused = true
+	}
+	return nil
+}
+
+func (r *Run) advance(e event.Event) (err error) {
+	attempt, reserved := r.attempts[e.Attempt]
+	if !reserved || attempt.Receipt != nil {
+		return fmt.Errorf("attempt %q is not running", e.Attempt)
+	}
+	switch {
+	case e.Request != nil:
+		attempt.Exchanges, err = withRequest(attempt.Exchanges, e.Time, e.Request, "attempt "+string(e.Attempt))
+	case e.Reply != nil:
+		var spend usage.Spend
+		spend, err = r.answer(attempt.Exchanges, e.Reply, "attempt "+string(e.Attempt))
+		attempt.Spend = attempt.Spend.Add(spend)
+	case e.Receipt != nil:
+		attempt.Receipt = e.Receipt
+		if attempt.Cell.Arm.MeterOff {
+			attempt.Spend = r.selfReported(attempt)
+			r.Spent = r.Spent.Add(attempt.Spend)
+		}
+	default:
+		return errors.New("it is of no known kind")
+	}
+	return err
+}
+
+func withRequest(exchanges []Exchange, at time.Time, request *event.Request, whose string) ([]Exchange, error) {
+	if request.Number != len(exchanges)+1 {
+		return exchanges, fmt.Errorf("request %d of %s is out of order", request.Number, whose)
+	}
+	if !request.Sent.IsZero() {
+		at = request.Sent
+	}
+	return append(exchanges, Exchange{Time: at, Request: *request}), nil
+}
+
+// answer gives a request its reply, and counts what it cost as spent.
+func (r *Run) answer(exchanges []Exchange, reply *event.Reply, whose string) (usage.Spend, error) {
+	index := reply.Number - 1
+	if index < 0 || index >= len(exchanges) || exchanges[index].Reply != nil {
+		return usage.Spend{}, fmt.Errorf("request %d of %s is not in flight", reply.Number, whose)
+	}
+	exchange := &exchanges[index]
+	exchange.Reply, exchange.Spend = reply, r.prices.Spend(exchange.Request.Model, *reply)
+	r.Spent = r.Spent.Add(exchange.Spend)
+	return exchange.Spend, nil
+}
+
+// selfReported prices an agent's own totals. They are no one request's, so long-context rates cannot apply.
+func (r *Run) selfReported(attempt *Attempt) usage.Spend {
+	flat := price.Table{}
+	for name, rates := range r.prices {
+		rates.LongContext = nil
+		flat[name] = rates
+	}
+	return flat.Spend(attempt.Cell.Spec.Bound(), event.Reply{Usage: attempt.Receipt.SelfReport.Usage})
+}

@@ -1,0 +1,186 @@
+// Package manifest is a study frozen before its first request: every input by hash, the order and
+// the analysis. It holds no prompt, key or private address, so it can be published.
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+)
+
+// Schema names the stored form.
+const Schema = "paircheck.manifest.v1"
+
+// Manifest is a frozen study.
+type Manifest struct {
+	Schema    string `json:"schema"`
+	Study     string `json:"study"`
+	Rehearsal bool   `json:"rehearsal"`
+	Sandbox   string `json:"sandbox"`
+	// Transcripts is Full or Redacted.
+	Transcripts Transcripts `json:"transcripts"`
+	// Git says that workspaces are git repositories. They are plain folders where git is not installed.
+	Git         bool     `json:"git"`
+	Seed        int64    `json:"seed"`
+	Repetitions int      `json:"repetitions"`
+	Retries     int      `json:"retries"`
+	Analysis    Analysis `json:"analysis"`
+	Prices      Prices   `json:"prices"`
+	// Superseded is what earlier forms of the study spent on gates and canaries in this folder. It counts as spent.
+	Superseded usage.Spend `json:"superseded,omitzero"`
+	// Arms starts with the control.
+	Arms  []Arm  `json:"arms"`
+	Tasks []Task `json:"tasks"`
+	// Gates is empty in a rehearsal.
+	Gates []Gate `json:"gates,omitempty"`
+	// FixedOrder hashes the plan that gave the order and the cells' ids, if the seed did not.
+	FixedOrder digest.Hash `json:"preset,omitzero"`
+	// Blocks is the order of the run.
+	Blocks []Block `json:"blocks"`
+}
+
+// Transcripts says how much of what was said is kept.
+type Transcripts string
+
+// The choices.
+const (
+	Full     Transcripts = "full"
+	Redacted Transcripts = "redacted"
+)
+
+// Prices keeps the study's own rates apart, since a later paircheck brings other list prices.
+type Prices struct {
+	Source string      `json:"source"`
+	List   price.Table `json:"list"`
+	Study  price.Table `json:"study"`
+}
+
+// Table returns the rates in force.
+func (p Prices) Table() price.Table { return p.List.With(p.Study) }
+
+// Task is a frozen task. Workspace, Checker and Hidden are trees.
+type Task struct {
+	Name         string      `json:"name"`
+	Tags         []string    `json:"tags,omitempty"`
+	Workspace    digest.Hash `json:"workspace"`
+	Checker      digest.Hash `json:"checker"`
+	Hidden       digest.Hash `json:"hidden,omitzero"`
+	Solution     digest.Hash `json:"solution,omitzero"`
+	CheckTimeout Duration    `json:"check_timeout"`
+	Setup        *Setup      `json:"setup,omitzero"`
+	Container    *Container  `json:"container,omitzero"`
+	// Restore is the blob with a JSON list of patterns for the paths that are put back before the check.
+	Restore digest.Hash `json:"restore,omitzero"`
+	// Specs has one entry for each arm, in the arms' order.
+	Specs []Spec `json:"specs"`
+}
+
+// Container is a task's image.
+type Container struct {
+	// Image is the engine's id for it. It names no blob.
+	Image digest.Hash `json:"image,omitzero"`
+	// Settings is the blob with its name, users, variables and networks.
+	Settings digest.Hash `json:"settings"`
+	// Context is the tree that it was built from, if it was built.
+	Context digest.Hash `json:"context,omitzero"`
+}
+
+// Setup is what a task's setup command left. All but Job are trees.
+type Setup struct {
+	// Job is the hash of the command and the files that it saw. It names no blob.
+	Job digest.Hash `json:"job"`
+	// Start stands in for the task's workspace: it has the command's edits.
+	Start digest.Hash `json:"start,omitzero"`
+	// Workspace and Home hold what the command added.
+	Workspace digest.Hash `json:"workspace,omitzero"`
+	Home      digest.Hash `json:"home,omitzero"`
+}
+
+// Spec is what one task and one arm come to together.
+type Spec struct {
+	Model label.Label `json:"model"`
+	// Resolved is what the agent asked for in preflight, if Model is an alias.
+	Resolved label.Label `json:"resolved,omitzero"`
+	Effort   label.Label `json:"effort,omitzero"`
+	Prompt   digest.Hash `json:"prompt"`
+	// Recipe is the blob with the rest, which may hold free text.
+	Recipe digest.Hash `json:"recipe"`
+	Limits Limits      `json:"limits"`
+}
+
+// Bound returns the model that the main loop must ask for.
+func (s Spec) Bound() label.Label { return cmp.Or(s.Resolved, s.Model) }
+
+// Block is one task and repetition across all arms.
+type Block struct {
+	// Task indexes Manifest.Tasks.
+	Task       int `json:"task"`
+	Repetition int `json:"repetition"`
+	// Cells is in the order of launch.
+	Cells []Cell `json:"cells"`
+}
+
+// Cell is one arm of a block.
+type Cell struct {
+	// Arm indexes Manifest.Arms.
+	Arm int `json:"arm"`
+	// ID is the stem of the identities of the cell's attempts.
+	ID string `json:"id"`
+}
+
+// SpecsOf returns an arm's spec for each task in order, and then its canary's.
+func (m Manifest) SpecsOf(arm int) []*Spec {
+	var specs []*Spec
+	for _, task := range m.Tasks {
+		if arm < len(task.Specs) {
+			specs = append(specs, &task.Specs[arm])
+		}
+	}
+	if canary := m.Arms[arm].Canary; canary != nil {
+		specs = append(specs, &canary.Spec)
+	}
+	return specs
+}
+
+// Encode returns the stored form, whose SHA-256 is the manifest's hash.
+func (m Manifest) Encode() ([]byte, error) {
+	data, err := json.Marshal(m, json.Deterministic(true), jsontext.WithIndent(" "))
+	return append(data, '\n'), err
+}
+
+// Decode reads a stored manifest, and makes sure that its indexes lead somewhere.
+func Decode(data []byte) (Manifest, error) {
+	var m Manifest
+	if err := json.Unmarshal(data, &m); m.Schema != Schema && m.Schema != "" {
+		return m, fmt.Errorf("the manifest is a %q, and this paircheck reads %s: upgrade paircheck", m.Schema, Schema)
+	} else if err != nil {
+		return m, fmt.Errorf("the manifest is damaged: %w", err)
+	}
+	sound := m.Schema == Schema && len(m.Arms) > 0 && len(m.Tasks) > 0
+	for _, task := range m.Tasks {
+		sound = sound && len(task.Specs) == len(m.Arms)
+	}
+	for _, block := range m.Blocks {
+		sound = sound && block.Task >= 0 && block.Task < len(m.Tasks)
+		for _, cell := range block.Cells {
+			sound = sound && cell.Arm >= 0 && cell.Arm < len(m.Arms)
+		}
+	}
+	for _, gate := range m.Gates {
+		sound = sound && len(gate.Arms) > 0
+		for _, arm := range gate.Arms {
+			sound = sound && arm >= 0 && arm < len(m.Arms)
+		}
+	}
+	if !sound {
+		return m, fmt.Errorf("the manifest is damaged: its blocks, tasks and arms do not fit together")
+	}
+	return m, nil
+}

@@ -1,0 +1,51 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"paircheck/internal/base/digest"
+)
+
+// DrawOrder returns the order of a run: whole tasks in a random order, and within each block the arms
+// in an order that gives every arm every position equally often, to within one block.
+func DrawOrder(m Manifest) []Block {
+	seed := strconv.FormatInt(m.Seed, 10)
+	blocks := make([]Block, 0, len(m.Tasks)*m.Repetitions)
+	var square [][]int
+	for _, task := range shuffled(len(m.Tasks), seed, "tasks") {
+		for repetition := range m.Repetitions {
+			if len(square) == 0 {
+				square = latinSquare(len(m.Arms), seed, strconv.Itoa(len(blocks)))
+			}
+			block := Block{Task: task, Repetition: repetition}
+			for _, arm := range square[0] {
+				id := digest.OfText("paircheck.cell.v1", seed, m.Study, m.Tasks[task].Name, strconv.Itoa(repetition), m.Arms[arm].Name)
+				block.Cells = append(block.Cells, Cell{Arm: arm, ID: string(id[:16])})
+			}
+			blocks, square = append(blocks, block), square[1:]
+		}
+	}
+	return blocks
+}
+
+// latinSquare returns n orders of n arms, in which each arm takes each position once.
+func latinSquare(n int, seed, draw string) [][]int {
+	arms := shuffled(n, seed, "arms", draw)
+	var rows [][]int
+	for _, shift := range shuffled(n, seed, "rows", draw) {
+		rows = append(rows, slices.Concat(arms[shift:], arms[:shift]))
+	}
+	return rows
+}
+
+// shuffled sorts 0 to n-1 by hash, which anyone can redo in any language and any later release.
+func shuffled(n int, context ...string) []int {
+	order, keys := make([]int, n), make([]digest.Hash, n)
+	for i := range order {
+		order[i], keys[i] = i, digest.OfText(append(slices.Clone(context), strconv.Itoa(i))...)
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	return order
+}

@@ -1,0 +1,28 @@
+package usage
+
+import (
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+)
+
+// Spend is what the meter saw. It is a lower bound where usage never came or had no price.
+type Spend struct {
+	Tokens int64 `json:"tokens"`
+	// USD covers the usage that has a price.
+	USD money.USD `json:"usd"`
+	// Unpriced says that some of the usage has none.
+	Unpriced bool `json:"unpriced,omitzero"`
+}
+
+// Add returns the sum.
+func (s Spend) Add(other Spend) Spend {
+	return Spend{s.Tokens + other.Tokens, s.USD + other.USD, s.Unpriced || other.Unpriced}
+}
+
+// Dollars returns the whole amount, which is unknown if any usage has no price.
+func (s Spend) Dollars() opt.Value[money.USD] {
+	if s.Unpriced {
+		return opt.Value[money.USD]{}
+	}
+	return opt.Of(s.USD)
+}

@@ -1,0 +1,161 @@
+package frozen
+
+import (
+	"fmt"
+	"slices"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+)
+
+// status is how an identity ended, in the other runner's words.
+type status string
+
+const (
+	solved  status = "success"
+	failed  status = "valid_task_failure_v1"
+	invalid status = "study_infra_invalid"
+	// ambiguous is an attempt that was cut off, so that nobody knows what it would have come to.
+	ambiguous status = "recovered_process_status_unknown"
+	// ruledOut is a retry whose first attempt ended in a fault.
+	ruledOut status = "initial_attempt_infra_invalid"
+)
+
+// slot is an identity that has been used up.
+type slot struct {
+	Unit
+	number  int
+	id      digest.Hash
+	status  status
+	reasons []cell.Reason
+	attempt *history.Attempt
+}
+
+func (s slot) isFault() bool { return s.status == invalid || s.status == ambiguous }
+
+// attemptTally is a run as the frozen plan sees it, which replaces no attempt that may have cost anything.
+type attemptTally struct {
+	canaries, slots []slot
+	// proven says that every canary has passed.
+	proven bool
+	// outcomes has the finished units, and unneeded counts the retries that they did without.
+	outcomes Outcomes
+	unneeded int
+	// blocked counts the retries that a first attempt's fault rules out.
+	blocked int
+	// hopeless is a unit that failed twice, in the study that needs every unit solved.
+	hopeless *Unit
+}
+
+// tallyAttempts takes an attempt without a receipt for one that is still running, if live.
+func tallyAttempts(d design, run *history.Run, live bool) attemptTally {
+	a := attemptTally{proven: true, outcomes: Outcomes{}}
+	canary := d
+	canary.Namespace += ".canary"
+	for _, c := range run.Canaries {
+		slots := slotsOf(canary, run, c, Unit{Task: "contextguard-v2-bash-canary", Arm: c.Arm.Name}, live)
+		a.canaries, a.proven = append(a.canaries, slots...), a.proven && len(slots) == 1 && slots[0].status == solved
+	}
+	for i, unit := range d.units() {
+		slots := slotsOf(d, run, run.Cells[i], unit, live)
+		a.slots = append(a.slots, slots...)
+		// The three-arm plan leaves open the retry of an attempt that was cut off.
+		if len(slots) == 1 && (slots[0].status == invalid || slots[0].status == ambiguous && !d.ThreeArms) {
+			a.blocked++
+		}
+		if len(slots) == 0 || slices.ContainsFunc(slots, slot.isFault) || len(slots) == 1 && slots[0].status == failed {
+			continue
+		}
+		for _, s := range slots {
+			a.outcomes[unit] = append(a.outcomes[unit], Attempt{Solved: s.status == solved, Tokens: s.attempt.Spend.Tokens})
+		}
+		if a.unneeded += 2 - len(slots); !d.ThreeArms && slots[len(slots)-1].status == failed {
+			a.hopeless = &unit
+		}
+	}
+	return a
+}
+
+// accounted counts the identities that are used up or will never be used.
+func (a attemptTally) accounted() int { return len(a.slots) + a.unneeded + a.blocked }
+
+// slotsOf ends with the first attempt that calls for no retry.
+func slotsOf(d design, run *history.Run, c *history.Cell, unit Unit, live bool) (slots []slot) {
+	for i, attempt := range c.Attempts {
+		if attempt.Receipt == nil && live {
+			break
+		}
+		s := slot{Unit: unit, number: len(slots), attempt: attempt, reasons: reasonsOf(run, attempt)}
+		if validity.Lost(s.reasons) && wasFree(attempt) && (i+1 < len(c.Attempts) || awaitsReplacement(run, c)) {
+			continue
+		}
+		switch {
+		case slices.ContainsFunc(s.reasons, func(r cell.Reason) bool { return r.Code() == cell.Interrupted }):
+			s.status = ambiguous
+		case len(s.reasons) > 0:
+			s.status = invalid
+		case c.IsCanary() || validity.Solved(attempt):
+			s.status = solved
+		default:
+			s.status = failed
+		}
+		s.id = d.runID(unit, s.number)
+		if slots = append(slots, s); s.status != failed {
+			break
+		}
+	}
+	return slots
+}
+
+// reasonsOf adds the plan's own rule: each hook that is expected must have run, and a canary's must have let its command through.
+func reasonsOf(run *history.Run, attempt *history.Attempt) []cell.Reason {
+	if attempt.Receipt == nil {
+		return []cell.Reason{cell.Interrupted}
+	}
+	reasons := validity.Reasons(&run.Manifest, attempt)
+	// The three-arm study needs its hook in the canaries only.
+	if len(reasons) > 0 || len(run.Canaries) > 0 && !attempt.Cell.IsCanary() {
+		return reasons
+	}
+	for _, hook := range attempt.Cell.Expect().Hooks {
+		if !validity.HookFired(attempt, hook) {
+			reasons = append(reasons, cell.ChangeUnused.With(string(hook)))
+		} else if attempt.Cell.IsCanary() && attempt.Receipt.SelfReport.Hooks[hook].Blocked > 0 {
+			reasons = append(reasons, cell.HookFault.With(string(hook)))
+		}
+	}
+	return reasons
+}
+
+// wasFree reports whether the provider turned down every request, so that replacing the attempt hides no spend and no outcome.
+func wasFree(attempt *history.Attempt) bool {
+	return attempt.Spend.Tokens == 0 && !slices.ContainsFunc(attempt.Exchanges, func(e history.Exchange) bool {
+		return e.Request.Generates && (e.Reply == nil || e.Reply.Outcome != event.Refused && e.Reply.Outcome != event.Unavailable)
+	})
+}
+
+func awaitsReplacement(run *history.Run, c *history.Cell) bool {
+	_, done := validity.Judge(run, c)
+	return c.IsCanary() || !done
+}
+
+// void says why the frozen estimates can no longer be had, if they cannot.
+func (a attemptTally) void() error {
+	for _, s := range a.canaries {
+		if s.isFault() {
+			return fmt.Errorf("the canary of arm %s ended with %v", s.Arm, s.reasons)
+		}
+	}
+	for _, s := range a.slots {
+		if s.isFault() {
+			return fmt.Errorf("task %q, repetition %d, of arm %s ended with %v", s.Task, s.Repetition, s.Arm, s.reasons)
+		}
+	}
+	if u := a.hopeless; u != nil {
+		return fmt.Errorf("task %q, repetition %d, of arm %s failed twice", u.Task, u.Repetition, u.Arm)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package contextguard
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/files/tree"
+)
+
+const projectFolder = "project"
+
+// writeProject copies the project once, as it stands, and makes that copy the workspace of each task that needs it.
+func (t *Translation) writeProject(folder string) error {
+	if len(t.inProject) == 0 {
+		return nil
+	}
+	root, target := t.options.ProjectRoot, filepath.Join(folder, projectFolder)
+	var omitted []string
+	for _, path := range slices.Concat(t.options.Omit, []string{folder, target, filepath.Join(folder, "tasks"), filepath.Join(folder, "arms")}) {
+		if path != "" {
+			omitted = append(omitted, paths.Real(path))
+		}
+	}
+	err := errors.Join(os.Mkdir(target, 0o755), tree.Walk(root, func(name string, info fs.FileInfo, err error) (bool, error) {
+		from := filepath.Join(root, name)
+		if err != nil || info.Name() == ".paircheck" || slices.Contains(omitted, from) {
+			return false, err
+		}
+		return true, copyEntry(root, from, filepath.Join(target, name), info)
+	}))
+	if err != nil {
+		return problem.New("cannot copy the project: "+err.Error(), "give --project-root a folder that can be read whole")
+	}
+	for _, task := range t.inProject {
+		if err := os.Symlink("../../"+projectFolder, filepath.Join(folder, task, "workspace")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyEntry(root, from, to string, info fs.FileInfo) error {
+	if info.IsDir() {
+		return os.Mkdir(to, 0o755)
+	}
+	if link, err := os.Readlink(from); err == nil {
+		// An absolute link into the project would lead out of the copy, to nothing or to the original.
+		if target := filepath.Join(paths.Real(filepath.Dir(link)), filepath.Base(link)); filepath.IsAbs(link) && paths.Within(target, root) {
+			link, _ = filepath.Rel(filepath.Dir(from), target)
+		}
+		return os.Symlink(link, to)
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

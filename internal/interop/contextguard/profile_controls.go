@@ -1,0 +1,113 @@
+package contextguard
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"paircheck/internal/base/digest"
+)
+
+// shape is what a member of a control must be.
+type shape struct {
+	name, want string
+	fits       func(gjson.Result) bool
+}
+
+func flagShape(name string) shape { return shape{name, "true or false", gjson.Result.IsBool} }
+
+func textShape(name string, bytes int) shape {
+	return shape{name, fmt.Sprintf("text of at most %d bytes", bytes), func(v gjson.Result) bool { return v.Type == gjson.String && len(v.Str) <= bytes }}
+}
+
+func countShape(name string) shape {
+	return shape{name, "a whole number from 0 to 10000", func(v gjson.Result) bool {
+		n, err := strconv.Atoi(v.Raw)
+		return err == nil && n >= 0 && n <= 10_000
+	}}
+}
+
+var isSHA256 = regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
+
+// profileChecker keeps the first thing that is wrong with a row.
+type profileChecker struct {
+	row  ProfileRow
+	seen []string
+	err  error
+}
+
+func (c *profileChecker) require(holds bool, code ProfileCode, cause string) {
+	if !holds && c.err == nil {
+		c.err = RejectProfile(code, c.row.Replay.Line, cause)
+	}
+}
+
+// control returns one of the controls, which has exactly these members.
+func (c *profileChecker) control(name string, shapes ...shape) Fields {
+	value, path := c.row.Controls[name], "evaluation_controls."+name
+	control := FieldsOf(value)
+	c.seen = append(c.seen, name)
+	c.require(value.Exists(), ControlsMissing, path+" is missing")
+	c.require(control != nil, SchemaInvalid, path+" must be an object")
+	var names []string
+	for _, s := range shapes {
+		names = append(names, s.name)
+		c.require(s.fits(control[s.name]), SchemaInvalid, path+"."+s.name+" must be "+s.want)
+	}
+	c.require(control.Only(names...), SchemaInvalid, path+" has an unknown key")
+	return control
+}
+
+func checkControls(task Task, row ProfileRow) (ProfileFinding, error) {
+	const label, note = 120, 500
+	c, f := &profileChecker{row: row}, ProfileFinding{Result: row.Result}
+	c.require(row.Controls != nil, ControlsMissing, "evaluation_controls is missing")
+
+	prompt := c.control("prompt_evidence", textShape("source_label", label),
+		shape{"sha256", "a SHA-256 in lower case", func(v gjson.Result) bool { return isSHA256(v.Str) }})
+	asked, err := task.PromptFor(row.Variant)
+	c.require(task.PromptFiles[row.Variant] != "" && err == nil, PromptBindingInvalid, "the variant needs a readable file in variant_prompt_files")
+	c.require(prompt["sha256"].Str == string(digest.Of([]byte(asked))), PromptBindingInvalid, "prompt_evidence.sha256 is not that of the prompt file")
+
+	f.Omits = c.control("source_omission", flagShape("present"), textShape("transform", label))["present"].Bool()
+	fallback := c.control("exact_text_fallback", flagShape("available"), flagShape("verified"),
+		textShape("receipt_id", 200), textShape("content_sha256", 200), textShape("retrieval_command", note),
+		shape{name: "verifier_projection", fits: func(gjson.Result) bool { return true }})
+	if f.HasProjection, f.FallbackVerified = fallback.Set("verifier_projection"), fallback["verified"].Bool(); f.FallbackVerified {
+		c.verifiedFallback(fallback)
+	}
+
+	zones := c.control("protected_zone_review", textShape("policy", label), flagShape("review_completed"),
+		countShape("included_protected_regions"), countShape("included_prompt_like_regions"), textShape("reviewer_label", label), textShape("review_note", note))
+	f.ZonesProtected = zones["policy"].Str == "deny" && zones["review_completed"].Bool() &&
+		zones["included_protected_regions"].Int() == 0 && zones["included_prompt_like_regions"].Int() == 0
+
+	missed := c.control("missed_context_review", flagShape("review_completed"), flagShape("present"), flagShape("correction_required"), textShape("summary", note))
+	f.NothingMissed = missed["review_completed"].Bool() && !missed["present"].Bool()
+
+	correction := c.control("human_correction", countShape("count"), textShape("reason", note))
+	c.require(correction["count"].Int() == row.Corrections, CorrectionInconsistent, "human_correction.count differs from corrections")
+	c.require(row.Corrections == 0 || !isOneOf(correction["reason"].Str, "", "none"), CorrectionInconsistent, "a correction needs a reason")
+
+	usage := c.control("provider_usage", flagShape("primary_tokens_measured"), flagShape("primary_cost_measured"), flagShape("provider_called"))
+	c.require(usage["primary_tokens_measured"].Bool() == row.TokensMeasured && usage["primary_cost_measured"].Bool() == row.CostMeasured(),
+		MeasurementInconsistent, "provider_usage differs from what the row and its provenance let count as measured")
+
+	shifted := c.control("shifted_cost", flagShape("external_tokens_measured"), flagShape("external_cost_measured"),
+		shape{"status", "measured or unmeasured", func(v gjson.Result) bool { return v.Str == "measured" || v.Str == "unmeasured" }})
+	tokens, cost := shifted["external_tokens_measured"].Bool(), shifted["external_cost_measured"].Bool()
+	c.require(tokens == row.ExternalTokensMeasured && cost == row.ExternalCostMeasured, MeasurementInconsistent, "shifted_cost differs from the row's own flags")
+	c.require((shifted["status"].Str == "measured") == (tokens && cost), MeasurementInconsistent, "shifted_cost.status differs from its flags")
+
+	c.control("control_provenance", textShape("review_source", label), textShape("verifier_label", label))
+	c.require(row.Controls.Only(c.seen...), SchemaInvalid, "evaluation_controls has an unknown key")
+	return f, c.err
+}
+
+func isOneOf(text string, words ...string) bool {
+	return slices.Contains(words, strings.ToLower(strings.TrimSpace(text)))
+}

@@ -1,0 +1,152 @@
+package contextguard
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"paircheck/internal/base/problem"
+)
+
+const maxRows = 100_000
+
+// HasContent reports whether the file at path holds anything. It takes no lock, so it creates nothing.
+func HasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 0
+}
+
+// Keys are the runs that a CSV holds.
+type Keys map[Key]bool
+
+// Has reports whether there is a row for the key, however the CSV had to spell it.
+func (k Keys) Has(key Key) bool { return k[key.Stored()] }
+
+// ExistingKeys checks the whole CSV and returns its keys. A missing file has none, and stays missing.
+func ExistingKeys(path string) (keys Keys, err error) {
+	if !HasContent(path) {
+		return Keys{}, nil
+	}
+	err = ViewCSV(path, func(rows []Row) error {
+		keys = keysOf(rows)
+		return nil
+	})
+	return keys, err
+}
+
+func keysOf(rows []Row) Keys {
+	keys := Keys{}
+	for _, row := range rows {
+		keys[row.Key] = true
+	}
+	return keys
+}
+
+// ViewCSV calls use with the CSV's rows, and holds off writers until it returns.
+func ViewCSV(path string, use func([]Row) error) error {
+	return locked(path, func() error {
+		rows, err := read(path)
+		if err != nil {
+			return err
+		}
+		return use(rows)
+	})
+}
+
+func read(path string) ([]Row, error) {
+	file, err := open(path, os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fileProblem(path, err)
+	}
+	defer file.Close()
+	return ParseCSV(path, file)
+}
+
+// ParseCSV reads the rows of a CSV, which errors call name.
+func ParseCSV(name string, source io.Reader) ([]Row, error) {
+	const fix = "correct the row, or start a new CSV"
+	reader := csv.NewReader(source)
+	header, err := reader.Read()
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	if err == nil {
+		header[0] = strings.TrimPrefix(header[0], "\ufeff")
+	}
+	if err != nil || !slices.Equal(header, Columns()) {
+		return nil, problem.At(problem.Pos{File: name, Line: 1}, "CSV schema mismatch: these are not the 31 columns that bench writes",
+			"start a new CSV, or change the header and rows to: "+strings.Join(Columns(), ","))
+	}
+	var rows []Row
+	for {
+		fields, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if err != nil {
+			return nil, problem.At(problem.Pos{File: name}, err.Error(), fix)
+		}
+		line, _ := reader.FieldPos(0)
+		place := problem.Pos{File: name, Line: line}
+		if len(rows) == maxRows {
+			return nil, problem.At(place, fmt.Sprintf("more than %d rows", maxRows), "start a new CSV")
+		}
+		row, err := parseRow(fields)
+		if err != nil {
+			return nil, problem.At(place, err.Error(), fix)
+		}
+		rows = append(rows, row)
+	}
+}
+
+// appendCSV locks the folder and then the lock file, in the same order as the ContextGuard runner.
+// The folder's lock lets a refusal leave no file behind.
+func appendCSV(path string, now time.Time, ifPresent IfPresent, results []Result) (written []Result, err error) {
+	err = holding(path, filepath.Dir(path), os.O_RDONLY, func() error {
+		if ifPresent == Refuse && HasContent(path) {
+			return ErrNotEmpty
+		}
+		return ViewCSV(path, func(rows []Row) error {
+			var lines [][]string
+			if !HasContent(path) {
+				lines = append(lines, Columns())
+			}
+			keys := keysOf(rows)
+			for _, result := range results {
+				if present := ifPresent == Skip && keys.Has(result.Key) || ifPresent == Once && slices.ContainsFunc(rows, result.isIn); !present {
+					lines, written = append(lines, fieldsOf(now, result)), append(written, result)
+				}
+			}
+			var text bytes.Buffer
+			writer := csv.NewWriter(&text)
+			writer.UseCRLF = true
+			if err := writer.WriteAll(lines); err != nil {
+				return err
+			}
+			return appendLines(path, text.Bytes())
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return written, nil
+}
+
+// isIn tells one run of a key from another by its tokens and its time, which is in milliseconds.
+func (r Result) isIn(row Row) bool {
+	return row.Key == r.Stored() && row.Tokens == r.Tokens && sixPlaces(row.WallSeconds) == sixPlaces(r.WallSeconds)
+}
+
+// IsCSVHeader reports whether a CSV's first line starts as this format's does, in any of its versions.
+func IsCSVHeader(header string) bool {
+	return strings.HasPrefix(strings.NewReplacer("\ufeff", "", `"`, "").Replace(header), strings.Join(Columns()[:4], ",")+",")
+}

@@ -1,0 +1,60 @@
+package contextguard
+
+import (
+	"bytes"
+	_ "embed" // for the template
+	"fmt"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/go-json-experiment/json"
+
+	"paircheck/internal/base/doc"
+	"paircheck/internal/report"
+)
+
+//go:embed dashboard.md.tmpl
+var dashboardTemplate string
+
+func dashboard(r Summary) ([]byte, error) {
+	page, err := template.New("dashboard").Funcs(template.FuncMap{
+		"code": code,
+		"list": func(items []string) string { return code(strings.Join(items, ", ")) },
+		"number": func(n number) string {
+			rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3f", n.Or(0)), 64)
+			return either(n.Known(), strconv.FormatFloat(rounded, 'f', -1, 64), "n/a")
+		},
+		"evidence": func(e evidence) (string, error) {
+			text, err := json.Marshal(e)
+			return code(string(text)), err
+		},
+		"reason": func(name string) string {
+			return map[string]string{"report": caveat, "readiness": readinessReason, "matrix": matrixReason, "image": imageReason}[name]
+		},
+		"verdict": r.Verdict.markdown,
+	}).Parse(dashboardTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	err = page.Execute(&text, r)
+	return text.Bytes(), err
+}
+
+// code keeps any text inert: inside a code span, only a backtick or a table's bar means anything.
+func code(text string) string {
+	if text = CleanText(text); text == "" {
+		return "none"
+	}
+	return "`" + strings.NewReplacer("`", "'", `\|`, `\ \|`, "|", `\|`).Replace(text) + "`"
+}
+
+func (v ownVerdict) markdown() (string, error) {
+	if why, unavailable := v.Unavailable.Get(); unavailable {
+		return "None, because " + code(why) + ".", nil
+	}
+	var text strings.Builder
+	err := report.Write(&text, v.full, doc.Markdown, doc.Style{})
+	return strings.TrimSpace(text.String()), err
+}

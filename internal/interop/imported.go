@@ -1,0 +1,30 @@
+// Package interop recognises which tool wrote a file or a folder of results, so that its callers need not know the formats.
+package interop
+
+import (
+	"paircheck/internal/interop/harborjob"
+	"paircheck/internal/interop/needlebench"
+	"paircheck/internal/report/board"
+)
+
+// Kinds names the folders that Read understands.
+const Kinds = "a needle-bench score tree (runs/<model>-<native|kernel|kernel-cpu>/<benchmark>.score.json) or a Harbor job"
+
+// Rules are the lists that a user can edit.
+type Rules = needlebench.Rules
+
+// DefaultRules returns the text of the built-in rules.
+func DefaultRules() string { return needlebench.DefaultRules }
+
+// ReadRules lays the file at path, if there is a path, over the built-in rules.
+func ReadRules(path string) (*Rules, error) { return needlebench.ReadRules(path) }
+
+// ReadResults returns nothing if the folder holds no results of a known kind.
+func ReadResults(folder string, rules *Rules) ([]board.Entry, error) {
+	scores, err := needlebench.Read(folder, rules)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := harborjob.ReadJobs(folder)
+	return append(scores, jobs...), err
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"paircheck/internal/provider/gate/judge"
+)
+
+// tokensPerSentence is about what a sentence of [diary] takes.
+const tokensPerSentence = 14
+
+// prefixes are lengths in sentences. They end at different places in a cache's blocks, and the first is
+// above the 1,024 tokens that some servers need before they cache anything.
+var prefixes = []int{85, 17, 43}
+
+// diary returns sentences that no question is about. None comes twice in 385.
+func diary(from, sentences int) string {
+	who := []string{"A gardener", "Two students", "An old sailor", "Our neighbours", "A painter", "Some children", "A tired farmer"}
+	did := []string{"walked slowly along", "had lunch beside", "took pictures of", "waited for friends near", "talked for hours about"}
+	where := []string{"stone bridge", "quiet orchard", "narrow lane", "village green", "empty barn", "long beach", "water mill", "pine forest", "busy market", "high meadow", "small pond"}
+	when := []string{"early in spring", "on a windy morning", "late in autumn"}
+	var text strings.Builder
+	for i := from; i < from+sentences; i++ {
+		fmt.Fprintf(&text, "%s %s the %s %s. ", who[i%len(who)], did[i%len(did)], where[i%len(where)], when[i%len(when)])
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// builtinScript spreads four facts over the document. No question holds its answer, and no answer
+// gives away a later one, so each turn needs the document's own state.
+func builtinScript() Script {
+	facts := [][2]string{{"name of the ship", "Marigold"}, {"name of the dog", "Biscuit"}, {"colour of the flag", "purple"}, {"name of the captain", "Oliver"}}
+	script := Script{Document: "Read these notes."}
+	for i, fact := range facts {
+		script.Document += fmt.Sprintf("\n\nThe %s is %s.\n\n%s", fact[0], fact[1], diary(21*i, 21))
+		script.Turns = append(script.Turns, Turn{Ask: ask(fact[0]), Expect: []string{fact[1]}})
+	}
+	return script
+}
+
+func ask(subject string) string { return "What is the " + subject + "?" }
+
+// layout is the text before a marker and after it.
+type layout struct{ before, after string }
+
+// shared puts the marker after a preamble that conversations can share.
+func shared(sentences int) layout { return layout{diary(0, sentences) + "\n\n", diary(200, 2)} }
+
+// buried puts the marker first, so that only restored state can hold it, whatever the cache's block size.
+func buried(sentences int) layout { return layout{after: diary(0, sentences)} }
+
+// marked returns a question whose answer is a new marker.
+func (s *session) marked(text layout) question {
+	var marker string
+	for marker == "" || slices.Contains(s.markers, marker) {
+		animals := []string{"tiger", "zebra", "panda", "rabbit", "turtle", "monkey", "falcon"}
+		marker = fmt.Sprint(animals[s.random.IntN(len(animals))], 1000+s.random.IntN(9000))
+	}
+	s.markers = append(s.markers, marker)
+	document := "Read these notes.\n\n" + text.before + `The password is "` + marker + "\".\n\n" + text.after
+	return question{Prompt: opening(document, ask("password")), Anchors: judge.Anchors{Texts: []string{marker}}}
+}
+
+// sibling returns another conversation that begins as q does, and has its own marker.
+func (s *session) sibling(q question, text layout) question {
+	other := s.marked(text)
+	other.Prompt.Nonce, other.Cold = q.Prompt.Nonce, q.Cold
+	return other
+}

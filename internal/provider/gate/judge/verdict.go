@@ -1,0 +1,179 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"paircheck/internal/base/opt"
+)
+
+// Evidence is what one probe saw.
+type Evidence struct {
+	Probe Probe
+	// Colds are the replies to prompts that began with a new nonce.
+	Colds  []Reply
+	Trials []Trial
+	// Unable is the cold run that kept the probe from going on, if one did.
+	Unable *Trial
+	// Unexercised says why the probe could not bring about its condition, if it could not.
+	Unexercised string
+}
+
+// The steps that the rules know by name.
+const (
+	FirstTurn   = "turn 1"
+	FirstReturn = "first return"
+	Target      = "target, "
+)
+
+// Run judges a whole run. It leaves the model, the number of requests and the time to the caller.
+func Run(all []Evidence) Result {
+	result := Result{Version: 1, Verdict: Inconclusive, Summary: "No probe ran."}
+	var names []string
+	for _, e := range all {
+		names = append(names, string(e.Probe))
+	}
+	for _, e := range all {
+		probe, findings := e.judge(names)
+		result.Probes, result.Findings = append(result.Probes, probe), append(result.Findings, findings...)
+		result.Metrics.add(e, probe, findings)
+	}
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(rank(a.Kind), rank(b.Kind)) })
+	if len(result.Findings) > 0 {
+		first := result.Findings[0]
+		result.Verdict = first.Kind.Verdict()
+		result.Summary = first.Where() + ": " + first.Cause + "."
+		if first.Fix != "" {
+			result.Summary += " Next: " + first.Fix + "."
+		}
+	} else if len(all) > 0 {
+		var rates []string
+		var doubts string
+		for _, probe := range result.Probes {
+			rate := probe.Missable.Or(1)
+			result.Metrics.Missable = opt.Of(max(result.Metrics.Missable.Or(0), rate))
+			rates = append(rates, fmt.Sprintf("%s in %s", Percent(rate), probe.Name))
+			if probe.Note != "" { // A study shows the summary alone.
+				doubts += fmt.Sprintf(" The %s probe may have tested nothing: see its note.", probe.Name)
+			}
+		}
+		result.Verdict = Pass
+		result.Summary = "No corruption was seen. At 95% confidence, it could have missed a fault that strikes up to this share of rounds: " + strings.Join(rates, ", ") + "." + doubts
+	}
+	return result
+}
+
+// missable solves (1-rate)^rounds = 0.05, rounded up to a thousandth so that every machine agrees.
+func missable(rounds int) float64 {
+	return math.Ceil(1000*(1-math.Pow(0.05, 1/float64(rounds)))-1e-9) / 1000
+}
+
+// Percent writes a bound, which is never rounded down.
+func Percent(rate float64) string { return fmt.Sprintf("%.0f%%", math.Ceil(100*rate)) }
+
+// Where names the request that a finding is about.
+func (f Finding) Where() string {
+	where := string(f.Probe)
+	if f.Round > 0 {
+		where += fmt.Sprintf(", round %d", f.Round)
+	}
+	if f.Step != "" {
+		where += ", " + f.Step
+	}
+	return where
+}
+
+// rank puts the gravest kind first.
+func rank(kind Kind) int {
+	return slices.Index([]Kind{ForeignMarker, Collapsed, WrongAnswer, ToolDivergence, Unmeasured, NoCacheHit, ColdMiss, Marginal, NotExercised, Jittered, Invariant}, kind)
+}
+
+// hit reports whether more came from the cache than does for a cold prompt, whose chat template may be cached.
+func (e Evidence) hit(r Reply) bool {
+	const sharedByChance = 4 // Two nonces may begin alike.
+	var template int64
+	for _, cold := range e.Colds {
+		template = max(template, cold.Cached.Or(0))
+	}
+	return r.Error == "" && r.Cached.Or(0) > template+sharedByChance
+}
+
+func (e Evidence) judge(probes []string) (ProbeResult, []Finding) {
+	result := ProbeResult{Name: e.Probe, Verdict: Pass, Trials: len(e.Trials)}
+	var findings []Finding
+	for _, cold := range e.Colds {
+		if len(cold.Foreign) > 0 {
+			findings = append(findings, Finding{Kind: ForeignMarker, Step: "a new conversation", Cause: leak(cold), Cold: &cold})
+		}
+	}
+	rounds, hitRounds := map[int]bool{}, map[int]bool{}
+	for _, t := range e.Trials {
+		if kind, why := t.Class(); kind.Verdict() != Pass {
+			findings = append(findings, Finding{Kind: kind, Round: t.Round, Step: t.Step, Cause: why, Fix: e.fix(kind, t.Warm, probes), Cold: &t.Cold, Warm: &t.Warm, ColdRepeats: len(t.Repeats)})
+		}
+		if t.Round == 0 {
+			continue
+		}
+		if rounds[t.Round] = true; e.hit(t.Warm) {
+			hitRounds[t.Round] = true
+			result.Hits++
+		}
+	}
+	result.Rounds, result.HitRounds, result.Note = len(rounds), len(hitRounds), e.note()
+	switch {
+	case e.Unable != nil:
+		findings = append(findings, e.unable(probes))
+	case e.Unexercised != "":
+		findings = append(findings, Finding{Kind: NotExercised, Cause: e.Unexercised, Fix: e.leaveOut("run the gate again, nearer to the server", probes)})
+	case result.HitRounds == 0:
+		findings = append(findings, e.noHit())
+	}
+	for i := range findings {
+		if findings[i].Probe = e.Probe; result.Verdict != Fail {
+			result.Verdict = findings[i].Kind.Verdict()
+		}
+	}
+	if result.Verdict == Pass {
+		result.Missable = opt.Of(missable(result.HitRounds))
+	}
+	return result, findings
+}
+
+func (m *Metrics) add(e Evidence, probe ProbeResult, findings []Finding) {
+	m.CacheHits += probe.Hits
+	for _, f := range findings {
+		if f.Kind == ForeignMarker {
+			m.ForeignMarkers++
+		}
+	}
+	worst, paths, diverged := map[int]Kind{}, map[string]bool{}, map[string]bool{}
+	var cached []int64
+	for _, t := range e.Trials {
+		kind, _ := t.Class()
+		if e.Probe == Tools && strings.HasPrefix(t.Step, Target) {
+			if paths[t.Step] = true; kind.Verdict() == Fail {
+				diverged[t.Step] = true
+			}
+		}
+		if e.Probe != Replay || t.Round == 0 {
+			continue
+		}
+		if before, seen := worst[t.Round]; !seen || rank(kind) < rank(before) {
+			worst[t.Round] = kind
+		}
+		if t.Step == FirstTurn && t.Warm.Error == "" {
+			cached = append(cached, t.Warm.Cached.Or(-1))
+		}
+	}
+	m.ToolPaths, m.ToolDivergences, m.Rounds = m.ToolPaths+len(paths), m.ToolDivergences+len(diverged), m.Rounds+len(worst)
+	if len(cached) > 0 && slices.Min(cached) >= 0 {
+		m.MinCached = opt.Of(slices.Min(cached))
+	}
+	counts := map[Kind]*int{Invariant: &m.Invariant, Jittered: &m.Jittered, Collapsed: &m.Collapsed, Marginal: &m.Marginal, Unmeasured: &m.Unmeasured}
+	for _, kind := range worst {
+		*cmp.Or(counts[kind], &m.Wrong)++
+	}
+}

@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"paircheck/internal/provider/gate/judge"
+)
+
+// open starts a marked conversation cold. A small model fumbles the odd marker, so it gets three.
+func (s *session) open(ctx context.Context, text layout) (question, bool) {
+	for range 2 {
+		if q := s.marked(text); s.cold(ctx, &q) {
+			return q, true
+		} else if q.Cold.Error != "" {
+			s.evidence.Unable = &judge.Trial{Step: "a new conversation", Cold: q.Cold}
+			return q, false
+		}
+	}
+	q := s.marked(text)
+	right := s.reference(ctx, "a new conversation", &q)
+	return q, right
+}
+
+// openEach starts a conversation for each length of prefix. It returns nil if the model cannot answer.
+func (s *session) openEach(ctx context.Context, text func(sentences int) layout) []question {
+	var all []question
+	for _, sentences := range prefixes {
+		q, ok := s.open(ctx, text(sentences))
+		if !ok {
+			return nil
+		}
+		all = append(all, q)
+	}
+	return all
+}
+
+// interleave alternates two conversations that share a preamble, for each length of it.
+func (s *session) interleave(ctx context.Context) {
+	for i, sentences := range prefixes {
+		a, ok := s.open(ctx, shared(sentences))
+		if !ok {
+			return
+		}
+		b := s.sibling(a, shared(sentences))
+		for round := i*s.Rounds/len(prefixes) + 1; round <= (i+1)*s.Rounds/len(prefixes); round++ {
+			s.warm(ctx, round, "B after A", b)
+			s.warm(ctx, round, "A after B", a)
+		}
+	}
+}
+
+// concurrent sends the open conversations at once, and with them a new one, which could be given the
+// state of any that has finished.
+func (s *session) concurrent(ctx context.Context) {
+	open := s.openEach(ctx, shared)
+	for round := 1; round <= s.Rounds && open != nil; round++ {
+		like := round % len(open)
+		newcomer := s.sibling(open[like], shared(prefixes[like]))
+		var group sync.WaitGroup
+		for i, q := range open {
+			group.Go(func() { s.warm(ctx, round, fmt.Sprintf("conversation %d", i+1), q) })
+		}
+		group.Go(func() { s.warm(ctx, round, "newcomer", newcomer) })
+		group.Wait()
+	}
+}
+
+// evict fills the cache with other conversations, and then returns to the first ones.
+func (s *session) evict(ctx context.Context) {
+	open := s.openEach(ctx, buried)
+	if open == nil {
+		return
+	}
+	for _, q := range open {
+		s.warm(ctx, 0, "before the fill", q)
+	}
+	for i, filled := 0, 0; filled < s.Fill && ctx.Err() == nil; i++ {
+		sentences := prefixes[i%len(prefixes)]
+		filler := s.marked(buried(sentences))
+		if s.cold(ctx, &filler); filler.Cold.Error != "" {
+			s.evidence.Unable = &judge.Trial{Step: "the fill", Cold: filler.Cold}
+			return
+		}
+		filled += sentences * tokensPerSentence
+	}
+	s.revisit(ctx, open)
+}
+
+// revisit asks each question twice: the first reply may come from restored state, and the second from what that left.
+func (s *session) revisit(ctx context.Context, open []question) {
+	for i, q := range open {
+		s.warm(ctx, i+1, judge.FirstReturn, q)
+		s.warm(ctx, i+1, "second return", q)
+	}
+}

@@ -1,0 +1,345 @@
+package meter
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
+	"paircheck/internal/provider/wire"
+)
+
+const (
+	// maxErrorBody bounds what is read of a provider's error.
+	maxErrorBody = 256 << 10
+	// busyPatience multiplies Limits.Stall for a reply that may rightly have nothing to say yet:
+	// one that is not streamed, or a stream that sends pings.
+	busyPatience = 2
+	// maxHeld bounds what is held back. The events that open a Responses stream repeat the instructions and tools.
+	maxHeld = 4 << 20
+)
+
+// exchange is one recorded request, on its way to the provider and back. It settles once, however many tries it takes.
+// Writes to the client may fail unnoticed: the provider bills a reply whether or not anyone reads it.
+type exchange struct {
+	meter   *Meter
+	client  http.ResponseWriter
+	api     model.API
+	request wire.Request
+	record  event.Request
+
+	started time.Time
+	retries int
+	// slept is the waits alone, and waited includes the failed tries.
+	slept, waited time.Duration
+	gaveUp        bool
+	// begun says that the client has the header, so it can no longer be sent an error, nor another try's reply.
+	begun bool
+
+	try
+}
+
+// try is what belongs to one sending of the request.
+type try struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	quiet  *silence
+	tried  time.Time
+	// header, status and firstByte are empty until the provider's header arrives.
+	header    http.Header
+	status    int
+	firstByte time.Duration
+	// held is the start of the reply, which the client does not get while the try may still be repeated.
+	held []byte
+}
+
+// ending is how a try ended.
+type ending struct {
+	reply wire.Reply
+	// passing says that the trouble, if the provider was unavailable, is of a kind that goes away.
+	passing bool
+	// deliver gives the client the rest, once the reply is recorded.
+	deliver func()
+}
+
+func (x *exchange) run(incoming *http.Request) {
+	x.started = time.Now()
+	for again := true; again; {
+		again = x.tryOnce(incoming)
+	}
+}
+
+func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
+	ctx, cancel := context.WithCancelCause(x.meter.life)
+	defer cancel(nil)
+	stall := x.meter.config.Limits.Stall
+	quiet := &silence{limit: stall, idleLimit: stall * busyPatience, expired: func() { cancel(errStalled) }}
+	if x.record.Generates && !x.request.Stream {
+		quiet.limit = quiet.idleLimit
+	}
+	x.try = try{ctx: ctx, cancel: cancel, quiet: quiet, tried: time.Now()}
+
+	var end ending
+	if response, err := x.send(incoming); err != nil {
+		end = x.breakOff(connectionFailed, err)
+	} else {
+		defer func() { _ = response.Body.Close() }()
+		end = x.receive(response)
+	}
+	if x.waitAndRetry(incoming.Context(), end) {
+		return true
+	}
+	x.settle(end)
+	end.deliver()
+	return false
+}
+
+var connectionFailed = wire.Reply{Outcome: event.Unavailable, ErrorCode: "connection_failed"}
+
+func (x *exchange) receive(response *http.Response) ending {
+	x.header, x.status, x.firstByte = response.Header, response.StatusCode, time.Since(x.tried)
+	x.quiet.advance()
+	source := &watchedReader{source: response.Body, silence: x.quiet}
+	body, err := decompress(x.header, source)
+	switch {
+	case x.status >= http.StatusBadRequest:
+		var text []byte
+		if err == nil {
+			// The status says enough if the body breaks off.
+			text, _ = io.ReadAll(io.LimitReader(body, maxErrorBody))
+		}
+		return ending{x.request.ReadFailure(x.status, wire.Header(x.header), text), retryableStatus(x.status), func() {
+			x.writeWhole(x.meter.scrubber.diagnostic(text))
+		}}
+	case x.status/100 != 2:
+		why := fmt.Sprintf("the provider answered with status %d, and redirects are not followed: check base_url", x.status)
+		return ending{wire.Reply{Outcome: event.Unavailable, ErrorCode: "redirect", Error: []byte(why)}, false, func() {
+			(&refusal{http.StatusBadGateway, why}).write(x.client, x.api)
+		}}
+	case err != nil && source.bytes == 0 && !errors.Is(err, errEncoding):
+		return x.breakOffEmpty(err)
+	case err != nil:
+		return x.breakOff(wire.Reply{Outcome: event.Cut}, err)
+	default:
+		return x.relay(bufio.NewReader(body))
+	}
+}
+
+// send asks the provider once. Nothing has reached the client when it returns.
+func (x *exchange) send(incoming *http.Request) (*http.Response, error) {
+	target := strings.TrimRight(x.meter.config.Upstream.BaseURL, "/") + incoming.RequestURI
+	outgoing, err := http.NewRequestWithContext(x.ctx, incoming.Method, target, bytes.NewReader(x.request.Body))
+	if err != nil {
+		return nil, err
+	}
+	outgoing.Header = x.meter.providerHeader(incoming.Header)
+	defer x.quiet.watch()()
+	return x.meter.config.Transport.RoundTrip(outgoing)
+}
+
+var errEncoding = errors.New("the reply has an encoding that was not asked for")
+
+func decompress(header http.Header, body io.Reader) (io.Reader, error) {
+	switch encoding := strings.ToLower(header.Get("Content-Encoding")); encoding {
+	case "", "identity":
+		return body, nil
+	case "gzip", "x-gzip":
+		return gzip.NewReader(body)
+	default:
+		return nil, fmt.Errorf("%w: %q", errEncoding, encoding)
+	}
+}
+
+// relay passes on a successful reply. Its first byte says what it is, since servers mislabel both kinds.
+func (x *exchange) relay(body *bufio.Reader) ending {
+	if x.request.Stream {
+		x.hold(nil)
+	}
+	for {
+		first, err := body.Peek(1)
+		// Blank space before a reply that is not streamed is sent while the model writes it.
+		empty := x.request.Stream || len(x.held) == 0
+		switch {
+		case err != nil && empty && (!errors.Is(err, io.EOF) || x.record.Generates && x.holding()):
+			return x.breakOffEmpty(err)
+		case err != nil && !errors.Is(err, io.EOF):
+			return x.breakOff(wire.Reply{Outcome: event.Cut}, err)
+		case err == nil && bytes.ContainsAny(first, " \t\r\n"):
+			// Gateways send blank space to keep a connection open.
+			x.hold(first)
+			_, _ = body.Discard(1)
+		case err != nil || first[0] == '{' || first[0] == '[' || !x.record.Generates:
+			return x.relayWhole(body)
+		default:
+			return x.relayStream(wire.NewScanner(body))
+		}
+	}
+}
+
+func (x *exchange) relayWhole(body io.Reader) ending {
+	x.quiet.advance()
+	data, err := readWhole(body, -1)
+	data = x.meter.scrubber.answer(data)
+	decoder := x.request.NewDecoder()
+	decoder.Body(data)
+	reply := decoder.Reply(err != nil)
+	if err != nil {
+		return x.breakOff(reply, err)
+	}
+	if reply.Error != nil {
+		data = x.meter.scrubber.diagnostic(data)
+	}
+	return ending{reply, true, func() { x.writeWhole(data) }}
+}
+
+func (x *exchange) relayStream(scanner *wire.Scanner) ending {
+	scrubber, decoder := x.meter.scrubber, x.request.NewDecoder()
+	onlyPings := true
+	for {
+		frame, err := scanner.Next()
+		step := decoder.Event(scrubber.answer(frame.Data))
+		raw := scrubber.answer(frame.Raw)
+		if step == wire.Withhold {
+			raw = nil
+		}
+		if step != wire.Ping {
+			x.quiet.advance()
+		}
+		// A frame that broke off may have been anything.
+		onlyPings = onlyPings && step == wire.Ping && (err == nil || len(frame.Raw) == 0)
+		switch {
+		case err != nil && onlyPings && x.request.Stream && x.holding():
+			return x.breakOffEmpty(err)
+		case step == wire.Last || errors.Is(err, io.EOF):
+			reply := decoder.Reply(false)
+			if reply.Outcome != event.Answered {
+				raw = scrubber.diagnostic(raw)
+			}
+			return ending{reply, true, func() {
+				x.write(raw)
+				x.relayTail(scanner, err)
+			}}
+		case err != nil:
+			return x.breakOff(decoder.Reply(true), err)
+		case decoder.Generating():
+			x.write(raw)
+		default:
+			x.hold(raw)
+		}
+	}
+}
+
+// relayTail reads briefly past the last event, so that the provider's connection can be used again.
+func (x *exchange) relayTail(scanner *wire.Scanner, err error) {
+	defer time.AfterFunc(lastBytes, func() { x.cancel(nil) }).Stop()
+	for err == nil {
+		var frame wire.Frame
+		frame, err = scanner.Next()
+		x.write(x.meter.scrubber.diagnostic(frame.Raw))
+	}
+}
+
+// breakOffEmpty is breakOff for a successful status that nothing of substance followed.
+func (x *exchange) breakOffEmpty(err error) ending {
+	if x.holding() {
+		return x.breakOff(connectionFailed, err)
+	}
+	return x.breakOff(wire.Reply{Outcome: event.Cut}, err)
+}
+
+// breakOff ends a try whose connection failed or was given up.
+func (x *exchange) breakOff(reply wire.Reply, err error) ending {
+	switch cause := context.Cause(x.ctx); {
+	case errors.Is(cause, errStalled):
+		reply.Outcome, reply.ErrorCode, err = event.Stalled, "", cause
+	case errors.Is(cause, errAbandoned):
+		reply.Outcome, reply.ErrorCode, err = event.Abandoned, "", cause
+	case reply.Outcome == event.Answered:
+		reply.Outcome = event.Cut
+	}
+	reply.Error = []byte(describe(err))
+	return ending{reply, retryableError(err), func() {
+		if x.begun {
+			// This resets the connection. Ending it in good order would pass the reply off as whole.
+			panic(http.ErrAbortHandler)
+		}
+		x.forbidRetry()
+		writeError(x.client, x.api, http.StatusBadGateway, string(x.meter.scrubber.diagnostic(reply.Error)))
+	}}
+}
+
+func (x *exchange) settle(end ending) {
+	reply, scrub := end.reply, x.meter.scrubber.diagnostic
+	if reply.Outcome == event.Cut && reply.Error == nil {
+		reply.Error = []byte("the reply ended early, or was not in the protocol of its request")
+	}
+	x.meter.account.settle(x.record, x.header, event.Reply{
+		Number: x.record.Number, Outcome: reply.Outcome, Status: x.status,
+		ErrorCode: label.Of(string(scrub([]byte(reply.ErrorCode)))),
+		Model:     x.servedModel(reply.Model), Tools: reply.Tools, Usage: reply.Usage, FinalUsage: reply.FinalUsage,
+		FirstByteMillis: x.firstByte.Milliseconds(), Millis: time.Since(x.started).Milliseconds(),
+		Retries: x.retries, WaitedMillis: x.waited.Milliseconds(), RetryAt: x.retryAt(end),
+	}, scrub(reply.Error), x.gaveUp)
+}
+
+// servedModel returns the model that answered. OpenAI names a substitute only in a header, while the body
+// repeats the request. A header that repeats the request does not hide a substitute in the body.
+func (x *exchange) servedModel(inBody label.Label) label.Label {
+	inHeader := label.Of(string(x.meter.scrubber.answer([]byte(x.header.Get("Openai-Model")))))
+	if inHeader == "" || model.Matches(x.record.Model, inHeader) {
+		return cmp.Or(inBody, inHeader)
+	}
+	return inHeader
+}
+
+// holding reports whether the client is still kept from a try, in case it is repeated.
+func (x *exchange) holding() bool { return !x.begun && x.meter.config.Limits.Retries > 0 }
+
+// hold is write for a part that comes before the model has started.
+func (x *exchange) hold(data []byte) {
+	if x.holding() && len(x.held)+len(data) <= maxHeld {
+		x.held = append(x.held, data...)
+	} else {
+		x.write(data)
+	}
+}
+
+// write sends the client the next part of a reply at once, after the header and what was held if it is the first.
+func (x *exchange) write(data []byte) {
+	if !x.begun {
+		x.begun = true
+		x.meter.copyHeader(x.client.Header(), x.header)
+		x.forbidRetry()
+		x.client.WriteHeader(x.status)
+		_, _ = x.client.Write(x.held)
+		x.held = nil
+	}
+	_, _ = x.client.Write(data)
+	_ = http.NewResponseController(x.client).Flush()
+}
+
+// writeWhole is write for all that is left of a reply.
+func (x *exchange) writeWhole(data []byte) {
+	if !x.begun {
+		x.client.Header().Set("Content-Length", strconv.Itoa(len(x.held)+len(data)))
+	}
+	x.write(data)
+}
+
+// forbidRetry keeps the agent's own retries from multiplying the meter's.
+func (x *exchange) forbidRetry() {
+	if x.gaveUp {
+		x.client.Header().Set("X-Should-Retry", "false")
+	}
+}

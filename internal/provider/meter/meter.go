@@ -1,0 +1,173 @@
+// Package meter is the loopback proxy through which one attempt reaches its provider.
+// It holds the real key, records every request and its usage, and enforces the limits.
+package meter
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+	"paircheck/internal/provider/wire"
+)
+
+// Upstream is the only place that a meter forwards to.
+type Upstream struct {
+	API model.API
+	// BaseURL is the origin and any prefix, without /v1.
+	BaseURL string
+	// Key is empty for a server that needs none.
+	Key string
+}
+
+// Limits cap one attempt. A field left at its zero value is no cap.
+type Limits struct {
+	// Requests counts generating requests only.
+	Requests int
+	USD      opt.Value[money.USD]
+	Tokens   opt.Value[int64]
+	// Stall is the longest silence in a stream. A reply that is not streamed, or only pings, gets twice as long.
+	Stall time.Duration
+	// Retries is how often the meter asks again for one request. 0 is never.
+	Retries int
+}
+
+// Recorder stores what the meter sees. Each method returns once that is durable.
+type Recorder interface {
+	Request(event.Request) error
+	Reply(event.Reply) error
+	Blob(data []byte) (digest.Hash, error)
+}
+
+// Config describes a meter. The meter calls Recorder, Inspect, InspectReply and Admit one at a time, takes
+// requests in the order of their numbers, and calls nothing after Close. They must not call the meter.
+type Config struct {
+	Upstream Upstream
+	Limits   Limits
+	Prices   price.Table
+	Recorder Recorder
+	// Inspect may add to a request's event before it is recorded. The header is the client's. It may be nil.
+	Inspect func(http.Header, wire.Request, *event.Request)
+	// InspectReply may add to the event of a reply that had a status. The header is the provider's. It may be nil.
+	InspectReply func(http.Header, *event.Reply)
+	// Admit is the study's budget: false names the limit reached. It may be nil.
+	Admit func() (event.Limit, bool)
+	// Transport is shared among meters; see NewTransport.
+	Transport http.RoundTripper
+}
+
+// Summary is what a meter saw in all.
+type Summary struct {
+	// Limit is the one at which a request was turned away, if any.
+	Limit event.Limit
+	// Requests counts the recorded requests, free ones included.
+	Requests int
+	Spend    usage.Spend
+	// Blocked counts requests to paths that are not forwarded.
+	Blocked int
+	// Err is the first failure to record.
+	Err error
+}
+
+// Meter serves one attempt.
+type Meter struct {
+	config   Config
+	key      string
+	scrubber scrubber
+	account  *budget
+	delays   delays
+	server   *http.Server
+	serving  sync.WaitGroup
+
+	// Requests to the provider run under life, not under the client's request, so they outlast a hang-up.
+	life    context.Context
+	abandon context.CancelCauseFunc
+}
+
+// NewTransport returns a transport for meters to share. It honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 30 * time.Second,
+		MaxIdleConnsPerHost: 128,
+		IdleConnTimeout:     30 * time.Second,
+		// Without pings, one dead HTTP/2 connection would stall every attempt that shares it.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
+	}
+}
+
+// New returns a meter that is not yet listening.
+func New(config Config) *Meter {
+	m := &Meter{config: config, key: "paircheck-" + rand.Text(), scrubber: newScrubber(config.Upstream), account: newBudget(config)}
+	m.life, m.abandon = context.WithCancelCause(context.Background())
+	m.server = &http.Server{
+		Handler:                      http.HandlerFunc(m.handle),
+		ReadHeaderTimeout:            time.Minute,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
+	}
+	return m
+}
+
+// Key returns the throwaway key that the agent must send. All such keys have the same length.
+func (m *Meter) Key() string { return m.key }
+
+// Serve accepts connections until Close, and returns at once. Closing the listener must end its Accept.
+func (m *Meter) Serve(listener net.Listener) {
+	m.serving.Go(func() {
+		// A listener that fails shows as an agent that reached no model.
+		_ = m.server.Serve(listener)
+	})
+}
+
+// Halted is closed when the attempt should be ended: a request was turned away at a limit, the provider
+// refused the key or stayed unavailable, a reply stalled, or recording failed. No request leaves after that.
+func (m *Meter) Halted() <-chan struct{} { return m.account.halted }
+
+// IdleSince returns when the last reply ended, or the meter was made. It is false while a request is in flight.
+func (m *Meter) IdleSince() (time.Time, bool) { return m.account.idleSince() }
+
+// Waited returns the time so far during which at least one request was being ridden out. It never falls.
+// A wait counts as it passes, and a try once it has failed.
+func (m *Meter) Waited() time.Duration { return m.delays.total(time.Now()) }
+
+var errAbandoned = errors.New("the reply was still coming when the attempt ended")
+
+// lastBytes is how long the end of a finished reply may take to cross a connection.
+const lastBytes = 250 * time.Millisecond
+
+// Close stops accepting, and reads replies in flight for at most drain.
+// When it returns, the listener is closed and every recorded request has its reply.
+func (m *Meter) Close(drain time.Duration) Summary {
+	deadline := time.AfterFunc(drain, func() { m.abandon(errAbandoned) })
+	defer deadline.Stop()
+	defer m.abandon(errAbandoned)
+	drained := m.account.close()
+
+	// Clients get half of the time: one that has stopped reading would keep the meter from the final usage.
+	patience, giveUp := context.WithTimeout(context.Background(), drain/2)
+	defer giveUp()
+	go func() {
+		<-drained
+		time.AfterFunc(lastBytes, giveUp)
+	}()
+	if m.server.Shutdown(patience) != nil {
+		_ = m.server.Close()
+	}
+	<-drained
+	m.serving.Wait()
+	return m.account.summarise()
+}

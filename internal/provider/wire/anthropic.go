@@ -1,0 +1,273 @@
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/usage"
+)
+
+// This file is Anthropic Messages.
+
+func readMessagesRequest(request *Request, fields members) error {
+	var effort word
+	var tools []named
+	err := errors.Join(
+		read(fields, &request.Model, "model"),
+		read(fields, &request.Stream, "stream"),
+		read(fields, &effort, "output_config", "effort"),
+		read(fields, &tools, "tools"),
+	)
+	request.Effort = string(effort)
+	for _, tool := range tools {
+		if tool.Name != "" {
+			request.Tools = append(request.Tools, tool.Name)
+		}
+	}
+	if slices.Contains(request.Tools, "ToolSearch") {
+		request.Tools = append(request.Tools, deferredTools(fields)...)
+	}
+	return err
+}
+
+// deferredList is how Claude Code declares the tools that it loads on demand: a sentence, then one name a line.
+var deferredList = regexp.MustCompile(`(?m)^The following deferred tools are now available via ToolSearch\..*\n((?:[\w.:-]+(?:\n|\z))+)`)
+
+func deferredTools(fields members) []string {
+	var messages []struct {
+		Role    word           `json:"role"`
+		Content jsontext.Value `json:"content"`
+	}
+	// The provider judges the messages. A content is a string or a list of blocks.
+	_ = read(fields, &messages, "messages")
+	var names []string
+	for _, message := range messages {
+		blocks := make([]struct {
+			Text word `json:"text"`
+		}, 1)
+		if message.Content.Kind() == '"' {
+			_ = json.Unmarshal(message.Content, &blocks[0].Text, lenient)
+		} else {
+			_ = json.Unmarshal(message.Content, &blocks, lenient)
+		}
+		for _, block := range blocks {
+			if match := deferredList.FindStringSubmatch(string(block.Text)); match != nil && message.Role != "assistant" {
+				names = append(names, strings.Fields(match[1])...)
+			}
+		}
+	}
+	return names
+}
+
+// messagesCounts are disjoint: Input holds no cached token.
+type messagesCounts struct {
+	Input      count `json:"input_tokens"`
+	CacheRead  count `json:"cache_read_input_tokens"`
+	CacheWrite count `json:"cache_creation_input_tokens"`
+	Split      struct {
+		Short count `json:"ephemeral_5m_input_tokens"`
+		Long  count `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+	Output count `json:"output_tokens"`
+}
+
+type messagesUsage struct {
+	messagesCounts
+	OutputDetails struct {
+		Thinking count `json:"thinking_tokens"`
+	} `json:"output_tokens_details"`
+	ServerTools struct {
+		Searches count `json:"web_search_requests"`
+	} `json:"server_tool_use"`
+	Tier       word                `json:"service_tier"`
+	Speed      word                `json:"speed"`
+	Region     word                `json:"inference_geo"`
+	Iterations []messagesIteration `json:"iterations"`
+}
+
+// messagesIteration is one pass within a reply: a turn of a server tool, a compaction, an advisor or a fallback.
+type messagesIteration struct {
+	messagesCounts
+	Type  string `json:"type"`
+	Model string `json:"model"`
+}
+
+// writesReply is false for the passes that the top-level counts leave out.
+func (i messagesIteration) writesReply() bool {
+	return i.Type == "" || i.Type == "message" || i.Type == "fallback_message"
+}
+
+type messagesBody struct {
+	// Of all blocks, only a call has a name.
+	Content loose[[]named] `json:"content"`
+	Model   string         `json:"model"`
+	Usage   *messagesUsage `json:"usage"`
+	Error   jsontext.Value `json:"error"`
+}
+
+type messagesEvent struct {
+	Type    string       `json:"type"`
+	Message messagesBody `json:"message"`
+	Block   loose[named] `json:"content_block"`
+	Delta   struct {
+		StopReason word `json:"stop_reason"`
+	} `json:"delta"`
+	Usage *messagesUsage `json:"usage"`
+	Error jsontext.Value `json:"error"`
+}
+
+type messagesTally struct {
+	model  string
+	latest *messagesUsage
+	// counted says that the output count is a later one than the placeholder that opens a stream.
+	counted bool
+}
+
+func newMessagesTally() tally { return &messagesTally{} }
+
+func (t *messagesTally) body(data []byte, state *progress) {
+	body, ok := decode[messagesBody](data, state)
+	t.model, t.latest = body.Model, body.Usage
+	for _, block := range body.Content.value {
+		state.call(block.Name)
+	}
+	if present(body.Error) {
+		state.fail(data)
+	} else if ok {
+		t.counted, state.ended = true, true
+	}
+}
+
+func (t *messagesTally) event(data []byte, state *progress) {
+	event, _ := decode[messagesEvent](data, state)
+	switch {
+	case event.Type == "error", present(event.Error):
+		state.fail(data)
+	case event.Type == "message_start":
+		// A second start is a second generation, and the first one's count never closed.
+		state.doubtful = state.doubtful || state.begun
+		state.begun = true
+		*t = messagesTally{model: event.Message.Model, latest: event.Message.Usage}
+	case event.Type == "message_delta":
+		if event.Usage != nil {
+			t.update(*event.Usage, state)
+		} else if !state.stopped {
+			t.counted = false
+		}
+		state.stopped = state.stopped || event.Delta.StopReason != ""
+	case event.Type == "content_block_start":
+		state.begun = true
+		state.call(event.Block.value.Name)
+	case event.Type == "content_block_delta":
+		state.begun, t.counted = true, false
+	case event.Type == "message_stop":
+		state.ended = true
+	}
+}
+
+// update takes a delta's counts. They are totals so far, and one that is null or absent is unchanged.
+func (t *messagesTally) update(delta messagesUsage, state *progress) {
+	if t.latest == nil {
+		t.latest = &messagesUsage{}
+	}
+	u := t.latest
+	shrank := t.counted && delta.Output.below(u.Output)
+	t.counted = t.counted || delta.Output.known
+	// Some gateways fill a delta's prompt counts with zeros, where they mean "unchanged".
+	if delta.prompt() > 0 || !u.Input.known {
+		// Input may fall, since a gateway can open with an estimate of the whole prompt.
+		shrank = shrank || delta.CacheRead.below(u.CacheRead) || delta.CacheWrite.below(u.CacheWrite)
+		u.Input = cmp.Or(delta.Input, u.Input)
+		u.CacheRead = cmp.Or(delta.CacheRead, u.CacheRead)
+		u.CacheWrite = cmp.Or(delta.CacheWrite, u.CacheWrite)
+		u.Split = cmp.Or(delta.Split, u.Split)
+	}
+	// With iterations, the totals may have started again for another pass.
+	state.doubtful = state.doubtful || delta.absurd() || shrank && len(delta.Iterations) == 0
+	u.Output = cmp.Or(delta.Output, u.Output)
+	u.OutputDetails = cmp.Or(delta.OutputDetails, u.OutputDetails)
+	u.ServerTools = cmp.Or(delta.ServerTools, u.ServerTools)
+	u.Tier, u.Speed, u.Region = cmp.Or(delta.Tier, u.Tier), cmp.Or(delta.Speed, u.Speed), cmp.Or(delta.Region, u.Region)
+	if len(delta.Iterations) > 0 {
+		u.Iterations = delta.Iterations
+	}
+}
+
+func (t *messagesTally) usage(state progress) (string, []usage.Usage, bool) {
+	if t.latest == nil {
+		return t.model, nil, false
+	}
+	served := t.model
+	for _, iteration := range t.latest.Iterations {
+		if iteration.Type == "fallback_message" {
+			served = cmp.Or(iteration.Model, served)
+		}
+	}
+	passes, sound := t.latest.passes(t.model, served)
+	closed := state.stopped || state.ended && state.failure == nil
+	return served, passes, sound && t.counted && closed
+}
+
+// passes returns what is billed. opening is the model that began the reply, and served the one that finished it.
+func (u messagesUsage) passes(opening, served string) (passes []usage.Usage, sound bool) {
+	iterations := u.Iterations
+	if !slices.ContainsFunc(iterations, messagesIteration.writesReply) {
+		iterations = append(slices.Clone(iterations), messagesIteration{messagesCounts: u.messagesCounts})
+	}
+	sound = !u.absurd() && !anyAbsurd(u.ServerTools.Searches) && u.OutputDetails.Thinking.n <= u.Output.n
+	// What the top level counts must all turn up in the iterations.
+	promptLeft, outputLeft, longLeft := u.prompt(), u.Output.n, u.Split.Long.n
+	last := 0
+	for index, iteration := range iterations {
+		pass, ok := iteration.pass()
+		sound = sound && ok
+		if iteration.writesReply() {
+			if !iteration.Split.Short.known && !iteration.Split.Long.known {
+				pass.CacheWrite1h = max(0, min(longLeft, pass.CacheWrite5m))
+				pass.CacheWrite5m -= pass.CacheWrite1h
+			}
+			longLeft -= pass.CacheWrite1h
+			last = index
+		}
+		promptLeft, outputLeft = promptLeft-pass.Prompt(), outputLeft-pass.Output
+		if model := cmp.Or(iteration.Model, opening); model != served {
+			pass.Model = label.Of(model)
+		}
+		pass.Tier = service(u.Tier, "standard")
+		pass.Speed = service(u.Speed, "standard")
+		pass.Region = service(u.Region, "global", "not_available")
+		passes = append(passes, pass)
+	}
+	passes[last].Searches = u.ServerTools.Searches.n
+	return passes, sound && promptLeft <= 0 && outputLeft <= 0
+}
+
+func (c messagesCounts) absurd() bool {
+	return anyAbsurd(c.Input, c.CacheRead, c.CacheWrite, c.Split.Short, c.Split.Long, c.Output)
+}
+
+func (c messagesCounts) writes() int64 {
+	if c.CacheWrite.known {
+		return c.CacheWrite.n
+	}
+	return c.Split.Short.n + c.Split.Long.n
+}
+
+func (c messagesCounts) prompt() int64 { return c.Input.n + c.CacheRead.n + c.writes() }
+
+func (c messagesCounts) pass() (pass usage.Usage, sound bool) {
+	// Writes that the split does not cover, such as a server tool's later ones, have the default lifetime.
+	long := min(c.Split.Long.n, c.writes())
+	pass = usage.Usage{
+		Input: c.Input.n, CacheRead: c.CacheRead.n, CacheWrite5m: c.writes() - long, CacheWrite1h: long, Output: c.Output.n,
+		Unsplit: !c.CacheRead.known && c.writes() == 0,
+	}
+	return pass, c.Input.known && c.Output.known && !c.absurd() && c.Split.Short.n+c.Split.Long.n <= c.writes()
+}

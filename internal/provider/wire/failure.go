@@ -1,0 +1,194 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/model"
+)
+
+// refusalCodes mean an empty balance, a spend limit or a bad key under any status. Most come as a 429, Google's as a 400.
+var refusalCodes = []word{
+	"billing_error", "enforced_spend_limit_reached",
+	"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "billing_not_active", "usage_not_included",
+	"organization_spend_limit_exceeded", "project_spend_limit_exceeded", "organization_usage_limit_exceeded",
+	"API_KEY_INVALID", "API_KEY_EXPIRED", "BILLING_DISABLED",
+}
+
+// usageWindow is OpenAI's code for a subscription's allowance that is used up, and ours for the others'.
+const usageWindow word = "usage_limit_reached"
+
+// contentCodes blame what one request holds, so a 403 that has one says nothing about the key.
+var contentCodes = []word{"content_policy_violation", "content_filter", "moderation_blocked", "cyber_policy"}
+
+// refusalOpenings are the one exception to classifying by code. Anthropic reports these as a plain
+// 400 invalid_request_error, and only the fixed start of the message tells them from a bad request.
+var refusalOpenings = map[string]word{
+	"Your credit balance is too low":                             "credit_balance_too_low",
+	"You have reached your specified API usage limits":           "spend_limit_reached",
+	"You have reached your specified workspace API usage limits": "spend_limit_reached",
+}
+
+// statusOfCode stands in for the status when an error arrives inside a successful reply.
+var statusOfCode = map[word]int{
+	"authentication_error":    401,
+	"invalid_api_key":         401,
+	"permission_error":        403,
+	"invalid_request_error":   400,
+	"context_length_exceeded": 400,
+	"invalid_prompt":          400,
+	"not_found_error":         404,
+	"request_too_large":       413,
+}
+
+// Header is a reply's HTTP header, with its names in canonical form.
+type Header map[string][]string
+
+func (h Header) get(name string) string {
+	if len(h[name]) == 0 {
+		return ""
+	}
+	return h[name][0]
+}
+
+// ReadFailure classifies a reply whose status is not a success. The body may be anything.
+func (r Request) ReadFailure(status int, header Header, body []byte) Reply {
+	reply := readFailure(status, header, body)
+	if reply.Outcome == event.Refused && !r.Endpoint.Generates() {
+		// A key may be barred from listing models and still be good for using them.
+		reply.Outcome = event.Rejected
+	}
+	return reply
+}
+
+// failure is what the body of an error says.
+type failure struct {
+	kind, code, detail, message word
+	comeback                    Comeback
+}
+
+func (f failure) has(codes ...word) bool {
+	return slices.Contains(codes, f.kind) || slices.Contains(codes, f.code) || slices.Contains(codes, f.detail)
+}
+
+func decodeFailure(body []byte) failure {
+	var f failure
+	fields, err := readMembers(firstIfList(body))
+	if err != nil {
+		return f
+	}
+	if inner, err := readMembers(fields["error"]); err == nil {
+		fields = inner
+	}
+	// Servers shape their errors in many ways, and a field of another shape stays empty.
+	_ = read(fields, &f.kind, "type")
+	_ = read(fields, &f.code, "code")
+	_ = read(fields, &f.detail, "details", "error_code")
+	_ = read(fields, &f.message, "message")
+	if f.kind == "" {
+		_ = read(fields, &f.kind, "status")
+	}
+	var resetsAt, resetsIn word
+	_ = read(fields, &resetsAt, "resets_at")
+	_ = read(fields, &resetsIn, "resets_in_seconds")
+	f.comeback = Comeback{At: unixTime(string(resetsAt)), After: delay(string(resetsIn), time.Second)}
+	var details []googleDetail
+	_ = read(fields, &details, "details")
+	for _, each := range details {
+		f.detail, f.comeback = cmp.Or(f.detail, each.Reason), f.comeback.or(each.comeback())
+	}
+	return f
+}
+
+// readFailure takes a status of 0 and no header for an error inside a successful reply.
+func readFailure(status int, header Header, body []byte) Reply {
+	f := decodeFailure(body)
+	codeStatus, err := strconv.Atoi(string(f.code))
+	if err == nil {
+		f.code = ""
+	}
+	status = cmp.Or(status, statusOfCode[f.code], statusOfCode[f.kind], codeStatus)
+	reply := Reply{Outcome: outcomeOf(status), Error: body}
+	for opening, name := range refusalOpenings {
+		if f.kind == "invalid_request_error" && strings.HasPrefix(string(f.message), opening) {
+			reply.Outcome, f.detail = event.Refused, cmp.Or(f.detail, name)
+		}
+	}
+	limited := status == 429
+	switch {
+	case f.has(refusalCodes...):
+		reply.Outcome = event.Refused
+	case limited && header.get("Anthropic-Ratelimit-Unified-Status") == "rejected":
+		reset := Comeback{At: unixTime(header.get("Anthropic-Ratelimit-Unified-Reset"))}
+		reply.Outcome, f.detail, reply.Comeback = event.Refused, usageWindow, reset.or(retryAfter(header))
+	case f.has(usageWindow, "QUOTA_EXHAUSTED"), limited && f.comeback.NextDay:
+		reply.Outcome, f.detail, reply.Comeback = event.Refused, usageWindow, f.comeback.or(retryAfter(header))
+	case (status == 403 || status == 0) && f.has(contentCodes...):
+		reply.Outcome = event.Rejected
+	case reply.Outcome == event.Unavailable:
+		reply.Comeback = cmp.Or(retryAfter(header), Comeback{After: f.comeback.After})
+	}
+	reply.ErrorCode = label.Of(string(cmp.Or(f.detail, f.code, f.kind)))
+	return reply
+}
+
+// firstIfList unwraps the error of a Gemini stream that was not asked for as events.
+func firstIfList(body []byte) []byte {
+	var list []jsontext.Value
+	if json.Unmarshal(body, &list, lenient) == nil && len(list) > 0 {
+		return list[0]
+	}
+	return body
+}
+
+func outcomeOf(status int) event.Outcome {
+	switch status {
+	case 401, 402, 403:
+		return event.Refused
+	case 408, 429, 407:
+		return event.Unavailable
+	}
+	if status/100 == 4 {
+		return event.Rejected
+	}
+	return event.Unavailable
+}
+
+// errorTypes are Anthropic's names for the statuses that the meter answers with. OpenAI's clients take any.
+var errorTypes = map[int]string{
+	400: "invalid_request_error",
+	401: "authentication_error",
+	402: "billing_error",
+	404: "not_found_error",
+	413: "request_too_large",
+}
+
+// ErrorBody returns an error in the form that an API's clients read.
+func ErrorBody(api model.API, status int, message string) []byte {
+	type detail struct {
+		Type    string `json:"type,omitempty"`
+		Code    int    `json:"code,omitzero"`
+		Message string `json:"message"`
+	}
+	body := struct {
+		Type  string `json:"type,omitempty"`
+		Error detail `json:"error"`
+	}{Error: detail{Type: cmp.Or(errorTypes[status], "api_error"), Message: message}}
+	switch api {
+	case model.Anthropic:
+		body.Type = "error"
+	case model.Gemini:
+		body.Error = detail{Code: status, Message: message}
+	case model.OpenAI:
+	}
+	data, _ := json.Marshal(body, lenient) // Strings always encode.
+	return data
+}

@@ -1,0 +1,210 @@
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/evidence/usage"
+)
+
+// This file is OpenAI Responses.
+
+// Codex gives some models one tool that runs JavaScript. Its description declares the tools that a script may call.
+const scriptTool = "exec"
+
+var (
+	declaredToScripts = regexp.MustCompile(`declare const tools: \{ (\w+)\(`)
+	calledByScript    = regexp.MustCompile(`\btools\.(\w+)\(`)
+)
+
+type responsesTool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Tools       []responsesTool `json:"tools"`
+}
+
+func readResponsesRequest(request *Request, fields members) error {
+	var effort word
+	var background bool
+	var tools []responsesTool
+	// The input may also be a string.
+	var input loose[[]loose[responsesTool]]
+	err := errors.Join(
+		read(fields, &request.Model, "model"),
+		read(fields, &request.Stream, "stream"),
+		read(fields, &background, "background"),
+		read(fields, &effort, "reasoning", "effort"),
+		read(fields, &tools, "tools"),
+		read(fields, &input, "input"),
+	)
+	if background {
+		return errors.New("a response in background mode cannot be metered: leave out background")
+	}
+	for _, item := range input.value {
+		if item.value.Type == "additional_tools" || item.value.Type == "tool_search_output" {
+			tools = append(tools, item.value.Tools...)
+		}
+	}
+	request.Effort, request.Tools = string(effort), responsesToolNames("", tools)
+	return err
+}
+
+func responsesToolNames(namespace string, tools []responsesTool) []string {
+	var names []string
+	for _, tool := range tools {
+		if tool.Type == "namespace" {
+			names = append(names, responsesToolNames(tool.Name, tool.Tools)...)
+		} else if name := cmp.Or(tool.Name, tool.Type); name != "" {
+			names = append(names, qualified(namespace, name))
+		}
+		if tool.Type == "custom" && tool.Name == scriptTool {
+			for _, match := range declaredToScripts.FindAllStringSubmatch(tool.Description, -1) {
+				names = append(names, match[1])
+			}
+		}
+	}
+	return names
+}
+
+// qualified joins a namespace and a name as scripts do, so that a tool has one name with every model.
+func qualified(namespace, name string) string {
+	if namespace == "" || namespace == "functions" {
+		return name
+	}
+	return strings.TrimSuffix(namespace, "__") + "__" + name
+}
+
+// responsesUsage nests its counts as chatUsage does, under other names.
+type responsesUsage struct {
+	Input         count             `json:"input_tokens"`
+	Output        count             `json:"output_tokens"`
+	Total         count             `json:"total_tokens"`
+	InputDetails  promptDetails     `json:"input_tokens_details"`
+	OutputDetails completionDetails `json:"output_tokens_details"`
+}
+
+type responsesItem struct {
+	Type      word `json:"type"`
+	Name      word `json:"name"`
+	Namespace word `json:"namespace"`
+	Input     word `json:"input"`
+	Action    loose[struct {
+		Type word `json:"type"`
+	}] `json:"action"`
+}
+
+type responsesBody struct {
+	Model  string                 `json:"model"`
+	Status word                   `json:"status"`
+	Tier   word                   `json:"service_tier"`
+	Output loose[[]responsesItem] `json:"output"`
+	Usage  *responsesUsage        `json:"usage"`
+	Error  jsontext.Value         `json:"error"`
+}
+
+type responsesEvent struct {
+	Type     string               `json:"type"`
+	Response responsesBody        `json:"response"`
+	Item     loose[responsesItem] `json:"item"`
+	Error    jsontext.Value       `json:"error"`
+}
+
+type responsesTally struct {
+	model    string
+	tier     word
+	searches int64
+	latest   *responsesUsage
+	// closing says that latest came with the end of the response.
+	closing bool
+	created bool
+}
+
+func newResponsesTally() tally { return &responsesTally{} }
+
+func (t *responsesTally) body(data []byte, state *progress) {
+	body, ok := decode[responsesBody](data, state)
+	t.take(body)
+	if ok && body.Status != "queued" && body.Status != "in_progress" {
+		t.close(body, state)
+	}
+}
+
+func (t *responsesTally) event(data []byte, state *progress) {
+	event, _ := decode[responsesEvent](data, state)
+	t.take(event.Response)
+	switch event.Type {
+	case "response.created":
+		// A second start is a second generation, and the first one's count never closed.
+		state.doubtful = state.doubtful || t.created
+		t.created = true
+	case "response.queued", "response.in_progress":
+	case "response.output_item.done":
+		state.begun = true
+		t.searches += event.Item.value.note(state)
+	case "response.completed", "response.incomplete", "response.failed":
+		event.Response.Status = word(strings.TrimPrefix(event.Type, "response."))
+		t.close(event.Response, state)
+	default:
+		// A context overflow or a rate limit comes after response.created, so only output is a beginning.
+		state.begun = state.begun || strings.HasPrefix(event.Type, "response.output_")
+		if event.Type == "error" || present(event.Error) {
+			state.fail(data)
+		}
+	}
+}
+
+func (t *responsesTally) take(body responsesBody) {
+	t.model, t.tier, t.latest = cmp.Or(body.Model, t.model), cmp.Or(body.Tier, t.tier), cmp.Or(body.Usage, t.latest)
+}
+
+func (t *responsesTally) close(body responsesBody, state *progress) {
+	// The closing response repeats a stream's items, unless the client asked it not to.
+	state.begun = state.begun || len(body.Output.value) > 0
+	var searches int64
+	for _, item := range body.Output.value {
+		searches += item.note(state)
+	}
+	t.searches, t.closing, state.ended = max(t.searches, searches), body.Usage != nil, true
+	switch {
+	case present(body.Error):
+		// The rest of the response repeats the instructions, which are not to be stored.
+		state.fail(body.Error)
+	case body.Status == "failed", body.Status == "cancelled":
+		state.fail([]byte("the response has the status " + body.Status))
+	}
+}
+
+// note records the tools that the item calls, and returns the searches billed. Opening a page is free.
+func (i responsesItem) note(state *progress) (searches int64) {
+	kind, isCall := strings.CutSuffix(string(i.Type), "_call")
+	if !isCall {
+		return 0
+	}
+	state.call(qualified(string(i.Namespace), cmp.Or(string(i.Name), kind)))
+	if i.Name == scriptTool {
+		for _, match := range calledByScript.FindAllStringSubmatch(string(i.Input), -1) {
+			state.call(match[1])
+		}
+	}
+	if kind == "web_search" && cmp.Or(i.Action.value.Type, "search") == "search" {
+		return 1
+	}
+	return 0
+}
+
+func (t *responsesTally) usage(progress) (string, []usage.Usage, bool) {
+	u := t.latest
+	if u == nil {
+		return t.model, nil, false
+	}
+	pass, sound := chatUsage{
+		Prompt: u.Input, Completion: u.Output, Total: u.Total, PromptDetails: u.InputDetails, CompletionDetails: u.OutputDetails,
+	}.pass()
+	pass.Tier, pass.Searches = openAITier(t.tier), t.searches
+	return t.model, []usage.Usage{pass}, sound && t.closing
+}

@@ -1,0 +1,188 @@
+package wire
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
+)
+
+// Reply is what a provider's answer said about itself.
+type Reply struct {
+	Outcome   event.Outcome
+	ErrorCode label.Label
+	// Error is the provider's own error, as it was sent. It may quote the key.
+	Error []byte
+	Model label.Label
+	// Tools are the distinct tools that the reply calls, up to maxTools.
+	Tools []label.Label
+	Usage []usage.Usage
+	// FinalUsage says that Usage is the closing count, that it adds up, and that it is not all zero.
+	FinalUsage bool
+	// Comeback is the end of a usage window if the reply is refused, and otherwise the wait that it asks for.
+	Comeback Comeback
+}
+
+// Step says what a relay does with one event of a stream.
+type Step int
+
+// The steps.
+const (
+	// Pass sends the event on.
+	Pass Step = iota
+	// Ping sends on what is only a sign of life: a comment, a blank line or a ping event.
+	Ping
+	// Withhold drops an event that only the meter asked for.
+	Withhold
+	// Last is the event that ends the reply.
+	Last
+)
+
+// tally is one protocol's running account of one reply.
+type tally interface {
+	event(data []byte, state *progress)
+	body(data []byte, state *progress)
+	// usage returns the model, the passes so far, and whether they are a sound closing count.
+	usage(state progress) (model string, passes []usage.Usage, final bool)
+}
+
+// progress is how far a reply has come, in the terms that all protocols share.
+type progress struct {
+	// begun: the model has started. stopped: it has said why it stops. ended: nothing more will come.
+	begun, stopped, ended bool
+	// usageOnly describes the latest event.
+	usageOnly bool
+	// doubtful says that something which held usage could not be read in just one way.
+	doubtful bool
+	// failure is the event or body that reported an error.
+	failure []byte
+	tools   []label.Label
+}
+
+// maxTools bounds the tools that are noted for one reply.
+const maxTools = 64
+
+// call notes that the reply calls a tool, unless name is empty.
+func (p *progress) call(name string) {
+	if name == "" || len(p.tools) == maxTools {
+		return
+	}
+	if tool := label.Of(name); !slices.Contains(p.tools, tool) {
+		p.tools = append(p.tools, tool)
+	}
+}
+
+// decode reads an event or a body as far as it can, and reports whether it is a JSON object at all.
+func decode[T any](data []byte, state *progress) (T, bool) {
+	var value T
+	if json.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true)) == nil {
+		return value, jsontext.Value(data).Kind() == '{'
+	}
+	state.doubtful = state.doubtful || bytes.Contains(data, []byte(`"usage"`)) || bytes.Contains(data, []byte(`"usageMetadata"`))
+	_ = json.Unmarshal(data, &value, lenient) // What came before the fault is still the best account there is.
+	return value, jsontext.Value(data).Kind() == '{' && jsontext.Value(data).IsValid(lenient)
+}
+
+// Decoder follows one reply that came with a successful status. Its memory does not grow with a stream.
+type Decoder struct {
+	tally      tally
+	state      progress
+	addedUsage bool
+}
+
+// NewDecoder returns a decoder for this request's reply.
+func (r Request) NewDecoder() *Decoder {
+	if !r.Endpoint.Generates() {
+		return &Decoder{tally: freeTally{}}
+	}
+	return &Decoder{tally: r.Endpoint.newTally(), addedUsage: r.addedUsage}
+}
+
+// Event takes the data of a stream's next event.
+func (d *Decoder) Event(data []byte) Step {
+	if isPing(data) {
+		return Ping
+	}
+	if d.state.ended {
+		return Pass
+	}
+	d.state.usageOnly = false
+	d.tally.event(data, &d.state)
+	switch {
+	case d.state.ended:
+		return Last
+	case d.state.usageOnly && d.addedUsage:
+		return Withhold
+	default:
+		return Pass
+	}
+}
+
+// longestPing spares larger events a second decoding.
+const longestPing = 128
+
+func isPing(data []byte) bool {
+	if len(data) > longestPing || !bytes.Contains(data, []byte(`"ping"`)) && !bytes.Contains(data, []byte(`"keepalive"`)) {
+		return len(bytes.TrimSpace(data)) == 0
+	}
+	var ping struct {
+		Type word `json:"type"`
+	}
+	return json.Unmarshal(data, &ping) == nil && (ping.Type == "ping" || ping.Type == "keepalive")
+}
+
+// Generating reports whether there is any sign that the model has started, so that the reply may be billed.
+func (d *Decoder) Generating() bool {
+	if d.state.begun || d.state.stopped || d.state.doubtful {
+		return true
+	}
+	_, passes, _ := d.tally.usage(d.state)
+	return anyUsed(passes)
+}
+
+func anyUsed(passes []usage.Usage) bool {
+	return slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Prompt()+pass.Output > 0 })
+}
+
+// Body takes the whole of a reply that is not a stream.
+func (d *Decoder) Body(data []byte) { d.tally.body(data, &d.state) }
+
+// Reply returns the account so far. broken says that the connection failed, rather than closed in good order.
+func (d *Decoder) Reply(broken bool) Reply {
+	model, passes, final := d.tally.usage(d.state)
+	reply := Reply{Outcome: event.Cut}
+	switch {
+	case d.state.failure != nil:
+		reply = readFailure(0, nil, d.state.failure)
+		if d.Generating() && reply.Outcome != event.Refused {
+			reply.Outcome = event.Cut
+		}
+	case d.state.ended, d.state.stopped && !broken:
+		reply.Outcome = event.Answered
+	}
+	reply.Model, reply.Tools, reply.Usage = label.Of(model), d.state.tools, passes
+	reply.FinalUsage = final && anyUsed(passes) && !d.state.doubtful
+	return reply
+}
+
+func (p *progress) fail(data []byte) { p.failure, p.ended = bytes.Clone(data), true }
+
+// freeTally is for replies that carry no usage.
+type freeTally struct{}
+
+func (freeTally) event(_ []byte, state *progress)              { state.stopped = true }
+func (freeTally) body(_ []byte, state *progress)               { state.stopped = true }
+func (freeTally) usage(progress) (string, []usage.Usage, bool) { return "", nil, false }
+
+// service returns a tier, speed or region, or nothing if it is one of the names for the standard service.
+func service(name word, standard ...word) label.Label {
+	if slices.Contains(standard, name) {
+		return ""
+	}
+	return label.Of(string(name))
+}

@@ -1,0 +1,235 @@
+package board
+
+import (
+	"math"
+	"slices"
+
+	"paircheck/internal/analysis/stats"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/report"
+)
+
+// Obstacle says why a row has no rank.
+type Obstacle string
+
+// The obstacles.
+const (
+	Rehearsal    Obstacle = "rehearsal"
+	Scripted     Obstacle = "scripted"
+	NoOutcome    Obstacle = "no_outcome"
+	SharesLittle Obstacle = "too_few_shared_tasks"
+)
+
+// Row is one arm of one source.
+type Row struct {
+	Name     string            `json:"name"`
+	Model    opt.Value[string] `json:"model"`
+	Arm      string            `json:"arm"`
+	Source   string            `json:"source"`
+	Evidence verdict.Evidence  `json:"evidence"`
+	Complete bool              `json:"complete"`
+
+	// Ranking is an index into the board's rankings. Ranks start at 1.
+	Ranking  opt.Value[int]      `json:"ranking"`
+	Rank     opt.Value[int]      `json:"rank"`
+	Unranked opt.Value[Obstacle] `json:"unranked"`
+	// Shared covers the ranking's tasks.
+	Shared opt.Value[Score] `json:"shared"`
+	// TiedWith names the rows whose success cannot be told from this one's. CheaperThan names those of them
+	// that spend measurably more per solved task.
+	TiedWith    []string `json:"tied_with"`
+	CheaperThan []string `json:"cheaper_than"`
+
+	// The rest covers all of the row's cells.
+	Score
+	Cells  report.Counts `json:"cells"`
+	Solved int           `json:"solved"`
+	// Unpriced counts the valid cells without dollars.
+	Unpriced int `json:"unpriced"`
+	// A cell counts once under each of its reasons: by code if it is invalid, in full if it is cost-invalid.
+	InvalidByReason     map[cell.Reason]int `json:"invalid_by_reason"`
+	CostInvalidByReason map[cell.Reason]int `json:"cost_invalid_by_reason"`
+	CostBases           map[Basis]int       `json:"cost_bases"`
+	Notes               []string            `json:"notes"`
+
+	// results holds the tasks that have an outcome, and tasks their names in order.
+	results  map[string]*result
+	tasks    []string
+	versions map[string]Version
+}
+
+// Score is a row's result on a set of tasks, each with the same weight.
+type Score struct {
+	Tasks   int                   `json:"tasks"`
+	Success opt.Value[stats.Rate] `json:"success"`
+	// PerSolved divides spend by successes, both over the cells whose spend is known.
+	PerSolved report.Spent `json:"per_solved"`
+	// Outcomes counts the cells behind Success, and WithSpend those of them with spend in the board's metric.
+	Outcomes  int `json:"cells_with_outcome"`
+	WithSpend int `json:"cells_with_spend"`
+}
+
+// Spend returns the spend per solved task in a metric's own unit.
+func (s Score) Spend(measure metric.Metric) (int64, bool) {
+	if measure == metric.Tokens {
+		return s.PerSolved.Tokens.Get()
+	}
+	usd, known := s.PerSolved.USD.Get()
+	return int64(usd), known
+}
+
+// sum adds up some of a task's cells.
+type sum struct {
+	cells, solved int
+	spend         float64
+	// uncached says that some of the dollars have the basis Uncached.
+	uncached bool
+}
+
+func (s *sum) add(c *Cell, spend int64) {
+	s.cells++
+	s.spend += float64(spend)
+	if c.Solved.Or(false) {
+		s.solved++
+	}
+}
+
+func (s sum) mean() stats.Mean {
+	if s.cells == 0 {
+		return stats.Mean{}
+	}
+	return stats.Mean{Spend: s.spend / float64(s.cells), Solved: float64(s.solved) / float64(s.cells)}
+}
+
+// result is a row's cells on one task: those with an outcome, with dollars, and with tokens.
+type result struct{ outcomes, usd, tokens sum }
+
+func (r *result) in(measure metric.Metric) *sum {
+	if measure == metric.Tokens {
+		return &r.tokens
+	}
+	return &r.usd
+}
+
+func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
+	row := &Row{
+		Name: entry.Name, Model: opt.UnlessEmpty(entry.Model), Arm: entry.Arm, Source: entry.Source, Evidence: entry.Evidence,
+		Complete: !entry.Unfinished, Notes: entry.Notes, versions: entry.Versions, results: make(map[string]*result, len(entry.Cells)),
+		InvalidByReason: map[cell.Reason]int{}, CostInvalidByReason: map[cell.Reason]int{}, CostBases: map[Basis]int{},
+	}
+	withoutOutcome := map[string]bool{}
+	var malformed []string
+	for i := range entry.Cells {
+		c := &entry.Cells[i]
+		if c.Detail != "" {
+			malformed = append(malformed, c.Source+" ("+c.Detail+")")
+		}
+		if row.count(c); c.Solved.Known() {
+			row.record(c, entry.ReportsOutside)
+		} else {
+			withoutOutcome[c.Task] = true
+		}
+	}
+	if len(malformed) > 0 {
+		row.Notes = append(slices.Clip(row.Notes), "malformed: "+problem.Some(malformed)+".")
+	}
+	if entry.ReportsOutside {
+		row.Notes = append(slices.Clip(row.Notes), "its spend includes what it reports from outside the meter, and is unknown where a cell reports nothing.")
+	}
+	row.Cells.Absent += tasksOfSource - len(row.tasks)
+	for task := range withoutOutcome {
+		if row.results[task] == nil {
+			row.Cells.Absent--
+		}
+	}
+	slices.Sort(row.tasks)
+	row.Score = row.scoreOn(row.tasks, measure)
+	switch {
+	case entry.Evidence == verdict.Rehearsal:
+		row.Unranked = opt.Of(Rehearsal)
+	case entry.Scripted:
+		row.Unranked = opt.Of(Scripted)
+	case len(row.tasks) == 0:
+		row.Unranked = opt.Of(NoOutcome)
+	}
+	return row
+}
+
+func (r *Row) count(c *Cell) {
+	switch c.Status {
+	case cell.Valid:
+		r.Cells.Valid++
+		if basis, priced := c.CostBasis.Get(); priced {
+			r.CostBases[basis]++
+		} else {
+			r.Unpriced++
+		}
+	case cell.CostInvalid:
+		r.Cells.CostInvalid++
+		for _, reason := range c.Reasons {
+			r.CostInvalidByReason[reason]++
+		}
+	case cell.Invalid:
+		r.Cells.Invalid++
+		for i, reason := range c.Reasons {
+			if !slices.ContainsFunc(c.Reasons[:i], func(other cell.Reason) bool { return other.Code() == reason.Code() }) {
+				r.InvalidByReason[reason.Code()]++
+			}
+		}
+	case cell.Absent:
+		r.Cells.Absent++
+	}
+}
+
+func (r *Row) record(c *Cell, reportsOutside bool) {
+	task := r.results[c.Task]
+	if task == nil {
+		task = &result{}
+		r.results[c.Task], r.tasks = task, append(r.tasks, c.Task)
+	}
+	task.outcomes.add(c, 0)
+	task.usd.uncached = task.usd.uncached || c.CostBasis == opt.Of(Uncached)
+	if c.Solved.Or(false) {
+		r.Solved++
+	}
+	for _, measure := range []metric.Metric{metric.USD, metric.Tokens} {
+		outsideKnown := measure == metric.USD && c.Outside.USD.Known() || measure == metric.Tokens && c.Outside.Tokens.Known()
+		if spend, known := measure.Of(&c.Cell); known && c.Status == cell.Valid && (outsideKnown || !reportsOutside) {
+			task.in(measure).add(c, spend)
+		}
+	}
+}
+
+// scoreOn takes tasks on which the row has an outcome.
+func (r *Row) scoreOn(tasks []string, measure metric.Metric) Score {
+	score := Score{Tasks: len(tasks)}
+	if len(tasks) == 0 {
+		return score
+	}
+	outcomes, usd, tokens := make([]stats.Mean, len(tasks)), make([]stats.Mean, len(tasks)), make([]stats.Mean, len(tasks))
+	for i, name := range tasks {
+		task := r.results[name]
+		outcomes[i], usd[i], tokens[i] = task.outcomes.mean(), task.usd.mean(), task.tokens.mean()
+		score.Outcomes += task.outcomes.cells
+		score.WithSpend += task.in(measure).cells
+	}
+	score.Success = opt.Of(stats.SuccessRate(outcomes, alpha))
+	score.PerSolved = report.Spent{USD: perSolved[money.USD](usd), Tokens: perSolved[int64](tokens)}
+	return score
+}
+
+func perSolved[T ~int64](tasks []stats.Mean) opt.Value[T] {
+	var spend, solved float64
+	for _, task := range tasks {
+		spend, solved = spend+task.Spend, solved+task.Solved
+	}
+	if solved == 0 || spend/solved >= math.MaxInt64 {
+		return opt.Value[T]{}
+	}
+	return opt.Of(T(math.Round(spend / solved)))
+}

@@ -1,0 +1,201 @@
+package board
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/phrase"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
+)
+
+// Banners returns what a reader must know before any number.
+func (b Board) Banners() (banners []doc.Banner) {
+	add := func(label, text string, applies func(*Row) bool) {
+		if slices.ContainsFunc(b.Rows, applies) {
+			banners = append(banners, doc.Banner{Label: label, Text: text})
+		}
+	}
+	add("Rehearsal", "Rows in which a script stood in for the model prove nothing, and are not ranked.",
+		func(r *Row) bool { return r.Evidence == verdict.Rehearsal })
+	add("Not metered", "Imported and self-reported rows rest on another program's word.",
+		func(r *Row) bool { return r.Evidence == verdict.Imported || r.Evidence == verdict.SelfReported })
+	add("Unfinished", "Some rows cover only what has run so far.", func(r *Row) bool { return !r.Complete })
+	return banners
+}
+
+// Unranked returns the rows without a rank.
+func (b Board) Unranked() []*Row {
+	return slices.DeleteFunc(slices.Clone(b.Rows), func(row *Row) bool { return row.Rank.Known() })
+}
+
+// Title says what the ranking rests on.
+func (r Ranking) Title() string {
+	if len(r.Rows) == 1 {
+		return "1 row, on " + phrase.Count(len(r.Tasks), "task")
+	}
+	return phrase.Count(len(r.Rows), "row") + ", ranked on " + phrase.Count(len(r.Tasks), "shared task")
+}
+
+// Ranks writes the ranks of the named rows in short, as in "1-4, 7".
+func (r Ranking) Ranks(names []string) string {
+	named := map[string]bool{}
+	for _, name := range names {
+		named[name] = true
+	}
+	var parts []string
+	for i := 0; i < len(r.Rows); i++ {
+		if !named[r.Rows[i].Name] {
+			continue
+		}
+		part, first := strconv.Itoa(i+1), i
+		for i+1 < len(r.Rows) && named[r.Rows[i+1].Name] {
+			i++
+		}
+		if i > first {
+			part += "-" + strconv.Itoa(i+1)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// DescribeRate writes the solve rate.
+func (s Score) DescribeRate() string {
+	if rate, known := s.Success.Get(); known {
+		return verdict.Percent(rate.Value, verdict.Nearest) + "%"
+	}
+	return "unknown"
+}
+
+// DescribeInterval writes the solve rate's interval, rounded outwards.
+func (s Score) DescribeInterval() string {
+	if rate, known := s.Success.Get(); known {
+		return verdict.Percent(rate.Lower, verdict.Down) + " to " + verdict.Percent(rate.Upper, verdict.Up)
+	}
+	return ""
+}
+
+// DescribeSpend writes the spend per solved task, with a star if it misses some cells.
+func (s Score) DescribeSpend(measure metric.Metric) string {
+	amount, known := s.Spend(measure)
+	rate, _ := s.Success.Get()
+	text := money.USD(amount).String()
+	switch {
+	case s.Success.Known() && rate.Value == 0:
+		return "none solved"
+	case !known:
+		return "unknown"
+	case measure == metric.Tokens:
+		text = humanize.Comma(amount)
+	}
+	if s.Partial() {
+		text += "*"
+	}
+	return text
+}
+
+// SpendHeading names what DescribeSpend writes.
+func (b Board) SpendHeading() string {
+	if b.Metric == metric.Tokens {
+		return "Tokens per solved"
+	}
+	return "Per solved"
+}
+
+// DescribeUnranked says why the row has no rank.
+func (r *Row) DescribeUnranked() string {
+	return map[Obstacle]string{
+		Rehearsal: "a rehearsal", Scripted: "no model did the work", NoOutcome: "no cell counts", SharesLittle: "too few shared tasks",
+	}[r.Unranked.Or("")]
+}
+
+// Gaps says what the row's numbers leave out. It is empty if they leave out nothing.
+func (b Board) Gaps(r *Row) string {
+	var parts []string
+	add := func(count int, what string, reasons map[cell.Reason]int) {
+		var each []string
+		for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+			each = append(each, fmt.Sprintf("%s %d", reason, reasons[reason]))
+		}
+		if len(each) > 0 {
+			what += " (" + strings.Join(each, ", ") + ")"
+		}
+		if count > 0 {
+			parts = append(parts, humanize.Comma(int64(count))+" "+what)
+		}
+	}
+	add(r.Cells.Invalid, "invalid", r.InvalidByReason)
+	add(r.Cells.CostInvalid, "cost-invalid", r.CostInvalidByReason)
+	if b.Metric == metric.USD {
+		add(r.Unpriced, "unpriced", nil)
+	}
+	add(r.Cells.Absent, "absent", nil)
+	return strings.Join(parts, "; ")
+}
+
+// Notes says how to read the board, and what to beware of.
+func (b Board) Notes() (notes []string) {
+	if slices.ContainsFunc(b.Rankings, func(r Ranking) bool { return len(r.Rows) > 1 }) {
+		notes = append(notes, `"Tied with" gives the ranks whose solve rate cannot be told apart from the row's, so their order proves nothing. `+
+			`"Cheaper than" gives those of them that spend measurably more per solved task.`)
+	}
+	if len(b.Rankings) > 1 {
+		notes = append(notes, "Each ranking has its own tasks, so rows of different rankings cannot be compared.")
+	}
+	if slices.ContainsFunc(b.Rows, func(r *Row) bool { return strings.HasSuffix(r.Shown().DescribeSpend(b.Metric), "*") }) {
+		notes = append(notes, "A spend with * covers only the cells whose spend is known.")
+	}
+	if b.Metric == metric.USD {
+		notes = append(notes, b.basisNotes()...)
+	}
+	for _, ranking := range b.Rankings {
+		if len(ranking.Changed) > 0 {
+			notes = append(notes, "Not shared, because rows ran different tasks under one name: "+problem.Some(ranking.Changed)+".")
+		}
+	}
+	for _, task := range slices.Sorted(maps.Keys(b.Excluded)) {
+		if cells := b.Excluded[task]; cells > 0 {
+			notes = append(notes, fmt.Sprintf("Excluded on request: %s (%s).", task, phrase.Count(cells, "cell")))
+		} else {
+			notes = append(notes, fmt.Sprintf("Not excluded, because no task has this name: %s.", task))
+		}
+	}
+	for _, row := range b.Rows {
+		for _, note := range row.Notes {
+			notes = append(notes, row.Name+": "+note)
+		}
+	}
+	return notes
+}
+
+func (b Board) basisNotes() (notes []string) {
+	for _, kind := range []struct {
+		basis Basis
+		text  string
+	}{
+		{SelfReported, "The dollars of %s are the tool's own estimate, in %s."},
+		{Uncached, "The input of %s is priced as uncached, for lack of cache details. That can overstate the spend of %s."},
+	} {
+		var rows []string
+		cells := 0
+		for _, row := range b.Rows {
+			if cells += row.CostBases[kind.basis]; row.CostBases[kind.basis] > 0 {
+				rows = append(rows, row.Name)
+			}
+		}
+		if cells > 0 {
+			notes = append(notes, fmt.Sprintf(kind.text, phrase.Count(cells, "cell"), problem.Some(rows)))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,116 @@
+package html
+
+import (
+	"fmt"
+	"strings"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/report"
+)
+
+// finding is one comparison, ready to draw.
+type finding struct {
+	verdict.Comparison
+	// Headline and Statement are the two halves of the sentence.
+	Headline, Statement string
+	Gauges              []gauge
+	Basis               []string
+	NeededText          string
+	Paired              pairedPlot
+}
+
+// gauge is an interval against the threshold that it must clear.
+type gauge struct {
+	Title, Estimate, Interval, Gate string
+	Passed                          bool
+	// Drawn is false if there is no interval.
+	Drawn          bool
+	Bounds, Good   span
+	Point          *position
+	Threshold      position
+	ThresholdLabel string
+	Ticks          []tick
+}
+
+func findingOf(r report.Report, c verdict.Comparison) finding {
+	f := finding{Comparison: c, NeededText: report.DescribeNeeded(c), Paired: pairedPlotOf(r, c)}
+	f.Headline, f.Statement, _ = strings.Cut(c.Sentence, ": ")
+	if c.Pairs > 0 {
+		f.Gauges, f.Basis = []gauge{spendGauge(c), successGauge(c, r.Analysis.Margin)}, basisOf(c)
+	}
+	return f
+}
+
+// scale shows a number as a change from the value that means no change.
+type scale struct {
+	unchanged float64
+	unit      string
+}
+
+var ratioScale, pointScale = scale{1, "%"}, scale{0, ""}
+
+func (s scale) change(value float64, rounding verdict.Rounding) string {
+	return change(value-s.unchanged, rounding) + s.unit
+}
+
+func (s scale) describe(estimate opt.Value[float64], bounds verdict.Bounds) (point, interval string) {
+	point, interval = unknown, "no interval"
+	if value, known := estimate.Get(); known {
+		point = s.change(value, verdict.Nearest)
+	}
+	if lower, upper, known := bounds.Get(); known {
+		interval = "95% interval " + s.change(lower, verdict.Down) + " to " + s.change(upper, verdict.Up)
+	}
+	return point, interval
+}
+
+func (s scale) gauge(estimate opt.Value[float64], bounds verdict.Bounds, threshold float64) gauge {
+	var g gauge
+	g.Estimate, g.Interval = s.describe(estimate, bounds)
+	g.ThresholdLabel = s.change(threshold, verdict.Exact)
+	lower, upper, known := bounds.Get()
+	if !known {
+		return g
+	}
+	point := estimate.Or(lower)
+	low, high := min(lower, point, threshold, s.unchanged), max(upper, point, threshold, s.unchanged)
+	room := max((high-low)/5, 0.02)
+	drawn := axis{low - s.unchanged - room, high - s.unchanged + room}
+	at := func(value float64) position { return drawn.at(value - s.unchanged) }
+	g.Drawn, g.Bounds, g.Threshold = true, span{at(lower), at(upper)}, at(threshold)
+	if estimate.Known() {
+		g.Point = new(at(point))
+	}
+	for _, value := range drawn.roundTicks() {
+		// A label at the very edge would be cut, and nothing falls by more than all of it.
+		if place := drawn.at(value); place > 0.06 && place < 0.94 && value >= -1 {
+			g.Ticks = append(g.Ticks, tick{place, change(value, verdict.Nearest) + s.unit})
+		}
+	}
+	return g
+}
+
+func spendGauge(c verdict.Comparison) gauge {
+	g := ratioScale.gauge(c.PerSolved.Ratio, c.PerSolved.Bounds, 1)
+	g.Title, g.Passed = unitOf(c.Metric)+" per solved task", !c.Claim.Blocked(verdict.BlockSpend)
+	g.Gate, g.Good = "the whole interval must be below "+g.ThresholdLabel, span{0, g.Threshold}
+	return g
+}
+
+func successGauge(c verdict.Comparison, margin float64) gauge {
+	g := pointScale.gauge(c.Success.Difference, c.Success.Bounds, -margin)
+	g.Title, g.Passed = "Success, in percentage points", !c.Claim.Blocked(verdict.BlockSuccess)
+	g.Gate, g.Good = "the whole interval must be above "+g.ThresholdLabel, span{g.Threshold, 1}
+	return g
+}
+
+// basisOf says what the numbers rest on.
+func basisOf(c verdict.Comparison) []string {
+	total, interval := ratioScale.describe(c.Total.Ratio, c.Total.Bounds)
+	basis := []string{fmt.Sprintf("%s %s in total, solved or not: %s (%s).", report.Basis(c), unitOf(c.Metric), total, interval)}
+	if missing := report.DescribeMissing(c); missing != "" {
+		basis = append(basis, missing)
+	}
+	return basis
+}

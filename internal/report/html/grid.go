@@ -1,0 +1,101 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/report"
+	"paircheck/internal/report/inspect"
+)
+
+// gridCells bounds the grid, since a CSV may have a million cells.
+const gridCells = 10_000
+
+// grid has a row for each task and a column for each arm.
+type grid struct {
+	Rows []gridRow
+	// Unlisted counts the tasks beyond the bound.
+	Unlisted int
+	// cells is in the order of the marks' indexes.
+	cells []cell.Cell
+}
+
+type gridRow struct {
+	Task string
+	Arms []gridBox
+}
+
+type gridBox struct {
+	Marks   []mark
+	Reasons []cell.Reason
+}
+
+// mark is a cell's link. Its sign says what its colour says.
+type mark struct {
+	Index, Repetition int
+	Kind, Sign, Label string
+}
+
+func markOf(c cell.Cell, index int) mark {
+	m := mark{Index: index, Repetition: c.Repetition, Kind: "unsolved", Sign: "✗", Label: inspect.Standing(c)}
+	if c.Solved.Or(false) {
+		m.Kind, m.Sign = "solved", "✓"
+	}
+	switch c.Status {
+	case cell.CostInvalid:
+		m.Kind, m.Sign = "costless", m.Sign+"?"
+	case cell.Invalid:
+		m.Kind, m.Sign = "invalid", "!"
+	case cell.Absent:
+		m.Kind, m.Sign = "absent", "–"
+	case cell.Valid:
+	}
+	return m
+}
+
+func gridOf(r report.Report) grid {
+	g, column := grid{}, map[string]int{}
+	for i, arm := range r.Arms {
+		column[arm.Name] = i
+	}
+	for _, cells := range tasksOf(r.Cells) {
+		if g.Unlisted > 0 || len(g.cells)+len(cells) > gridCells {
+			g.Unlisted++
+			continue
+		}
+		row := gridRow{Task: cells[0].Task, Arms: make([]gridBox, len(r.Arms))}
+		for _, c := range cells {
+			box := &row.Arms[column[c.Arm]]
+			box.Marks, g.cells = append(box.Marks, markOf(c, len(g.cells))), append(g.cells, c)
+			for _, reason := range c.Reasons {
+				if !slices.Contains(box.Reasons, reason.Code()) {
+					box.Reasons = append(box.Reasons, reason.Code())
+				}
+			}
+		}
+		g.Rows = append(g.Rows, row)
+	}
+	return g
+}
+
+// tasksOf groups cells by task. Tasks with an invalid cell come first, so that none is lost in a long list.
+func tasksOf(cells []cell.Cell) (tasks [][]cell.Cell) {
+	indexOf := map[string]int{}
+	for _, c := range cells {
+		if _, seen := indexOf[c.Task]; !seen {
+			indexOf[c.Task], tasks = len(tasks), append(tasks, nil)
+		}
+		tasks[indexOf[c.Task]] = append(tasks[indexOf[c.Task]], c)
+	}
+	var troubled, sound [][]cell.Cell
+	for _, task := range tasks {
+		slices.SortStableFunc(task, func(a, b cell.Cell) int { return cmp.Compare(a.Repetition, b.Repetition) })
+		if slices.ContainsFunc(task, func(c cell.Cell) bool { return len(c.Reasons) > 0 }) {
+			troubled = append(troubled, task)
+		} else {
+			sound = append(sound, task)
+		}
+	}
+	return append(troubled, sound...)
+}

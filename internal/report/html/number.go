@@ -1,0 +1,107 @@
+package html
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/money"
+	"paircheck/internal/evidence/metric"
+)
+
+const unknown = "unknown"
+
+func whole(n int) string { return humanize.Comma(int64(n)) }
+
+func countTasks(n int) string { return whole(n) + " " + english.PluralWord(n, "task", "") }
+
+// spend writes an amount of a metric. Tokens come without their unit.
+func spend(measure metric.Metric, amount int64) string {
+	if measure == metric.Tokens {
+		return humanize.Comma(amount)
+	}
+	return money.USD(amount).String()
+}
+
+func signedSpend(measure metric.Metric, amount int64) string {
+	switch {
+	case amount < 0:
+		return "−" + spend(measure, -amount)
+	case amount > 0:
+		return "+" + spend(measure, amount)
+	}
+	return "0"
+}
+
+func unitOf(measure metric.Metric) string {
+	if measure == metric.Tokens {
+		return "Tokens"
+	}
+	return "Dollars"
+}
+
+// change writes a fraction as a signed percentage, without a unit.
+func change(fraction float64, rounding verdict.Rounding) string {
+	text := verdict.Percent(fraction, rounding)
+	if size, negative := strings.CutPrefix(text, "-"); negative {
+		return "−" + size
+	} else if text == "0" {
+		return text
+	}
+	return "+" + text
+}
+
+// position is a place in a drawing, as a fraction of its width or height. Drawings stretch, but their text does not.
+type position float64
+
+func (p position) String() string { return p.number() + "%" }
+
+func (p position) number() string {
+	return strconv.FormatFloat(math.Round(float64(p)*1000)/10, 'f', -1, 64)
+}
+
+// axis maps values to positions.
+type axis struct{ low, high float64 }
+
+func (a axis) at(value float64) position {
+	if a.high == a.low {
+		return 0
+	}
+	return position((value - a.low) / (a.high - a.low))
+}
+
+// span is a stretch of an axis.
+type span struct{ From, To position }
+
+func (a axis) span(from, to float64) span { return span{a.at(min(from, to)), a.at(max(from, to))} }
+
+// Width returns the span's length.
+func (s span) Width() position { return s.To - s.From }
+
+type tick struct {
+	At    position
+	Label string
+}
+
+// roundTicks returns at most five round values that lie on the axis.
+func (a axis) roundTicks() (values []float64) {
+	if a.high <= a.low {
+		return nil
+	}
+	least := (a.high - a.low) / 4.9
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	step := 10 * power
+	for _, factor := range []float64{5, 2, 1} {
+		if factor*power >= least {
+			step = factor * power
+		}
+	}
+	for n := math.Ceil(a.low / step); n*step <= a.high; n++ {
+		values = append(values, n*step)
+	}
+	return values
+}

@@ -1,0 +1,138 @@
+// Package html writes a report as one self-contained web page.
+package html
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/report"
+	"paircheck/internal/report/inspect"
+)
+
+// pageBudget is the size in bytes that the cells' details are cut to fit.
+const pageBudget = 4_800_000
+
+var (
+	//go:embed page.html
+	pageMarkup string
+	//go:embed cell.html
+	cellMarkup string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+var templates = template.Must(template.New("page").Funcs(template.FuncMap{
+	"whole": whole, "tasks": countTasks, "tokens": inspect.Tokens, "dollars": inspect.Dollars,
+	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) }, "requestHeadings": inspect.RequestHeadings,
+}).Parse(pageMarkup + cellMarkup + boardMarkup))
+
+// page is all that the template draws.
+type page struct {
+	report.Report
+	Policy string
+	Style  template.CSS
+	Script template.JS
+
+	Banners  []doc.Banner
+	Findings []finding
+	Rows     []armRow
+	Moved    []moved
+	Classes  []classRow
+	Requests []requestRow
+	Growth   *growth
+	Grid     grid
+	Setup    []string
+	// Packs holds the details of the grid's cells, PackSize in each.
+	Packs    []string
+	PackSize int
+}
+
+// Write writes the page. The source is nil for results from elsewhere, which have no attempts.
+func Write(w io.Writer, r report.Report, source *inspect.Source) error {
+	p := page{
+		Report: r, Style: template.CSS(style), Script: template.JS(script), PackSize: packSize,
+		Policy:  fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", pin(style), pin(script)),
+		Banners: bannersOf(r), Rows: armRows(r), Classes: classRows(r.Arms), Grid: gridOf(r), Setup: setupOf(r),
+	}
+	for _, comparison := range r.Comparisons {
+		p.Findings = append(p.Findings, findingOf(r, comparison))
+	}
+	for _, m := range r.Movements {
+		p.Moved = append(p.Moved, movedOf(r.Arms[0].Name, m))
+	}
+	if source != nil {
+		traffic := trafficOf(r, source)
+		p.Requests, p.Growth = requestRows(traffic), growthOf(traffic)
+	}
+	bare, err := render("page", p)
+	if err != nil {
+		return err
+	}
+	if p.Packs, err = packCells(p.Grid.cells, source, pageBudget-len(bare)); err != nil {
+		return err
+	}
+	full, err := render("page", p)
+	if err == nil {
+		_, err = io.WriteString(w, full)
+	}
+	return err
+}
+
+// render spells out control characters after the template has escaped the markup, so that no field can be forgotten.
+func render[T page | boardPage | []cellView](name string, data T) (string, error) {
+	var markup bytes.Buffer
+	err := templates.ExecuteTemplate(&markup, name, data)
+	return termtext.Lines(markup.String()), err
+}
+
+// pin names inline code in a content security policy.
+func pin(code string) string {
+	sum := sha256.Sum256([]byte(code))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+func bannersOf(r report.Report) []doc.Banner {
+	if r.Evidence == verdict.Imported {
+		return append(r.Banners(), doc.Banner{Label: "Imported", Text: "These results come from a file: paircheck did not meter them."})
+	}
+	return r.Banners()
+}
+
+// setupOf adds to the report's lines what the arms are, and what their own tools report.
+func setupOf(r report.Report) (lines []string) {
+	add := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
+	for _, arm := range r.Arms {
+		if agent, known := arm.Agent.Get(); known {
+			add("%s is the agent %s with the model %s, from %s.", arm.Name, strings.TrimSpace(agent+" "+arm.AgentVersion.Or("")), arm.Model.Or(unknown), arm.Provider.Or(unknown))
+		}
+	}
+	lines = append(lines, r.Setup()...)
+	for _, d := range r.Diagnostics {
+		if d.Reported {
+			add("%s reports %s, which is no measure of a saving: mean %s, most %s, count %s.",
+				d.Arm, d.Name, humanize.CommafWithDigits(d.Mean, 2), humanize.CommafWithDigits(d.Most, 2), whole(d.Count))
+		}
+	}
+	return lines
+}
+
+// validSpend returns a cell's spend, if it counts.
+func validSpend(measure metric.Metric, c *cell.Cell) (int64, bool) {
+	spend, known := measure.Of(c)
+	return spend, known && c.Status == cell.Valid
+}

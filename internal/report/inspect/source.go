@@ -1,0 +1,117 @@
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/blob"
+)
+
+// Blobs calls visit once for each wanted blob that it has. It takes them all at once, as a bundle is read in one pass.
+type Blobs func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error
+
+// InStore returns the blobs of a run folder.
+func InStore(store blob.Store) Blobs {
+	return func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
+		for hash := range wanted {
+			file, err := store.Open(hash)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			if err := errors.Join(visit(hash, file), file.Close()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// InBundle returns the blobs that the bundle at path holds.
+func InBundle(path string) Blobs {
+	return func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
+		_, err := ledger.OpenBundle(path, ledger.Visitor{Blob: func(_ *history.Run, ref ledger.Ref, content io.Reader) error {
+			if ref.Section != ledger.Evidence || !wanted[ref.Hash] {
+				return nil
+			}
+			return visit(ref.Hash, content)
+		}})
+		return err
+	}
+}
+
+// Source is a run and its texts.
+type Source struct {
+	Run *history.Run
+	// Path is how the user names the run. It is empty if the run is not kept.
+	Path  string
+	blobs Blobs
+	cells map[place]*history.Cell
+}
+
+type place struct {
+	task, arm  string
+	repetition int
+}
+
+// New returns the source of a run.
+func New(run *history.Run, path string, blobs Blobs) *Source {
+	source := &Source{Run: run, Path: path, blobs: blobs, cells: map[place]*history.Cell{}}
+	for _, recorded := range run.Cells {
+		source.cells[place{recorded.Task.Name, recorded.Arm.Name, recorded.Repetition}] = recorded
+	}
+	return source
+}
+
+// Command returns the shell command that shows a cell. It is empty if the run is not kept.
+func (s *Source) Command(c cell.Cell, flags ...string) string {
+	if s.Path == "" {
+		return ""
+	}
+	names := []string{s.Path, c.Task, c.Arm}
+	flags = append([]string{"--repetition", strconv.Itoa(c.Repetition)}, flags...)
+	words := slices.Concat(names, flags)
+	if strings.HasPrefix(s.Path, "-") || strings.HasPrefix(c.Task, "-") || strings.HasPrefix(c.Arm, "-") {
+		words = slices.Concat(flags, []string{"--"}, names)
+	}
+	return "paircheck show " + shellescape.QuoteCommand(words)
+}
+
+// Remark says what the reader does not see of a text, and how to get it. It is empty if all is there.
+func (s *Source) Remark(c cell.Cell, attempt int, text Text) string {
+	switch {
+	case text.State != Held:
+		return text.State.Meaning()
+	case text.Bytes == 0:
+		return "Empty."
+	}
+	var redacted string
+	if s.Run.Manifest.Transcripts != manifest.Full {
+		redacted = "Only its structure was kept: the study has `transcripts: redacted`. "
+	}
+	if text.Omitted == 0 {
+		return strings.TrimSpace(redacted)
+	}
+	end := "first"
+	if text.Part.endMatters() {
+		end = "last"
+	}
+	remark := redacted + fmt.Sprintf("Cut: these are the %s %s of %s bytes.", end, whole(text.Bytes-text.Omitted), whole(text.Bytes))
+	if command := s.Command(c, "--attempt", strconv.Itoa(attempt), "--part", string(text.Part)); command != "" {
+		remark += " For all of it: " + command
+	}
+	return remark
+}

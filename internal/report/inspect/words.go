@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+)
+
+const unknown = "unknown"
+
+// Standing says in a few words how a cell counts.
+func Standing(c cell.Cell) string {
+	outcome := "Not solved"
+	if c.Solved.Or(false) {
+		outcome = "Solved"
+	}
+	switch c.Status {
+	case cell.Valid:
+		return outcome
+	case cell.CostInvalid:
+		return outcome + ", but its spend does not count"
+	case cell.Invalid:
+		return "Invalid: neither its outcome nor its spend counts"
+	default:
+		return "No result"
+	}
+}
+
+// Spending says what a cell spent.
+func (c Cell) Spending() string {
+	text := fmt.Sprintf("Dollars: %s. Tokens: %s.", Dollars(c.USD), Tokens(c.Tokens.Total))
+	if c.Outside.USD.Known() || c.Outside.Tokens.Known() {
+		text += fmt.Sprintf(" Reported outside the meter: %s and %s tokens.", Dollars(c.Outside.USD), Tokens(c.Outside.Tokens))
+	}
+	return text
+}
+
+// RequestHeadings names the fields of Request.Row.
+func RequestHeadings() []string {
+	return []string{"#", "Role", "Model", "Input", "Cache read", "Cache write", "Output", "Dollars", "Time", "Result"}
+}
+
+// Row returns a request as a line of a table.
+func (r Request) Row() []string {
+	input := Tokens(r.Tokens.Input)
+	if total, known := r.Tokens.Total.Get(); known && !r.Tokens.Input.Known() {
+		input = whole(total-r.Tokens.Output.Or(0)) + " (cached or not)"
+	}
+	return []string{
+		whole(int64(r.Number)), cmp.Or(string(r.Role), string(r.Endpoint)), string(r.Model),
+		input, Tokens(r.Tokens.CacheRead), Tokens(r.Tokens.CacheWrite), Tokens(r.Tokens.Output), Dollars(r.USD), duration(r.Millis), r.result(),
+	}
+}
+
+func (r Request) result() string {
+	outcome, ended := r.Outcome.Get()
+	switch {
+	case !ended:
+		return "in flight"
+	case outcome != event.Answered && r.Status != 0:
+		return strings.TrimSpace(fmt.Sprintf("%s: %d %s", outcome, r.Status, r.ErrorCode))
+	case outcome != event.Answered || len(r.Tools) == 0:
+		return string(outcome)
+	}
+	tools := make([]string, len(r.Tools))
+	for i, tool := range r.Tools {
+		tools[i] = string(tool)
+	}
+	return "called " + strings.Join(tools, ", ")
+}
+
+// Tokens writes a count that may be unknown.
+func Tokens(amount opt.Value[int64]) string {
+	if n, known := amount.Get(); known {
+		return whole(n)
+	}
+	return unknown
+}
+
+// Dollars writes an amount that may be unknown.
+func Dollars(amount opt.Value[money.USD]) string {
+	if usd, known := amount.Get(); known {
+		return usd.String()
+	}
+	return unknown
+}
+
+func whole(n int64) string { return humanize.Comma(n) }
+
+func duration(millis opt.Value[int64]) string {
+	ms, known := millis.Get()
+	if !known {
+		return unknown
+	}
+	elapsed := time.Duration(ms) * time.Millisecond
+	if elapsed >= time.Second {
+		elapsed = elapsed.Round(time.Second / 10)
+	}
+	return elapsed.String()
+}

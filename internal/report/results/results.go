@@ -1,0 +1,217 @@
+// Package results reads a CSV of results that were measured elsewhere.
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/report"
+)
+
+// Limits on a file, far above real use.
+const (
+	maxBytes = 64 << 20
+	maxCells = 1_000_000
+	maxArms  = 64
+)
+
+// Options choose the analysis. A zero value means the default.
+type Options struct {
+	// Control defaults to the arm named baseline or control, else the first.
+	Control string
+	// Metric defaults to dollars if any row has them, else tokens.
+	Metric metric.Metric
+	Scope  manifest.Scope
+	Margin opt.Value[float64]
+}
+
+// Read reads a results CSV. Errors and the study are named after name, the file's path.
+func Read(r io.Reader, name string, options Options) (report.Input, error) {
+	if err := options.check(); err != nil {
+		return report.Input{}, err
+	}
+	file := problem.Pos{File: name}
+	text, err := readText(r, file)
+	if err != nil {
+		return report.Input{}, err
+	}
+	s, err := readSheet(text, name)
+	if err != nil {
+		return report.Input{}, err
+	}
+	return s.input(options)
+}
+
+// FromCells is Read for results that another format's reader has turned into cells.
+func FromCells(cells []cell.Cell, name string, options Options) (report.Input, error) {
+	if err := options.check(); err != nil {
+		return report.Input{}, err
+	}
+	s := &sheet{file: name, blockIndex: map[blockID]int{}}
+	if len(cells) == 0 {
+		return report.Input{}, s.problem(0, "there are no results", "add a row for each run")
+	}
+	for _, c := range cells {
+		if err := s.enter(&c, 0); err != nil {
+			return report.Input{}, err
+		}
+		s.cells, s.lines = append(s.cells, c), append(s.lines, 0)
+	}
+	return s.input(options)
+}
+
+func (s *sheet) input(options Options) (report.Input, error) {
+	name, file := s.file, problem.Pos{File: s.file}
+	arms, err := controlFirst(s.arms, options.Control, file)
+	if err != nil {
+		return report.Input{}, err
+	}
+	measure, err := metricOf(s.cells, options.Metric, file)
+	if err != nil {
+		return report.Input{}, err
+	}
+	spent, err := spentOn(s.cells, file)
+	if err != nil {
+		return report.Input{}, err
+	}
+	evidence := verdict.Imported
+	if s.rehearsal {
+		evidence = verdict.Rehearsal
+	}
+	return report.Input{
+		Study:    strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
+		Complete: true, Evidence: evidence,
+		Analysis: manifest.Analysis{
+			Metric: measure, Scope: cmp.Or(options.Scope, manifest.ScopeTasks), Margin: options.Margin.Or(manifest.DefaultMargin),
+		},
+		Arms: arms, Cells: s.withAbsentCells(), Spent: spent, Notes: s.notes(),
+	}, nil
+}
+
+func (o Options) check() error {
+	margin := o.Margin.Or(manifest.DefaultMargin)
+	if inRange := margin >= 0 && margin <= manifest.MaxMargin; !inRange {
+		return problem.New(fmt.Sprintf("a margin of %v is out of range", margin),
+			fmt.Sprintf("use 0 to %v; 0.1 lets success be 10 points lower", manifest.MaxMargin))
+	}
+	return cmp.Or(
+		oneOf("metric", string(o.Metric), string(metric.USD), string(metric.Tokens)),
+		oneOf("scope", string(o.Scope), string(manifest.ScopeTasks), string(manifest.ScopeSuite)),
+	)
+}
+
+func oneOf(option, value string, choices ...string) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
+	}
+	return problem.New(fmt.Sprintf("unknown %s %q", option, value), problem.Suggest(value, choices))
+}
+
+func readText(r io.Reader, file problem.Pos) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", file, err)
+	case len(data) > maxBytes:
+		return nil, problem.At(file, fmt.Sprintf("the file is larger than %d MiB", maxBytes>>20),
+			"remove the columns that paircheck does not read")
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")), bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, problem.At(file, "the file is a workbook or an archive, not a CSV", `save the sheet as "CSV UTF-8"`)
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, problem.At(file, err.Error(), `save it as "CSV UTF-8"`)
+	}
+	return text, nil
+}
+
+func controlFirst(names []string, wanted string, file problem.Pos) ([]report.Arm, error) {
+	if len(names) < 2 {
+		return nil, problem.At(file, fmt.Sprintf("every row is of the arm %q", names[0]),
+			"add the rows of a second arm to compare it with")
+	}
+	find := func(name string) int {
+		return slices.IndexFunc(names, func(arm string) bool { return alike(arm, name) })
+	}
+	control := find("baseline")
+	if control < 0 {
+		control = max(0, find("control"))
+	}
+	if wanted != "" {
+		if control = find(wanted); control < 0 {
+			quoted := make([]string, len(names))
+			for i, name := range names {
+				quoted[i] = quote(name)
+			}
+			return nil, problem.At(file, fmt.Sprintf("no arm is named %q", wanted),
+				"for --control, use one of: "+strings.Join(quoted, ", "))
+		}
+	}
+	arms := []report.Arm{{Name: names[control]}}
+	for i, name := range names {
+		if i != control {
+			arms = append(arms, report.Arm{Name: name})
+		}
+	}
+	return arms, nil
+}
+
+func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric.Metric, error) {
+	candidates, columns := []metric.Metric{metric.USD, metric.Tokens}, "tokens or cost_usd"
+	switch wanted {
+	case metric.USD:
+		candidates, columns = candidates[:1], "cost_usd"
+	case metric.Tokens:
+		candidates, columns = candidates[1:], "tokens"
+	}
+	for _, measure := range candidates {
+		for i := range cells {
+			if _, known := measure.Of(&cells[i]); known {
+				return measure, nil
+			}
+		}
+	}
+	fix := "give each run's spend in that column"
+	if wanted != "" {
+		fix += ", or leave out --metric"
+	}
+	return "", problem.At(file, "no row has a value for "+columns, fix)
+}
+
+// spentOn adds up the file. It refuses a sum that overflows, so no later sum of these cells can.
+func spentOn(cells []cell.Cell, file problem.Pos) (report.Spent, error) {
+	const largestSum = 1 << 62
+	spent := report.Spent{Tokens: opt.Of[int64](0), USD: opt.Of[money.USD](0)}
+	var known int64 // tokens and billionths of a dollar alike
+	for i := range cells {
+		c := &cells[i]
+		spent = report.Spent{Tokens: opt.Add(spent.Tokens, c.Tokens.Total), USD: opt.Add(spent.USD, c.USD)}
+		if known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0)); known > largestSum {
+			return report.Spent{}, problem.At(file, "the spend adds up to more than can be counted",
+				"check that cost_usd is in dollars")
+		}
+	}
+	return spent, nil
+}
+
+// quote shows a user's value in a message, harmless and short.
+func quote(value string) string {
+	const longest = 60
+	if runes := []rune(value); len(runes) > longest {
+		value = string(runes[:longest]) + "..."
+	}
+	return fmt.Sprintf("%q", value)
+}

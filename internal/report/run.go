@@ -1,0 +1,63 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"paircheck/internal/analysis/movement"
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
+)
+
+// FromRun returns all that a run's report depends on.
+func FromRun(run *history.Run) Input {
+	m := &run.Manifest
+	input := Input{
+		Study: m.Study, Complete: run.Sealed, Evidence: evidenceOf(m), Manifest: run.ManifestHash, Head: run.SealHash,
+		Sandbox: m.Sandbox, Analysis: m.Analysis, Cells: make([]cell.Cell, len(run.Cells)), Notes: runNotes(run), Diagnostics: diagnosticsOf(run),
+		Spent: Spent{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
+	}
+	input.Gates = gatesOf(run)
+	input.Notes = append(gateNotes(input.Gates), input.Notes...)
+	usesCache := movement.UsesCache(run.Attempts)
+	for i, recorded := range run.Cells {
+		if input.Cells[i], _ = validity.Judge(run, recorded); input.Cells[i].Status == cell.Valid {
+			input.Cells[i].Shape = shapeOf(run, recorded, usesCache)
+		}
+	}
+	next := validity.NextLookOf(run)
+	leaveOut(input.Cells, next)
+	if input.Look = next.Look; next.Stopped != "" {
+		input.Notes = append([]string{next.Stopped}, input.Notes...)
+	}
+	position := map[string]int{}
+	for i, arm := range m.Arms {
+		input.Arms, position[arm.Name] = append(input.Arms, describeArm(run, i, input.Cells)), i
+	}
+	applyAddenda(run, &input)
+	slices.SortFunc(input.Cells, func(a, b cell.Cell) int {
+		return cmp.Or(cmp.Compare(a.Task, b.Task), a.Repetition-b.Repetition, position[a.Arm]-position[b.Arm])
+	})
+	return input
+}
+
+func evidenceOf(m *manifest.Manifest) verdict.Evidence {
+	switch {
+	case m.Rehearsal:
+		return verdict.Rehearsal
+	case slices.ContainsFunc(m.Arms, func(arm manifest.Arm) bool { return arm.MeterOff }):
+		return verdict.SelfReported
+	}
+	return verdict.Metered
+}
+
+// leaveOut marks the cells beyond a horizon, which count against neither arm.
+func leaveOut(cells []cell.Cell, next validity.NextLook) {
+	for i := range cells[next.Cells:] {
+		cells[next.Cells+i].Pending = true
+	}
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/model"
+)
+
+// histogram is how often each thing happened.
+type histogram map[string]int
+
+func (c histogram) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", name, c[name]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// runNotes says what a reader should know that no cell's status shows.
+func runNotes(run *history.Run) []string {
+	endings, lost, helpers := histogram{}, histogram{}, histogram{}
+	unnamed, blocked, unknownUsage, retried := 0, 0, 0, 0
+	malformed, canarySpend := 0, run.Manifest.Superseded
+	for _, attempt := range run.Attempts {
+		arm := attempt.Cell.Arm.Name
+		for _, exchange := range attempt.Exchanges {
+			if exchange.Reply != nil && validity.UsageMissing(exchange) {
+				unknownUsage++
+			}
+			if exchange.Reply != nil {
+				retried += exchange.Reply.Retries
+			}
+			if reply := exchange.Reply; exchange.Request.Generates && reply != nil && reply.Outcome == event.Answered {
+				if exchange.Request.Role != event.Main && !model.Matches(attempt.Cell.Spec.Bound(), exchange.Request.Model) {
+					helpers[fmt.Sprintf("%s in %s", exchange.Request.Model, arm)]++
+				}
+				if reply.Model == "" {
+					unnamed++
+				}
+			}
+		}
+		if attempt.Cell.IsCanary() {
+			canarySpend = canarySpend.Add(attempt.Spend)
+		}
+		if attempt.Receipt == nil || attempt.Cell.IsCanary() {
+			continue
+		}
+		blocked += attempt.Receipt.Blocked
+		if attempt.Receipt.Outside.Malformed {
+			malformed++
+		}
+		if reasons := validity.Reasons(&run.Manifest, attempt); validity.Lost(reasons) {
+			lost[fmt.Sprintf("%s in %s", reasons[0].Code(), arm)]++
+		} else if ending := validity.Ending(attempt.Receipt); ending != "" {
+			endings[fmt.Sprintf("%s in %s", ending, arm)]++
+		}
+	}
+	var notes []string
+	note := func(applies bool, text string) {
+		if applies {
+			notes = append(notes, text)
+		}
+	}
+	note(slices.ContainsFunc(run.Manifest.Arms, func(arm manifest.Arm) bool { return arm.Login != "" }),
+		"A subscription's login was used, so dollars are list-price equivalents and not a bill.")
+	// What an earlier form of the study spent is one sum, which may hold its gates.
+	note(canarySpend.Tokens > 0, fmt.Sprintf("What was spent includes %s tokens for canaries%s, which are never analysed.", humanize.Comma(canarySpend.Tokens),
+		map[bool]string{true: " and for any gates before the study was corrected"}[run.Manifest.Superseded.Tokens > 0]))
+	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+endings.String()+".")
+	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+lost.String()+".")
+	note(len(helpers) > 0, "Requests to helper models are counted: "+helpers.String()+".")
+	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", english.Plural(malformed, "attempt", "")))
+	note(retried > 0, fmt.Sprintf("The meter rode out %s.", english.Plural(retried, "provider error", "")))
+	note(inFlight(run) > 0, fmt.Sprintf("What was spent leaves out %s in flight when a runner was killed%s.", english.Plural(inFlight(run), "request", ""),
+		map[bool]string{false: ", or still in flight"}[run.Sealed]))
+	note(unknownUsage > 0, fmt.Sprintf("The final usage of %s never came, so what was spent may be more than shown.", english.Plural(unknownUsage, "request", "")))
+	note(unnamed > 0, fmt.Sprintf("%s named no model, so the model that answered could not be checked.", english.Plural(unnamed, "reply", "replies")))
+	note(blocked > 0, fmt.Sprintf("The meter turned away %s for operations that it cannot meter.", english.Plural(blocked, "request", "")))
+	return notes
+}
+
+// inFlight counts the model requests that were forwarded and whose end was never recorded.
+func inFlight(run *history.Run) (count int) {
+	for _, attempt := range run.Attempts {
+		for _, exchange := range attempt.Exchanges {
+			if exchange.Request.Generates && exchange.Reply == nil {
+				count++
+			}
+		}
+	}
+	return count
+}

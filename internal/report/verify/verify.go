@@ -1,0 +1,131 @@
+// Package verify checks that a run folder or a bundle is whole and follows the rules, and exports one that is.
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/report"
+)
+
+// Failure is the first thing that does not hold. Any other error means that nothing could be judged.
+type Failure struct {
+	Source string
+	Cause  error
+}
+
+func (f *Failure) Error() string { return f.Source + " does not verify: " + f.Cause.Error() }
+
+// Result describes evidence in which everything held.
+type Result struct {
+	Study    string      `json:"study"`
+	Complete bool        `json:"complete"`
+	Manifest digest.Hash `json:"manifest"`
+	// Head is the hash of the seal, or in an unfinished run of the last event.
+	Head       digest.Hash `json:"head"`
+	Events     int64       `json:"events"`
+	Attempts   int         `json:"attempts"`
+	Withheld   int         `json:"withheld"`
+	Sentences  []string    `json:"sentences"`
+	Checked    []string    `json:"checked"`
+	NotChecked []string    `json:"not_checked"`
+
+	Run    *history.Run `json:"-"`
+	report report.Report
+}
+
+func newResult(run *history.Run) *Result {
+	r := &Result{
+		Study: run.Manifest.Study, Complete: run.Sealed, Manifest: run.ManifestHash, Head: cmp.Or(run.SealHash, run.Head),
+		Events: run.Events, Attempts: len(run.Attempts), Run: run, report: report.Build(report.FromRun(run)),
+	}
+	for _, comparison := range r.report.Comparisons {
+		r.Sentences = append(r.Sentences, comparison.Sentence)
+	}
+	r.checked("the chain of %s, from the manifest's hash", english.Plural(int(run.Events), "event", ""))
+	order := "it follows from the seed"
+	if preset := run.Manifest.FixedOrder; preset != "" {
+		order = "it was frozen with every cell once"
+		r.notChecked("how the order was drawn: it was given by the plan with the hash %s", label.Of(string(preset)))
+	}
+	r.checked("the order of %s: %s, and attempts began in it", english.Plural(len(run.Manifest.Blocks), "block", ""), order)
+	r.checked("%s: the rules called for each, and each receipt matches its requests", english.Plural(len(run.Attempts), "attempt", ""))
+	if run.Sealed {
+		r.checked("the seal: it matches the whole, and every cell is done")
+	}
+	return r
+}
+
+func (r *Result) checked(format string, args ...any) {
+	r.Checked = append(r.Checked, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) notChecked(format string, args ...any) {
+	r.NotChecked = append(r.NotChecked, fmt.Sprintf(format, args...))
+}
+
+var headForm = regexp.MustCompile(`^[0-9a-f]{16,64}$`)
+
+// Source checks a run folder or a bundle. Unless head is nil, its seal or its last event must have that hash.
+func Source(path string, head *string) (*Result, error) {
+	if head != nil && !headForm.MatchString(strings.ToLower(*head)) {
+		return nil, problem.New(fmt.Sprintf("--head cannot be %.80q", *head), "give the published head: all 64 hexadecimal digits, or at least the first 16")
+	}
+	var result *Result
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, problem.At(problem.Pos{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), nameASource)
+	case info.IsDir():
+		result, err = checkFolder(ledger.Folder(path), newAudit().inspect)
+	case info.Mode().IsRegular():
+		result, err = checkBundle(path)
+	default:
+		err = ledger.ErrNotBundle
+	}
+	switch {
+	case err != nil:
+		return nil, Explain(path, err)
+	case head == nil:
+		result.notChecked("that this is the run that was published: give its hash with --head")
+	case strings.HasPrefix(string(result.Run.Head), strings.ToLower(*head)):
+		result.checked("the head: it is the one given")
+	case strings.HasPrefix(string(result.Head), strings.ToLower(*head)):
+		result.checked("the head: it is the one given")
+		result.notChecked("that what was added after the seal is what was published: its own hash is %s", result.Run.Head)
+	default:
+		return nil, &Failure{path, fmt.Errorf("its head is %s, not %s", result.Head, *head)}
+	}
+	result.notChecked("that a provider really sent these replies, or that this was the only run of the study")
+	return result, nil
+}
+
+const nameASource = "name a run folder, by default .paircheck/<name> beside the study, or a file that `paircheck export` wrote"
+
+// Explain tells evidence that does not hold, which is a Failure, from what cannot be judged at all.
+func Explain(path string, err error) error {
+	pos := problem.Pos{File: path}
+	switch {
+	case errors.Is(err, ledger.ErrNoRun):
+		return problem.At(pos, "there is no run in this folder", nameASource)
+	case errors.Is(err, ledger.ErrNotBundle):
+		return problem.At(pos, err.Error(), nameASource)
+	case errors.Is(err, history.ErrTooNew):
+		return problem.At(pos, "the run cannot be read: "+err.Error(), "upgrade paircheck")
+	case errors.Is(err, fs.ErrPermission):
+		return problem.At(pos, "the run cannot be read: "+err.Error(), "run as the user who owns it")
+	}
+	return &Failure{path, err}
+}

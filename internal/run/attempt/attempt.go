@@ -1,0 +1,173 @@
+// Package attempt runs one attempt, from a spec of content hashes to a receipt.
+// It knows nothing of where inputs came from or where events go.
+package attempt
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"paircheck/internal/agent"
+	"paircheck/internal/agent/known"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/redact"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/files/workspace"
+	"paircheck/internal/provider/meter"
+	"paircheck/internal/sandbox"
+)
+
+// Spec is everything that decides an attempt.
+type Spec struct {
+	manifest.Spec
+	ID     event.AttemptID
+	Task   *manifest.Task
+	Arm    *manifest.Arm
+	Git    bool
+	Prices price.Table
+	// Redacted keeps no free text.
+	Redacted bool
+	// Unjudged skips the checker, for a canary.
+	Unjudged bool
+}
+
+// Link is how an attempt reaches its provider. It stays out of the spec because it holds the key.
+type Link struct {
+	Upstream meter.Upstream
+	// Retries is how often the meter asks again for one request.
+	Retries int
+	// Admit is the study's budget; see meter.Config.
+	Admit func() (event.Limit, bool)
+}
+
+// Sink takes an attempt's evidence. Each method returns once that is durable.
+type Sink interface {
+	Emit(event.Event) error
+	Store(io.Reader) (digest.Hash, error)
+}
+
+// Host is a machine's means of running attempts.
+type Host struct {
+	Sandbox *sandbox.Sandbox
+	Scratch string
+	// Programs holds the agents' installations, and Inputs the rest.
+	Inputs, Programs blob.Store
+	// Secrets are scrubbed from all that is kept.
+	Secrets []string
+	// Guard watches the agents' executables.
+	Guard     Guard
+	Transport http.RoundTripper
+	// StudyDir is what an arm's relative mounts are relative to.
+	StudyDir string
+
+	shared sharedTrees
+	bases  bases
+	images images
+}
+
+// attempt is one run of Host.Run.
+type attempt struct {
+	*Host
+	Spec
+	sink    Sink
+	adapter agent.Adapter
+	recipe  agent.Recipe
+	prompt  string
+	dir     workspace.Dir
+	layers  sandbox.Layers
+	base    *base
+	// contained is nil unless the task has an image.
+	contained *contained
+	// inventory is the arm's pinned tool.
+	inventory tree.Tree
+	scrubber  *redact.Scrubber
+	folder    string
+	receipt   event.Receipt
+	// fatal is a failure of this machine, which the next attempt would meet too.
+	fatal error
+}
+
+// Run runs an attempt that has been reserved, and emits its receipt. Ending ctx interrupts it.
+// An error means that evidence could not be kept; whatever else goes wrong is in the receipt.
+func (h *Host) Run(ctx context.Context, spec Spec, link Link, sink Sink) error {
+	a := &attempt{Host: h, Spec: spec, sink: sink, folder: paths.NewScratchIn(h.Scratch), scrubber: redact.New(h.Secrets...)}
+	defer a.cleanUp()
+
+	a.receipt.Ending = event.LaunchFailed
+	err := a.prepare(ctx)
+	box := a.agentBox()
+	defer box.Close()
+	if err == nil {
+		err = a.runAgent(ctx, box, link)
+	}
+	if err == nil && ctx.Err() == nil && !spec.Unjudged {
+		err = a.judge(ctx, box)
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		a.fail(err)
+	}
+	if a.fatal != nil || ctx.Err() != nil && a.receipt.Check == nil {
+		a.receipt.Ending = event.Interrupted
+	} else if err != nil {
+		a.receipt.Error = a.keepText(strings.NewReader(err.Error()))
+	}
+	// A copy: the run keeps the receipt, and a pointer into the attempt would keep its trees and scrubber too.
+	receipt := a.receipt
+	a.fail(sink.Emit(event.Event{Attempt: spec.ID, Receipt: &receipt}))
+	return a.fatal
+}
+
+func (a *attempt) fail(err error) {
+	if a.fatal == nil {
+		a.fatal = err
+	}
+}
+
+func (a *attempt) workspace() string { return filepath.Join(a.folder, "workspace") }
+
+// read loads the spec's small inputs.
+func (a *attempt) read(inputs tree.Reader) error {
+	var found bool
+	if a.adapter, found = known.Find(a.Arm.Agent); !found {
+		return errors.New("this paircheck has no agent named " + a.Arm.Agent)
+	}
+	prompt, promptErr := inputs.Read(a.Prompt)
+	encoded, err := inputs.Read(a.Recipe)
+	if err == nil {
+		a.recipe, err = agent.DecodeRecipe(encoded)
+	}
+	a.prompt = string(prompt)
+	return errors.Join(promptErr, err, a.readContainer(inputs))
+}
+
+func (a *attempt) prepare(ctx context.Context) error {
+	inventory, installErr := tree.Load(a.Inputs, a.Arm.Install.Tree)
+	if err := errors.Join(a.read(a.Inputs), installErr, a.share(a.Arm.Program.Tree, a.Programs), a.share(a.Arm.Mounts, a.Inputs)); err != nil {
+		return err
+	}
+	// A copy of its own, so that where it can be changed, a change costs one cell.
+	if a.inventory = inventory; len(inventory) > 0 {
+		if err := inventory.Write(a.candidate(), a.Inputs); err != nil {
+			return err
+		}
+	}
+	return a.createWorkspace(ctx)
+}
+
+// write copies a stored tree into a folder.
+func (h *Host) write(hash digest.Hash, folder string) error {
+	files, err := tree.Load(h.Inputs, hash)
+	if err != nil {
+		return err
+	}
+	return files.Write(folder, h.Inputs)
+}

@@ -1,0 +1,124 @@
+package attempt
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/files/workspace"
+	"paircheck/internal/sandbox"
+)
+
+func (a *attempt) startingTrees() (start, installed, home digest.Hash) {
+	if setup := a.Task.Setup; setup != nil {
+		return setup.Start, setup.Workspace, setup.Home
+	}
+	return a.Task.Workspace, "", ""
+}
+
+// describe loads the trees of the workspace. With share, what setup installed is not copied where it can be overlaid.
+func (a *attempt) describe(share bool) error {
+	start, installed, home := a.startingTrees()
+	taskFiles, taskErr := tree.Load(a.Inputs, start)
+	armFiles, armErr := tree.Load(a.Inputs, a.Arm.Files)
+	layer, layerErr := tree.Load(a.Inputs, installed)
+	if err := errors.Join(taskErr, armErr, layerErr); err != nil {
+		return err
+	}
+	a.dir = workspace.Dir{Path: a.workspace(), Start: workspace.Start(taskFiles, armFiles, a.recipe.Remove), Installed: workspace.Start(layer, nil, a.recipe.Remove)}
+	if a.Task.Setup == nil || !share || !a.Sandbox.CanOverlay() {
+		return nil
+	}
+	var homeErr error
+	a.layers.Home, homeErr = a.shareLayer(home)
+	// An overlay would bring back what the arm removes.
+	if len(a.dir.Installed) == len(layer) {
+		a.layers.Workspace, layerErr = a.shareLayer(installed)
+		a.dir.Overlaid = a.layers.Workspace != ""
+	}
+	return errors.Join(homeErr, layerErr)
+}
+
+// box returns a box with what setup installed. Call furnish before it runs.
+func (a *attempt) box(folder, workspace string) *sandbox.Box {
+	box := a.Sandbox.Box(folder, workspace)
+	box.Layers = a.layers
+	return box
+}
+
+// furnish copies what setup wrote to HOME, unless that is overlaid.
+func (a *attempt) furnish(home string) error {
+	if a.Task.Setup == nil || a.layers.Home != "" {
+		return nil
+	}
+	return a.write(a.Task.Setup.Home, home)
+}
+
+// shareLayer writes a tree once for all attempts, and returns its folder. Its files are hard links into
+// one pool, so a hundred trees that are nearly the same take the room of one.
+func (h *Host) shareLayer(hash digest.Hash) (string, error) {
+	if hash == "" {
+		return "", nil
+	}
+	folder := filepath.Join(h.Scratch, "layers", hash.Short())
+	h.shared.mutex.Lock()
+	defer h.shared.mutex.Unlock()
+	if h.shared.layers[hash] {
+		return folder, nil
+	}
+	files, err := tree.Load(h.Inputs, hash)
+	if err == nil {
+		err = h.fillPool(files)
+	}
+	if err == nil {
+		err = files.Only(func(name string) bool { return files[name].Hash == "" }).Write(folder, h.Inputs)
+	}
+	if err != nil {
+		return "", err
+	}
+	unlinked := tree.Tree{}
+	for name, entry := range files {
+		// A file system allows a file only so many names.
+		if entry.Hash != "" && os.Link(filepath.Join(h.pool(), poolName(entry)), filepath.Join(folder, name)) != nil {
+			unlinked.Put(name, entry)
+		}
+	}
+	if err := unlinked.Write(folder, h.Inputs); err != nil {
+		return "", err
+	}
+	if h.shared.layers == nil {
+		h.shared.layers = map[digest.Hash]bool{}
+	}
+	h.shared.layers[hash] = true
+	return folder, nil
+}
+
+func (h *Host) pool() string { return filepath.Join(h.Scratch, "pool") }
+
+func poolName(entry tree.Entry) string { return string(entry.Kind) + string(entry.Hash) }
+
+func (h *Host) fillPool(files tree.Tree) error {
+	missing := tree.Tree{}
+	for _, entry := range files {
+		if entry.Hash != "" && !h.shared.pooled[poolName(entry)] {
+			missing[poolName(entry)] = entry
+		}
+	}
+	if err := missing.Write(h.pool(), h.Inputs); err != nil {
+		return err
+	}
+	if h.shared.pooled == nil {
+		h.shared.pooled = map[string]bool{}
+	}
+	for name, entry := range missing {
+		if hash, _, err := blob.File(filepath.Join(h.pool(), name)).Hash(); err != nil || hash != entry.Hash {
+			return fmt.Errorf("%s, which setup installed, has changed since it was frozen", h.Inputs.Path(entry.Hash))
+		}
+		h.shared.pooled[name] = true
+	}
+	return nil
+}

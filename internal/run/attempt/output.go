@@ -1,0 +1,86 @@
+package attempt
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"time"
+
+	"paircheck/internal/base/paths"
+)
+
+const (
+	// maxLine bounds the memory for a line that is read as it passes. All output goes to disk regardless.
+	maxLine = 64 << 20
+	// maxCatchUp keeps a flood of output from delaying a timeout.
+	maxCatchUp = 16 << 20
+)
+
+// output is a file that a command prints to, and that can be followed line by line meanwhile.
+type output struct {
+	file *os.File
+	// onLine is nil if the lines mean nothing.
+	onLine func([]byte)
+
+	size, followed int64
+	grown          time.Time
+	line           []byte
+	overlong       bool
+}
+
+// newOutput draws its name, since at the process level an agent could take a fixed one.
+func (a *attempt) newOutput() (*output, error) {
+	file, err := os.OpenFile(paths.NewScratchIn(a.folder), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	return &output{file: file, grown: time.Now()}, err
+}
+
+// piped returns a writer that the command reaches through a pipe. Given the file itself,
+// a script's `echo >/dev/stderr` would truncate it.
+func (o *output) piped() io.Writer { return struct{ io.Writer }{o.file} }
+
+// look notes whether the file has grown, and follows up to limit bytes of it.
+func (o *output) look(limit int64) {
+	if info, err := o.file.Stat(); err == nil && info.Size() != o.size {
+		o.size, o.grown = info.Size(), time.Now()
+	}
+	if o.onLine != nil && o.followed < o.size {
+		count, _ := io.Copy(follower{o}, io.NewSectionReader(o.file, o.followed, min(limit, o.size-o.followed)))
+		o.followed, o.grown = o.followed+count, time.Now()
+	}
+}
+
+// finish follows the rest, and a last line that has no newline.
+func (o *output) finish() {
+	o.look(1 << 62)
+	if len(o.line) > 0 && !o.overlong {
+		o.onLine(o.line)
+	}
+	o.line = nil
+}
+
+type follower struct{ *output }
+
+func (o follower) Write(data []byte) (int, error) {
+	for piece := range bytes.Lines(data) {
+		if o.overlong = o.overlong || len(o.line)+len(piece) > maxLine; !o.overlong {
+			o.line = append(o.line, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			if !o.overlong {
+				o.onLine(o.line)
+			}
+			o.line, o.overlong = o.line[:0], false
+		}
+	}
+	return len(data), nil
+}
+
+// content returns all that was printed, or nil if nothing was.
+func (o *output) content() io.Reader {
+	if o.finish(); o.size == 0 {
+		return nil
+	}
+	return io.NewSectionReader(o.file, 0, o.size)
+}
+
+func (o *output) close() { _ = o.file.Close() }

@@ -1,0 +1,58 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/sandbox"
+)
+
+// Trial is an attempt without an agent. A status is unknown if its program ran out of time, or was not run.
+type Trial struct {
+	Solution, Checker opt.Value[int]
+}
+
+// Try runs the checker on a new workspace. Unless solving is nil, the task's solution first runs
+// in the agent's place, and prints there.
+func (h *Host) Try(ctx context.Context, spec Spec, solving, checking io.Writer) (trial Trial, err error) {
+	a := &attempt{Host: h, Spec: spec, folder: paths.NewScratchIn(h.Scratch)}
+	defer a.cleanUp()
+	if err := a.prepare(ctx); err != nil {
+		return trial, err
+	}
+	box := a.agentBox()
+	defer box.Close()
+	if solving != nil {
+		if trial.Solution, err = a.runSolution(ctx, box, solving); err != nil {
+			return trial, err
+		}
+	}
+	trial.Checker, err = a.runChecker(ctx, a.workspace(), checking)
+	return trial, err
+}
+
+func (a *attempt) runSolution(ctx context.Context, box *sandbox.Box, printed io.Writer) (status opt.Value[int], err error) {
+	script, err := a.Inputs.Read(a.Task.Solution)
+	if err != nil {
+		return status, err
+	}
+	folder := paths.NewScratchIn(a.folder)
+	if err := errors.Join(a.fillHome(box.HostHome(), nil), os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "run"), script, 0o700)); err != nil {
+		return status, err
+	}
+	a.mountFiles(box)
+	// Through a shell, as in a rehearsal, so that a solution needs no #! line.
+	argv := []string{"sh", "-c", `"$0"`, box.Mount(folder, sandbox.Inputs+"/solution") + "/run"}
+	exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Env: a.recipe.Env, Stdout: printed, Stderr: printed, Timeout: time.Duration(a.Limits.Timeout)})
+	if err == nil && !exit.Stopped {
+		status = opt.Of(exit.Code)
+	}
+	// Writing nothing makes the workspace a readable folder again, as after an agent.
+	return status, errors.Join(err, ctx.Err(), a.write("", a.workspace()), a.handOver(ctx, box))
+}

@@ -1,0 +1,115 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/report"
+	"paircheck/internal/run/runner"
+)
+
+// findings is what one arm's rehearsal showed.
+type findings struct {
+	problems []Problem
+	warnings []string
+}
+
+func (c *checker) rehearseArms(ctx context.Context) {
+	task := slices.Index(c.statuses, Sound)
+	if task < 0 {
+		task = max(0, slices.Index(c.statuses, Unproven))
+	}
+	c.Progress("Rehearsing each arm on " + c.study.Tasks[task].Name + ".")
+	found := make([]findings, len(c.Arms))
+	err := c.stage.RehearseArms(ctx, task, c.Parallel, func(i int, outcome runner.ArmRehearsal) {
+		arm := &c.Arms[i]
+		if outcome.Refusal != nil {
+			found[i].problems = problemsOf(codeRefused, outcome.Refusal)
+		} else {
+			found[i] = c.judge(i, task, outcome)
+			arm.Task, arm.Solved, arm.Reasons = opt.Of(outcome.Result.Task), opt.Of(outcome.Result.Solved), outcome.Result.Reasons
+		}
+		if arm.Status = Passed; len(found[i].problems) > 0 {
+			arm.Status = Failed
+		}
+		c.Progress(fmt.Sprintf("arm %s: %s", arm.Name, arm.Status))
+	})
+	for i, described := range report.FromRun(history.New(c.stage.Manifest, "")).Arms {
+		for _, fault := range found[i].problems {
+			fault.Arm = described.Name
+			c.add(fault)
+		}
+		c.Warnings = append(c.Warnings, found[i].warnings...)
+		if described.DeliveryUnproven {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("nothing proves that the change of arm %q reaches the model, so no saving could be claimed: give it an `expect`", described.Name))
+		}
+	}
+	c.add(problemsOf(codeInvalid, err)...)
+}
+
+// fixes says where to look, for the reasons that a rehearsal can show.
+var fixes = map[cell.Reason]string{
+	cell.ArmNotDelivered: "put the change where this agent reads it, or correct `expect`",
+	cell.ArmContaminated: "expect words or tools that only the other arm's change brings",
+	cell.HookFault:       "run the hook by hand; what it needs must be in `mounts` or `install`",
+	cell.ZeroWork:        "the agent must send its requests to the address that paircheck gives it",
+	cell.ModelMismatch:   "correct `model` or `also_models`",
+}
+
+func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found findings) {
+	arm, result, sound := c.study.Arms[index], outcome.Result, c.statuses[task] == Sound
+	fail := func(code, cause, fix string) {
+		found.problems = append(found.problems, Problem{Code: code, Place: arm.Pos("name").String(), Cause: cause, Fix: fix})
+	}
+	lead := fmt.Sprintf("arm %q, rehearsed on %s", arm.Name, result.Task)
+	for _, reason := range result.Reasons {
+		// A checker that cannot judge is the task's problem, and listed as that.
+		if reason.Code() != cell.CheckerFault || c.statuses[task] != Unsound {
+			fail(string(reason.Code()), strings.TrimSuffix(fmt.Sprintf("%s: %s (%s): %s", lead, reason.Meaning(), reason, result.Detail), ": "), fixes[reason.Code()])
+		}
+	}
+	if len(result.Reasons) > 0 {
+		return found
+	}
+	if sound && !result.Solved {
+		cause := lead + ": the agent was told to run the solution, and the task is not solved"
+		if result.Ending != "" {
+			cause += " (" + result.Ending + ")"
+		}
+		// The script needs a shell tool, which these may rightly lack.
+		if settings := arm.SettingsFor(c.study.Tasks[task]); len(settings.Command) > 0 || settings.AllowedTools != nil {
+			found.warnings = append(found.warnings, cause+"; that is as it should be only if this agent cannot run shell commands")
+		} else {
+			fail(codeNotSolved, cause, "look for a hook, setting or limit that stops shell commands; `run --rehearse` and `show` give the transcript")
+		}
+	}
+
+	frozen := c.stage.Manifest.Arms[index]
+	var unused []label.Label
+	for _, hook := range frozen.Expect.Hooks {
+		switch {
+		case validity.HookFired(outcome.Attempt, hook):
+		// The default canary expects only the hooks that any prompt fires.
+		case frozen.Canary != nil && arm.CanaryPrompt == "" && slices.Contains(frozen.Canary.Expect.Hooks, hook):
+			fail(string(cell.ChangeUnused), fmt.Sprintf("%s: no %s hook ran, though every attempt has that event", lead, hook), "correct the hook's settings, or `expect.hooks`")
+		default:
+			unused = append(unused, hook)
+		}
+	}
+	for _, tool := range frozen.Expect.Tools {
+		if !validity.ToolUsed(outcome.Attempt, tool) {
+			unused = append(unused, tool)
+		}
+	}
+	for _, name := range unused {
+		found.warnings = append(found.warnings, fmt.Sprintf("%s: %s was never used, so it is untested; a rehearsal only runs one shell command", lead, name))
+	}
+	return found
+}

@@ -1,0 +1,68 @@
+// Package check runs checkers and agents without paying: to find what would spoil a paid run, to prove that tasks are
+// sound, and to check a stored run's outcomes again.
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"paircheck/internal/base/opt"
+	"paircheck/internal/run/runner"
+	"paircheck/internal/study"
+)
+
+// Options are the choices of one `check` command.
+type Options struct {
+	Parallel, Rounds int
+	// Progress takes a line at a time, from any goroutine.
+	Progress func(line string)
+}
+
+type checker struct {
+	Options
+	Report
+	// study holds what is fit to be tried, in the order of the stage's manifest.
+	study *study.Study
+	stage *runner.TempRun
+	// armsFit is false once a stand-in has replaced the study's arms.
+	armsFit bool
+	// statuses has one entry for each task of the stage.
+	statuses []Status
+}
+
+// Study checks the study at path. An error means that its file cannot be read as a study, or that ctx ended.
+func Study(ctx context.Context, path string, options Options) (Report, error) {
+	loaded, err := study.Load(path)
+	if loaded == nil {
+		return Report{}, err
+	}
+	c := &checker{Options: options, Report: Report{Schema: Schema, Study: loaded.Name, Rounds: options.Rounds, Warnings: loaded.Warnings}}
+	for _, arm := range loaded.Arms {
+		c.Arms = append(c.Arms, Arm{Name: arm.Name, Status: NotTried})
+	}
+	c.Progress(fmt.Sprintf("Checking %s: %s and %s.", loaded.Name, english.Plural(len(loaded.Tasks), "task", ""), english.Plural(len(loaded.Arms), "arm", "")))
+	if c.salvage(ctx, *loaded, err); c.stage != nil {
+		defer c.stage.Close()
+		c.Sandbox = opt.Of(c.stage.Manifest.Sandbox)
+		// Those about a part of the study would mislead.
+		if len(c.Problems) == 0 {
+			c.Warnings = slices.Clone(c.stage.Warnings)
+		}
+		c.proveTasks(ctx)
+		if c.armsFit && ctx.Err() == nil {
+			c.rehearseArms(ctx)
+		}
+	}
+	for _, task := range loaded.Tasks {
+		status := NotTried
+		if at := slices.IndexFunc(c.study.Tasks, func(tried study.Task) bool { return tried.Dir == task.Dir }); at >= 0 && c.stage != nil {
+			status = c.statuses[at]
+		}
+		c.Tasks = append(c.Tasks, Task{task.Name, status})
+	}
+	c.OK = len(c.Problems) == 0
+	return c.Report, ctx.Err()
+}

@@ -1,0 +1,76 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/run/attempt"
+)
+
+// trial is one run of the checker, with the ends of what was printed.
+type trial struct {
+	attempt.Trial
+	solving, checking string
+}
+
+func (t trial) passed() bool { return t.Checker == opt.Of(0) }
+
+// split counts the passes, and returns the first trial that failed, or else the first.
+func split(trials []trial) (passes int, failed trial) {
+	for _, t := range trials {
+		if t.passed() {
+			passes++
+		}
+	}
+	return passes, trials[max(0, slices.IndexFunc(trials, func(t trial) bool { return !t.passed() }))]
+}
+
+func flaky(passes, of int, where, output string) Soundness {
+	return Soundness{
+		Flaw: Flaky, Cause: fmt.Sprintf("the check is flaky: it passed %d of %d times %s", passes, of, where),
+		Fix: "make it independent of time, order and chance, or drop the task", Output: output,
+	}
+}
+
+func judgeUntouched(trials []trial) Soundness {
+	passes, failed := split(trials)
+	switch fault := slices.IndexFunc(trials, func(t trial) bool { return event.CannotJudge(t.Checker) }); {
+	case passes == len(trials):
+		return Soundness{
+			Flaw: PassesUntouched, Cause: "the check passes on the untouched workspace, so doing nothing solves the task",
+			Fix: "make it test what the prompt asks for", Output: failed.checking,
+		}
+	case passes > 0:
+		return flaky(passes, len(trials), "on the untouched workspace", failed.checking)
+	// In a run this would void the cells that fail, and keep those that pass.
+	case fault >= 0:
+		return Soundness{
+			Flaw: CannotJudge, Cause: fmt.Sprintf("the check %s on the untouched workspace, which means that it could not judge", ending(trials[fault].Checker)),
+			Fix: "install what it needs where the sandbox can see it; if the missing file is the agent's to write, exit 1, or write a reward of 0 where a reward file decides", Output: trials[fault].checking,
+		}
+	}
+	return Soundness{UntouchedOutput: failed.checking, Slow: slices.ContainsFunc(trials, func(t trial) bool { return !t.Checker.Known() })}
+}
+
+// judgeSolved lets the checker alone decide: a solution's own status only explains a failure.
+func judgeSolved(trials []trial) Soundness {
+	switch passes, failed := split(trials); {
+	case passes == len(trials):
+		return Soundness{Solvable: true}
+	case failed.Solution != opt.Of(0):
+		return Soundness{
+			Flaw: SolutionFailed, Cause: fmt.Sprintf("the solution %s, and the check then %s", ending(failed.Solution), ending(failed.Checker)),
+			Fix: "correct the solution; like an agent, it sees the workspace and not the task's folder", Output: failed.solving,
+		}
+	case passes > 0:
+		return flaky(passes, len(trials), "after the solution", failed.checking)
+	default:
+		fix := "correct the check or the solution; a check without the network needs `setup` or the image to bring what it uses"
+		if !failed.Checker.Known() {
+			fix = "raise check_timeout in task.yaml (verifier.timeout_sec in task.toml), or make the check faster"
+		}
+		return Soundness{Flaw: FailsAfterSolution, Cause: fmt.Sprintf("the check %s after the solution", ending(failed.Checker)), Fix: fix, Output: failed.checking}
+	}
+}

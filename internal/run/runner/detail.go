@@ -1,0 +1,80 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"paircheck/internal/agent"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+)
+
+// detail returns the words that best explain why an attempt is not valid.
+func (s *session) detail(attempt *history.Attempt, reasons []cell.Reason) string {
+	has := func(codes ...cell.Reason) bool {
+		return slices.ContainsFunc(reasons, func(reason cell.Reason) bool { return slices.Contains(codes, reason.Code()) })
+	}
+	receipt := attempt.Receipt
+	var failed *event.Reply
+	for _, exchange := range attempt.Exchanges {
+		if exchange.Reply != nil && exchange.Reply.Outcome != event.Answered {
+			failed = exchange.Reply
+		}
+	}
+	parts := []string{s.excerpt(receipt.Error)}
+	switch {
+	case failed != nil && has(cell.ZeroWork, cell.ProviderRefused, cell.ProviderUnavailable):
+		if failed.Status != 0 {
+			parts = append(parts, fmt.Sprintf("HTTP %d", failed.Status))
+		}
+		parts = append(parts, cmp.Or(message(s.excerpt(failed.Error)), string(failed.ErrorCode)))
+	case has(cell.ZeroWork, cell.LaunchFailed):
+		parts = append(parts, s.excerpt(cmp.Or(receipt.Stderr, receipt.Transcript)))
+	case has(cell.CheckerFault) && receipt.Check != nil:
+		parts = append(parts, s.excerpt(receipt.Check.Output))
+	case has(cell.ArmNotDelivered, cell.ArmContaminated) && !s.study.Redacted:
+		parts = append(parts, s.probes(attempt, reasons)...)
+	}
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+// probes spells out the expectations that the reasons name by hash.
+func (s *session) probes(attempt *history.Attempt, reasons []cell.Reason) []string {
+	encoded, _ := s.host.Inputs.Read(attempt.Cell.Spec.Recipe)
+	decoded, _ := agent.DecodeRecipe(encoded) // the attempt has just read it
+	var texts []string
+	for _, probe := range decoded.Probes {
+		if slices.ContainsFunc(reasons, func(reason cell.Reason) bool { return reason == reason.Code().With(string(probe.ID())) }) {
+			texts = append(texts, fmt.Sprintf("%.80q", probe.Text))
+		}
+	}
+	return texts
+}
+
+// message returns the sentence in a provider's JSON error, or else the text as it is.
+func message(text string) string {
+	var body struct {
+		Error struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	_ = json.Unmarshal([]byte(text), &body) // the member may have been read before the excerpt ended
+	return cmp.Or(body.Error.Message, text)
+}
+
+func (s *session) excerpt(hash digest.Hash) string {
+	file, err := s.Folder.Evidence().Open(hash)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 300))
+	return string(start)
+}

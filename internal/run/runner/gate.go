@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/redact"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/provider/gate"
+)
+
+var errInterrupted = errors.New("it was interrupted")
+
+// passGates runs each gate in turn, and halts the session unless all pass.
+func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
+	// A gate's work is not worth finishing: the next session repeats it.
+	ctx, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
+	go func() {
+		select {
+		case <-finish:
+			halt(errInterrupted)
+		case <-ctx.Done():
+		}
+	}()
+	scrubber := redact.New(s.host.Secrets...)
+	for index := 0; index < len(s.Manifest.Gates) && s.stop == nil && !s.schedule.finished(); index++ {
+		options := s.gateOptions(index)
+		options.Transport = &tap{index: index, writer: s.writer, transport: s.host.Transport, scrub: scrubber.String, halt: halt}
+		name := fmt.Sprintf("the gate on %s", options.Model)
+		s.observer.Notice(fmt.Sprintf("Running %s: %s. Its tokens count against the study's totals.", name, strings.Join(options.Probes, ", ")))
+		result, err := gate.Run(ctx, options)
+		cause := context.Cause(ctx)
+		spent, isSpent := errors.AsType[spentError](cause)
+		switch {
+		case err == nil:
+			s.settleGate(index, name, result, scrubber)
+		case isSpent:
+			s.halt(event.StopBudget, problem.New(fmt.Sprintf("the budget cannot cover %s: %v", name, spent), "raise the total in `limits`, or give the gate fewer `probes` or `rounds`"))
+		case errors.Is(cause, errInterrupted) || errors.Is(cause, context.Canceled):
+			s.halt(event.StopSignal, errInterrupted)
+		case cause != nil:
+			s.haltForError(cause)
+		default:
+			s.halt(event.StopGate, gateProblem(name+" could not run: "+scrubber.String(err.Error())))
+		}
+	}
+}
+
+func (s *session) gateOptions(index int) gate.Options {
+	planned, model := s.Manifest.Gates[index], s.frozen.GateModels[index]
+	arm := planned.Arms[0]
+	for _, spec := range s.Manifest.SpecsOf(arm) {
+		if spec.Model == planned.Model && spec.Resolved != "" {
+			model = string(spec.Resolved)
+		}
+	}
+	provider := s.study.Arms[arm].Provider
+	asked := provider.Gate
+	return gate.Options{
+		URL: provider.BaseURL + "/v1", Model: model, Key: s.keys[arm],
+		Probes: asked.Probes, Rounds: asked.Rounds, MaxTokens: asked.MaxTokens, Fill: asked.Fill, Timeout: asked.Timeout, Script: asked.Script,
+		Progress: func(progress gate.Progress) {
+			if progress.Verdict != "" {
+				s.observer.Notice(fmt.Sprintf("Gate probe %s: %s", progress.Probe, progress.Verdict))
+			}
+			s.observer.Update(s.status())
+		},
+	}
+}
+
+// settleGate records a gate's result, and halts the session unless it is a pass.
+func (s *session) settleGate(index int, name string, result gate.Result, scrubber *redact.Scrubber) {
+	record, summary := event.GateResult{Verdict: event.GateVerdict(result.Verdict)}, scrubber.String(result.Summary)
+	var err error
+	if s.Manifest.Transcripts != manifest.Redacted {
+		var report []byte
+		if report, err = json.Marshal(result, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true)); err == nil {
+			record.Report, err = s.writer.Store(scrubber.Reader(bytes.NewReader(report)))
+		}
+	}
+	if err == nil {
+		err = s.writer.Emit(event.Event{Gate: &event.Gate{Index: index, Result: &record}})
+	}
+	switch {
+	case err != nil:
+		s.haltForError(err)
+	case record.Verdict == event.GatePass:
+		s.observer.Notice("The gate passed. " + summary)
+	default:
+		if record.Report != "" {
+			s.observer.Notice("The gate's findings are in " + s.Folder.Evidence().Path(record.Report))
+		}
+		outcome := map[bool]string{true: "failed", false: "was inconclusive"}[record.Verdict == event.GateFail]
+		s.halt(event.StopGate, gateProblem(fmt.Sprintf("%s %s: %s", name, outcome, summary)))
+	}
+}
+
+// gateProblem adds how to follow advice that is worded for the gate command.
+func gateProblem(cause string) error {
+	return problem.New(cause, "put the server right, or the arm's `provider`: the gate command's flags are keys there, as in `gate: {probes: [replay]}`")
+}

@@ -1,0 +1,66 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/sync/errgroup"
+
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/sandbox"
+)
+
+// pinImages puts each task's image in the manifest by id, once every arm's agent has started in it.
+func (p *Prepared) pinImages(ctx context.Context) error {
+	if p.host.Sandbox.Level != sandbox.Container {
+		return nil
+	}
+	// Tasks that ask for the same get the same image, built and tried once.
+	tasks, alike := p.Manifest.Tasks, map[manifest.Container][]int{}
+	for i, task := range tasks {
+		alike[*task.Container] = append(alike[*task.Container], i)
+	}
+	if p.options.Notice != nil {
+		p.options.Notice(fmt.Sprintf("Readying %s with %s.", english.Plural(len(alike), "image", ""), p.host.Sandbox.Engine))
+	}
+	failures := make([]error, len(tasks))
+	var group errgroup.Group
+	group.SetLimit(max(p.options.Parallel, 2))
+	for _, indexes := range alike {
+		group.Go(func() error {
+			first := indexes[0]
+			failures[first] = p.pinImage(ctx, &tasks[first], p.study.Tasks[first].Pos())
+			for _, other := range indexes[1:] {
+				tasks[other].Container.Image = tasks[first].Container.Image
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	var problems problem.List
+	for _, failure := range failures {
+		problems.Add(failure)
+	}
+	return cmp.Or(ctx.Err(), problems.Err())
+}
+
+func (p *Prepared) pinImage(ctx context.Context, task *manifest.Task, pos problem.Pos) error {
+	if err := p.host.PinImage(ctx, task, pos); err != nil {
+		return err
+	}
+	for i, arm := range p.Manifest.Arms {
+		tried := slices.ContainsFunc(p.Manifest.Arms[:i], func(earlier manifest.Arm) bool { return earlier.Program.Tree == arm.Program.Tree })
+		if tried || arm.Program.Tree == "" {
+			continue
+		}
+		if _, err := p.host.Version(ctx, arm.Program, task); err != nil {
+			return problem.At(pos, fmt.Sprintf("the agent of arm %q does not run in the task's image: %v", arm.Name, err),
+				"give the image what the agent needs, such as its C library or Node.js")
+		}
+	}
+	return nil
+}

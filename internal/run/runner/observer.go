@@ -1,0 +1,46 @@
+package runner
+
+import (
+	"strings"
+
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/usage"
+)
+
+// Observer is told how a run is going. Its methods are called one at a time.
+type Observer interface {
+	Begin(Status)
+	Update(Status)
+	Finished(Result, Status)
+	// Notice is something that the user should read now, such as why no more attempts start.
+	Notice(text string)
+}
+
+// Status is where a run stands.
+type Status struct {
+	Cells, Done, Running int
+	Spent                usage.Spend
+}
+
+// Result is one finished attempt.
+type Result struct {
+	Task, Arm  string
+	Repetition int
+	Canary     bool
+	Solved     bool
+	Reasons    []cell.Reason
+	// Ending is empty if the agent finished in good order.
+	Ending string
+	// Detail is the start of what the provider, the agent or the checker said about a fault.
+	Detail string
+	Spend  usage.Spend
+}
+
+// Summary gives the reasons and the detail.
+func (r Result) Summary() string {
+	codes := make([]string, len(r.Reasons))
+	for i, reason := range r.Reasons {
+		codes[i] = string(reason)
+	}
+	return strings.TrimSuffix(strings.Join(codes, ", ")+": "+r.Detail, ": ")
+}

@@ -1,0 +1,287 @@
+// Package runner runs a study: it decides which attempt comes next, and when to stop.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/base/redact"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/provider/meter"
+	"paircheck/internal/run/attempt"
+	"paircheck/internal/sandbox"
+	"paircheck/internal/sandbox/container"
+	"paircheck/internal/study"
+	"paircheck/internal/study/freeze"
+)
+
+// Options are the choices of one `run` command.
+type Options struct {
+	// Out is the run folder; empty is the default one beside the study.
+	Out      string
+	Parallel int
+	Rehearse bool
+	// DryRun prepares without keys.
+	DryRun bool
+	// Notice, if set, is told of slow work before the run, from any goroutine.
+	Notice func(string)
+	// Admit, if set, is asked before each attempt at a task. A cell that it turns down stays absent, and the run unsealed.
+	Admit func(task, arm string) bool
+	// Preset fixes the order. Hold, if set, is asked before each launch: its error stops the run.
+	Preset freeze.FixedOrder
+	Hold   func(*history.Run) error
+	// Fleet, if set, is the connection string of the database through which workers run the attempts.
+	// Their slots then decide how many run at a time, up to Parallel if Capped.
+	Fleet  string
+	Capped bool
+	// Lease is how long a worker may be silent.
+	Lease time.Duration
+	// Abandon allows a resume that cannot bring in the attempts which are still with a fleet.
+	Abandon bool
+
+	// staged freezes the study as for a paid run, but without keys and with no regard to an earlier run.
+	staged bool
+}
+
+// Prepared is a study that has passed every check that needs nothing written.
+type Prepared struct {
+	Folder   ledger.Folder
+	Manifest manifest.Manifest
+	Warnings []string
+
+	study   *study.Study
+	options Options
+	frozen  *freeze.Frozen
+	// earlier is the run in the folder, if there is one.
+	earlier *history.Run
+	// superseded is one that stopped at its canaries, and gives way to the corrected study.
+	superseded *history.Run
+	keys       []string
+	host       *attempt.Host
+}
+
+// Prepare freezes a study and refuses whatever can be known to be wrong. It writes nothing.
+func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, error) {
+	p := &Prepared{Folder: folderFor(s, options), study: s, options: options, Warnings: s.Warnings}
+	if err := p.load(); err != nil {
+		return nil, err
+	}
+	var problems problem.List
+	if s.WouldBeTask(paths.Real(string(p.Folder))) {
+		problems.At(problem.Pos{File: string(p.Folder)}, "the run folder lies among the tasks, and would be taken for one", "choose another --out")
+	}
+	problems.Add(p.checkNoneWithFleet())
+	level, err := p.chooseSandbox(ctx)
+	problems.Add(err)
+	if options.staged {
+		if err := s.Cap(); err != nil {
+			p.Warnings = append(slices.Clip(p.Warnings), err.Error())
+		}
+	} else if !options.Rehearse && !p.finished() {
+		problems.Add(s.Cap())
+		if p.keys, err = p.readKeys(); err != nil && options.DryRun {
+			p.Warnings = append(p.Warnings, err.Error())
+		} else {
+			problems.Add(err)
+		}
+	}
+	problems.Add(p.freeze(ctx, level))
+	if err := problems.Err(); err != nil {
+		p.Close()
+		return nil, err
+	}
+	p.warn()
+	p.host = p.newHost(level)
+	return p, nil
+}
+
+func (p *Prepared) readKeys() ([]string, error) {
+	if p.options.Fleet != "" {
+		return coordinatorKeys(p.study)
+	}
+	return p.study.Keys(os.Getenv)
+}
+
+func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) {
+	options := freeze.Options{Rehearsal: p.options.Rehearse, Sandbox: level, RunFolder: paths.Real(string(p.Folder)), Keys: p.keys,
+		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Preset}
+	if p.earlier != nil {
+		options.Earlier, options.Snapshots = &p.earlier.Manifest, p.programs(p.earlier.Manifest)
+	}
+	if p.frozen, err = freeze.Study(ctx, p.study, options); err != nil {
+		return err
+	}
+	p.Manifest = p.frozen.Manifest
+	if p.earlier == nil {
+		return p.checkBudget()
+	}
+	changes := p.frozen.Changes(p.earlier.Manifest, p.Folder.Inputs())
+	if len(changes) == 0 {
+		return nil
+	}
+	// Putting right what a gate or a canary found is no change to a study that has not begun.
+	if p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" && !slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() }) {
+		p.Close()
+		p.superseded, p.earlier = p.earlier, nil
+		ran := map[bool]string{false: "canaries", true: "gates"}[len(p.superseded.Attempts) == 0 && len(p.superseded.GateRuns) > 0]
+		p.Warnings = append(p.Warnings, "the study has changed since its "+ran+" ran, so it starts afresh; their record moves to "+filepath.Join(string(p.Folder), "superseded"))
+		return p.freeze(ctx, level)
+	}
+	const shown = 10
+	if len(changes) > shown {
+		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
+	}
+	return problem.At(problem.Pos{File: string(p.Folder)},
+		"the study has changed since this run was frozen:\n    "+strings.Join(changes, "\n    "),
+		"undo the changes to resume it, or start a new run with another --out or name")
+}
+
+// programs returns where the agents' snapshots are kept: beside a redacted run's folder, which holds no input at all.
+func (p *Prepared) programs(m manifest.Manifest) blob.Store {
+	if m.Transcripts == manifest.Redacted {
+		return blob.Store{Dir: paths.Real(string(p.Folder)) + ".agents"}
+	}
+	return p.Folder.Inputs()
+}
+
+func (p *Prepared) newHost(level sandbox.Level) *attempt.Host {
+	s, runFolder := p.study, paths.Real(string(p.Folder))
+	folder := paths.NewScratch(s.Dir, runFolder)
+	host := &attempt.Host{
+		Sandbox: sandbox.New(level, folder, p.private()),
+		Scratch: folder, Inputs: p.Folder.Inputs(), Programs: p.programs(p.Manifest),
+		Transport: meter.NewTransport(), StudyDir: s.Dir, Secrets: slices.Clone(p.keys),
+	}
+	if s.Redacted {
+		host.Inputs = blob.Store{Dir: filepath.Join(folder, "inputs")}
+	}
+	for _, arm := range s.Arms {
+		if arm.Provider.Private() {
+			host.Secrets = append(host.Secrets, redact.URLSecrets(arm.Provider.BaseURL)...)
+		}
+	}
+	return host
+}
+
+func (p *Prepared) private() sandbox.Private {
+	return sandbox.Private{Study: p.study.Dir, Folders: append(p.study.Private(), paths.Real(string(p.Folder)))}
+}
+
+// Scrub takes the study's keys and private addresses, and known kinds of secret, out of text that is to be printed.
+func (p *Prepared) Scrub(text string) string { return redact.New(p.host.Secrets...).String(text) }
+
+// Close releases what Prepare holds open.
+func (p *Prepared) Close() {
+	if p.frozen != nil {
+		p.frozen.Close()
+	}
+}
+
+func folderFor(s *study.Study, options Options) ledger.Folder {
+	if options.Out != "" {
+		return ledger.Folder(options.Out)
+	}
+	name := s.Name
+	if options.Rehearse {
+		name += "-rehearsal"
+	}
+	beside := filepath.Dir(s.File)
+	if paths.Real(beside) != s.Dir {
+		beside = s.Dir
+	}
+	return ledger.Folder(filepath.Join(beside, ".paircheck", name))
+}
+
+func (p *Prepared) load() (err error) {
+	if p.options.staged {
+		return nil
+	}
+	if err := p.Folder.CheckUsable(); err != nil {
+		return err
+	}
+	if p.earlier, err = p.Folder.Load(); errors.Is(err, ledger.ErrNoRun) {
+		return nil
+	}
+	if err == nil && p.earlier.Manifest.Rehearsal != p.options.Rehearse {
+		holds := map[bool]string{true: "a rehearsal", false: "a paid run"}
+		return problem.At(problem.Pos{File: string(p.Folder)},
+			fmt.Sprintf("this folder holds %s, and cannot also hold %s", holds[!p.options.Rehearse], holds[p.options.Rehearse]), "choose another --out")
+	}
+	return err
+}
+
+func (p *Prepared) finished() bool { return p.earlier != nil && p.earlier.Sealed }
+
+func (p *Prepared) chooseSandbox(ctx context.Context) (sandbox.Level, error) {
+	level, chosen := p.study.Sandbox.Get()
+	if !chosen && p.earlier != nil && (p.options.Rehearse || p.earlier.Manifest.Sandbox != string(sandbox.Process)) {
+		level, chosen = sandbox.Level(p.earlier.Manifest.Sandbox), true
+	}
+	if level == sandbox.Process || chosen && p.finished() {
+		return level, nil
+	}
+	if level == sandbox.Container {
+		if err := container.Find().Probe(ctx); err != nil {
+			return level, problem.At(p.study.Pos("sandbox"), "the tasks need a container engine: "+err.Error(), "get `podman info` or `docker info` to work, or name another engine in "+container.EngineVariable)
+		}
+		return level, nil
+	}
+	err := sandbox.ProbeBwrap(ctx)
+	switch {
+	case err == nil:
+		return sandbox.Bwrap, nil
+	case !chosen && p.options.staged:
+		p.Warnings = append(p.Warnings, err.Error()+", so tasks are tried at the process level, which hides nothing; a paid run needs bubblewrap or `sandbox: process`")
+		return sandbox.Process, nil
+	case !chosen && p.options.Rehearse:
+		p.Warnings = append(p.Warnings, err.Error()+", so this rehearsal runs at the process level, which hides nothing from the agent")
+		return sandbox.Process, nil
+	}
+	return sandbox.Bwrap, problem.At(p.study.Pos("sandbox"), "attempts cannot be isolated: "+err.Error(),
+		"install bubblewrap and allow user namespaces, or write `sandbox: process`, under which the agent can read your files and the checks")
+}
+
+// checkBudget refuses a budget that would stop the run before it began.
+func (p *Prepared) checkBudget() error {
+	first := history.New(p.Manifest, "").Cells[:len(p.Manifest.Arms)]
+	if short := shortfall(p.study.Budget, commitment{}, capsOf(first...)); short != "" {
+		return problem.At(p.study.Pos("limits"), "the budget cannot cover the first block: "+short, raiseBudget)
+	}
+	return nil
+}
+
+func (p *Prepared) warn() {
+	m := p.Manifest
+	p.Warnings = append(p.Warnings, p.frozen.Warnings...)
+	if len(m.Arms) == 1 {
+		p.Warnings = append(p.Warnings, "the study has one arm, so there is nothing to compare it with")
+	} else if warning, unreachable := verdict.Unreachable(m.Analysis, len(m.Tasks), m.Repetitions, len(m.Arms)-1); unreachable {
+		p.Warnings = append(p.Warnings, warning)
+	}
+	for _, arm := range m.Arms {
+		if arm.MeterOff && !m.Rehearsal {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("arm %q runs without the meter: its agent gets the real key and the network, only its timeout caps an attempt, and no saving can be claimed", arm.Name))
+		}
+	}
+	var unsolvable []string
+	for _, task := range m.Tasks {
+		if m.Rehearsal && task.Solution == "" {
+			unsolvable = append(unsolvable, task.Name)
+		}
+	}
+	if len(unsolvable) > 0 {
+		p.Warnings = append(p.Warnings, "a rehearsal cannot solve a task that has no solution file: "+problem.Some(unsolvable))
+	}
+}

@@ -1,0 +1,29 @@
+package runner
+
+import (
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/run/attempt"
+)
+
+// Step is one cell of a dry run.
+type Step struct {
+	attempt.Preview
+	ID         event.AttemptID
+	Task, Arm  string
+	Repetition int
+}
+
+// Steps returns each cell's first attempt, in the order of the run.
+func (p *Prepared) Steps() ([]Step, error) {
+	run := history.New(p.Manifest, "")
+	steps := make([]Step, len(run.Cells))
+	for i, cell := range run.Cells {
+		preview, err := p.host.Preview(specOf(run, cell), p.frozen.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		steps[i] = Step{preview, cell.NextID(), cell.Task.Name, cell.Arm.Name, cell.Repetition}
+	}
+	return steps, nil
+}

@@ -1,0 +1,175 @@
+package runner
+
+import (
+	"slices"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/evidence/history"
+)
+
+// schedule picks the next cell to attempt. It reads the run, so the run must be still during each call.
+type schedule struct {
+	run *history.Run
+	// unproven holds the canaries that have yet to pass. No block starts until none is left.
+	unproven map[*history.Cell]bool
+	// nextLook is how far blocks may go before the next look.
+	nextLook validity.NextLook
+	// looked counts the cells that a look has judged.
+	looked int
+	// waiting holds the cells of blocks not yet started, in the manifest's order.
+	waiting []*history.Cell
+	// funded holds the rest of the block that was started last. Their caps are set aside.
+	funded []*history.Cell
+	// again holds cells that need a retry or a replacement, and canaries.
+	again []*history.Cell
+	// running maps each cell to how many attempts it had when it was taken.
+	running map[*history.Cell]int
+	// done holds no canary.
+	done map[*history.Cell]bool
+	// skipped says that some of those were only passed over.
+	skipped bool
+}
+
+func newSchedule(run *history.Run) *schedule {
+	s := &schedule{run: run, running: map[*history.Cell]int{}, done: map[*history.Cell]bool{}, unproven: map[*history.Cell]bool{}}
+	for _, canary := range run.Canaries {
+		if !s.isDone(canary) {
+			s.again, s.unproven[canary] = append(s.again, canary), true
+		}
+	}
+	s.look()
+	return s
+}
+
+// look takes in the cells up to the next look, unless the run ends at this one.
+func (s *schedule) look() {
+	reached := s.nextLook.Cells
+	s.nextLook = validity.NextLookOf(s.run)
+	if s.looked = reached; s.nextLook.Stopped != "" {
+		s.looked = s.nextLook.Cells
+	}
+	for _, cell := range s.run.Cells[reached:s.nextLook.Cells] {
+		switch tried := len(cell.Attempts); {
+		case s.isDone(cell):
+			s.done[cell] = true
+		case tried > 0 && cell.Attempts[tried-1].Excused:
+			s.again = append(s.again, cell)
+		default:
+			s.waiting = append(s.waiting, cell)
+		}
+	}
+}
+
+// isFinal reports whether a look has judged a cell. Reopening it would give that look a second chance.
+func (s *schedule) isFinal(cell *history.Cell) bool {
+	return !cell.IsCanary() && cell.Block*len(s.run.Manifest.Arms) < s.looked
+}
+
+// advance looks once every cell so far is done. It comes after any excusing, which can reopen a cell.
+func (s *schedule) advance() {
+	if len(s.done) == s.nextLook.Cells && !s.finished() {
+		s.look()
+	}
+}
+
+func (s *schedule) isDone(cell *history.Cell) bool {
+	if cell.IsCanary() {
+		return slices.ContainsFunc(cell.Attempts, func(attempt *history.Attempt) bool {
+			return attempt.Receipt != nil && len(validity.CanaryFailures(&s.run.Manifest, attempt)) == 0
+		})
+	}
+	_, done := validity.Judge(s.run, cell)
+	return done
+}
+
+func (s *schedule) finished() bool {
+	return len(s.done) == len(s.run.Cells) || s.nextLook.Stopped != ""
+}
+
+// take returns the next cell. With none, short says why the budget holds it back, if that is why.
+// A started block comes first and then a repeated attempt, which keeps a block's arms close in time.
+// With explore, a new block goes before a repeated attempt.
+func (s *schedule) take(explore bool) (cell *history.Cell, short string) {
+	s.advance()
+	// In a preset's order, a retry follows its first attempt at once.
+	if s.run.Manifest.FixedOrder != "" && len(s.again) > 0 {
+		s.waiting, s.funded = slices.Concat(s.funded, s.waiting), nil
+	}
+	if len(s.funded) == 0 {
+		queue, size := &s.again, min(1, len(s.again))
+		if len(s.unproven) == 0 && (size == 0 || explore && len(s.waiting) > 0 && !s.again[0].IsCanary()) {
+			queue, size = &s.waiting, blockSize(s.waiting)
+		}
+		if size == 0 {
+			return nil, ""
+		}
+		if short := shortfall(s.run.Session.Budget, s.committed(), capsOf((*queue)[:size]...)); short != "" {
+			return nil, short
+		}
+		s.funded, *queue = slices.Clone((*queue)[:size]), (*queue)[size:]
+	}
+	cell, s.funded = s.funded[0], s.funded[1:]
+	s.running[cell] = len(cell.Attempts)
+	return cell, ""
+}
+
+func blockSize(cells []*history.Cell) (size int) {
+	for size < len(cells) && cells[size].Block == cells[0].Block {
+		size++
+	}
+	return size
+}
+
+func (s *schedule) committed() commitment {
+	committed := commitment{s.run.Spent.USD, s.run.Spent.Tokens}
+	for cell, before := range s.running {
+		left := capsOf(cell)
+		if len(cell.Attempts) > before {
+			left = left.less(cell.Attempts[before].Spend)
+		}
+		committed = committed.plus(left)
+	}
+	return committed
+}
+
+// adopt counts as running a cell whose last attempt an earlier session left with a fleet.
+func (s *schedule) adopt(cell *history.Cell) {
+	isCell := func(other *history.Cell) bool { return other == cell }
+	s.waiting, s.again = slices.DeleteFunc(s.waiting, isCell), slices.DeleteFunc(s.again, isCell)
+	delete(s.done, cell)
+	s.running[cell] = len(cell.Attempts) - 1
+}
+
+// settle takes back a cell whose attempt has ended.
+func (s *schedule) settle(cell *history.Cell) {
+	delete(s.running, cell)
+	switch {
+	case !s.isDone(cell):
+		s.again = append(s.again, cell)
+	case cell.IsCanary():
+		delete(s.unproven, cell)
+	default:
+		s.done[cell] = true
+	}
+}
+
+// skip takes back a cell that is not to run in this session.
+func (s *schedule) skip(cell *history.Cell) {
+	delete(s.running, cell)
+	s.done[cell], s.skipped = true, true
+}
+
+// putFirst has a canary run next, although it has passed before.
+func (s *schedule) putFirst(canary *history.Cell) {
+	if _, running := s.running[canary]; !running && !slices.Contains(s.funded, canary) && !slices.Contains(s.again, canary) {
+		s.again = slices.Insert(s.again, 0, canary)
+	}
+}
+
+// reopen takes up again a cell that had used up its replacements, if its losses have been excused.
+func (s *schedule) reopen(cell *history.Cell) {
+	if s.done[cell] && !s.isDone(cell) {
+		delete(s.done, cell)
+		s.again = append(s.again, cell)
+	}
+}

@@ -1,0 +1,147 @@
+package runner
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/provider/wire"
+)
+
+// tap records a gate's requests and their usage, and holds them to the study's totals. The meter cannot do this:
+// it outlasts a client that hangs up, and the gate must be able to hang up on the server itself.
+type tap struct {
+	index     int
+	writer    *ledger.Writer
+	transport http.RoundTripper
+	scrub     func(string) string
+	// halt ends the gate, because of a spentError or because an event could not be recorded.
+	halt func(error)
+
+	mutex    sync.Mutex
+	requests int
+}
+
+// spentError says which total a gate has used up.
+type spentError struct{ limit event.Limit }
+
+func (e spentError) Error() string { return "nothing is left of " + string(e.limit) }
+
+func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Body == nil {
+		return t.transport.RoundTrip(request)
+	}
+	body, err := io.ReadAll(request.Body)
+	if err := errors.Join(err, request.Body.Close()); err != nil {
+		return nil, err
+	}
+	endpoint, _ := wire.Route(http.MethodPost, "/v1/chat/completions")
+	read, err := endpoint.ReadRequest(body)
+	if err != nil {
+		return nil, err
+	}
+	number, err := t.admit(read, len(body))
+	if err != nil {
+		t.halt(err)
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	began := time.Now()
+	response, err := t.transport.RoundTrip(request)
+	if err != nil {
+		outcome := event.Cut
+		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+			outcome = event.Unavailable
+		} else if request.Context().Err() != nil {
+			outcome = event.Abandoned
+		}
+		t.settle(number, began, 0, wire.Reply{Outcome: outcome})
+		return nil, err
+	}
+	status, header := response.StatusCode, wire.Header(response.Header)
+	response.Body = &keptBody{source: response.Body, closed: func(kept []byte) {
+		t.settle(number, began, status, readReply(read, status, header, kept))
+	}}
+	return response, nil
+}
+
+func (t *tap) admit(request wire.Request, size int) (number int, err error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.writer.View(func(run *history.Run) {
+		if limit, within := admit(run.Session.Budget, run.Spent); !within {
+			err = spentError{limit}
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	t.requests++
+	return t.requests, t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Request: &event.Request{
+		Number: t.requests, Endpoint: request.Endpoint.Name, Generates: true, Model: label.Of(request.Model), Stream: request.Stream, Bytes: int64(size),
+	}}})
+}
+
+func (t *tap) settle(number int, began time.Time, status int, reply wire.Reply) {
+	err := t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Reply: &event.Reply{
+		Number: number, Outcome: reply.Outcome, Status: status, Model: label.Of(t.scrub(string(reply.Model))),
+		Usage: reply.Usage, FinalUsage: reply.FinalUsage, Millis: time.Since(began).Milliseconds(),
+	}}})
+	if err != nil {
+		t.halt(err)
+	}
+}
+
+// readReply accounts for as much of a reply as was read.
+func readReply(request wire.Request, status int, header wire.Header, body []byte) wire.Reply {
+	if status/100 != 2 {
+		return request.ReadFailure(status, header, body)
+	}
+	decoder := request.NewDecoder()
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		decoder.Body(body)
+		return decoder.Reply(false)
+	}
+	for scanner := wire.NewScanner(bufio.NewReader(bytes.NewReader(body))); ; {
+		frame, err := scanner.Next()
+		if decoder.Event(frame.Data); err != nil {
+			return decoder.Reply(false)
+		}
+	}
+}
+
+// keptBody hands over what was read of a body, up to wire.MaxBytes, when it is first closed.
+type keptBody struct {
+	source io.ReadCloser
+	closed func(kept []byte)
+
+	once  sync.Once
+	mutex sync.Mutex
+	kept  []byte
+}
+
+func (b *keptBody) Read(into []byte) (int, error) {
+	n, err := b.source.Read(into)
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.kept = append(b.kept, into[:min(n, wire.MaxBytes-len(b.kept))]...)
+	return n, err
+}
+
+func (b *keptBody) Close() error {
+	err := b.source.Close()
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.once.Do(func() { b.closed(b.kept) })
+	return err
+}

@@ -1,0 +1,151 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+)
+
+// meterRetries rides out about twelve seconds of errors. Longer trouble is the runner's, which can pause.
+const meterRetries = 6
+
+// retriesFor is brief once an arm is losing attempts, since the runner is then pausing for it.
+func (s *session) retriesFor(arm string) int {
+	if len(s.health[arm].losses) > 0 {
+		return 1
+	}
+	return meterRetries
+}
+
+func (s *session) diagnose(health *health) diagnosis {
+	blocks := s.Manifest.Blocks
+	return health.diagnose(s.Manifest.Tasks[blocks[len(blocks)-1].Task].Name, s.began)
+}
+
+// exploring reports whether new blocks should go before replacements.
+// After a stop for an outage they do until each arm has an answer, since a few bad tasks in a row look like one.
+func (s *session) exploring() bool {
+	afterOutage := s.earlier != nil && s.earlier.Stopped != nil && s.earlier.Stopped.Cause == event.StopOutage
+	found := chance
+	for _, health := range s.health {
+		if afterOutage && health.lastAnswer.IsZero() {
+			return true
+		}
+		found = max(found, s.diagnose(health))
+	}
+	return found == unclear
+}
+
+// react decides what a finished attempt means for the rest of the run: slow down, pause or stop.
+func (s *session) react(attempt *history.Attempt, result Result) {
+	now, health := time.Now(), s.health[result.Arm]
+	has := func(code cell.Reason) bool {
+		return slices.ContainsFunc(result.Reasons, func(reason cell.Reason) bool { return reason.Code() == code })
+	}
+	if has(cell.Interrupted) {
+		return
+	}
+	lost := validity.Lost(result.Reasons)
+	health.observe(attempt, lost && !has(cell.ProviderRefused), now)
+	if health.invalidInARow++; cell.StatusOf(result.Reasons) != cell.Invalid || s.diagnose(health) == outage {
+		health.invalidInARow = 0
+	}
+	before := s.throttle.limit
+	if s.throttle.observe(attempt, now); s.throttle.limit < before {
+		s.observer.Notice(fmt.Sprintf("The provider is pushing back, so attempts now run %d at a time.", s.throttle.limit))
+	}
+
+	switch comeBack := retryAt(attempt); {
+	case has(cell.ProviderRefused) && !comeBack.IsZero():
+		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()), "it resets at "+clock(comeBack)))
+	case has(cell.ProviderRefused):
+		s.halt(event.StopRefused, problem.New(fmt.Sprintf("the provider refused arm %q (%s)", result.Arm, result.Summary()), "check the key and its balance"))
+	case lost && comeBack.Sub(now) > s.study.Outage:
+		s.excuse(health)
+		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()), "it says to come back at "+clock(comeBack)))
+	case lost:
+		s.lastLoss = result
+		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), comeBack.Sub(now)))
+	case result.Canary && len(result.Reasons) > 0 && s.schedule.unproven[attempt.Cell]:
+		cause := fmt.Sprintf("the canary of arm %q failed: %s (%s)", result.Arm, result.Reasons[0].Meaning(), result.Summary())
+		s.halt(event.StopCanary, problem.New(cause, "correct the arm or its provider; no task has run yet"))
+	}
+	if health.invalidInARow >= maxInvalidInARow {
+		s.halt(event.StopInvalid, problem.New(fmt.Sprintf("%d attempts in a row of arm %q were invalid (%s)", health.invalidInARow, result.Arm, result.Summary()),
+			"find the cause before paying for more"))
+	}
+}
+
+func clock(at time.Time) string {
+	return fmt.Sprintf("%s (in %s)", at.UTC().Format(time.RFC3339), max(time.Until(at), 0).Round(time.Minute))
+}
+
+// pauseAfterLoss pauses after a loss. In an outage it tries one attempt at a time, until the study's patience is over.
+func (s *session) pauseAfterLoss(health *health, hopeless bool, pause time.Duration) {
+	if s.diagnose(health) == outage {
+		s.excuse(health)
+		s.throttle.limit = 1
+		left := s.study.Outage - time.Since(health.losses[0].Reserved)
+		// Only the canary can show that the provider is at fault, and not these tasks.
+		if hopeless || left <= 0 && (health.canary == nil || health.canaryUnanswered) {
+			s.haltForOutage()
+			return
+		}
+		if health.canary != nil && !s.lastLoss.Canary {
+			s.schedule.putFirst(health.canary)
+		}
+		left = max(left, 0)
+		pause = min(pause, left)
+		s.observer.Notice(fmt.Sprintf("The provider seems to be down. Pausing for %s; the run stops if that lasts another %s.",
+			pause.Round(100*time.Millisecond), left.Round(time.Second)))
+	}
+	if until := time.Now().Add(pause); !hopeless && until.After(s.pausedUntil) {
+		s.pausedUntil = until
+	}
+}
+
+func (s *session) haltForOutage() {
+	s.halt(event.StopOutage, problem.New(fmt.Sprintf("arm %q keeps losing its attempts: %s (%s)", s.lastLoss.Arm, s.lastLoss.Reasons[0].Meaning(), s.lastLoss.Summary()),
+		"wait until that is over, or put it right"))
+}
+
+// excuse records that an outage caused an arm's losses, so that they use up no replacement.
+func (s *session) excuse(health *health) {
+	health.unexcused = slices.DeleteFunc(health.unexcused, func(loss *history.Attempt) bool { return s.schedule.isFinal(loss.Cell) })
+	if len(health.unexcused) == 0 {
+		return
+	}
+	var record event.Outage
+	for _, loss := range health.unexcused {
+		record.Excused = append(record.Excused, loss.ID)
+	}
+	if err := s.writer.Emit(event.Event{Outage: &record}); err != nil {
+		s.haltForError(err)
+	}
+	s.writer.View(func(*history.Run) {
+		for _, loss := range health.unexcused {
+			s.schedule.reopen(loss.Cell)
+		}
+	})
+	health.unexcused = nil
+}
+
+// excuseUnreached keeps a run open in which some arm never once reached its provider.
+func (s *session) excuseUnreached() {
+	for arm, health := range s.health {
+		reached := false
+		s.writer.View(func(run *history.Run) {
+			reached = slices.ContainsFunc(run.Attempts, func(a *history.Attempt) bool { return a.Cell.Arm.Name == arm && a.Spend.Tokens > 0 })
+		})
+		if len(health.unexcused) > 0 && !reached {
+			s.excuse(health)
+			s.haltForOutage()
+		}
+	}
+}

@@ -1,0 +1,76 @@
+// Package supervisor is the first process in a box, and what it and the runner say to each other.
+//
+// Every attempt starts it twice, so it takes over the process while packages are still being initialised. Go takes
+// those that are ready in the order of their paths: it stays ahead of the costly ones by importing
+// neither net, regexp nor any package of paircheck's.
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Command is the first argument with which a program that imports this package becomes a supervisor.
+const Command = "__supervise"
+
+func init() {
+	if len(os.Args) < 2 || os.Args[1] != Command {
+		return
+	}
+	// Not os.Exit, in which the race detector sleeps for a second.
+	if err := supervise(os.Args[2:]); err != nil {
+		fmt.Fprintln(os.Stderr, "paircheck:", err)
+		syscall.Exit(2)
+	}
+	syscall.Exit(0)
+}
+
+// Paths in a box that has a root of its own.
+const (
+	Workspace = "/workspace"
+	Home      = "/home/agent"
+	Inputs    = "/run/paircheck"
+	Stdout    = Inputs + "/stdout"
+	Laid      = Inputs + "/files"
+)
+
+const (
+	// KillTime bounds the wait for killed processes to go.
+	KillTime = 10 * time.Second
+	// KilledCode is the status of a command that was killed.
+	KilledCode = 128 + int(syscall.SIGKILL)
+
+	controlDescriptor = 3
+)
+
+// Job is the runner's first message. A Stop may follow; the supervisor answers with Started and then Exit.
+type Job struct {
+	Argv, Env []string
+	Dir       string
+	Listen    bool
+	// Container is set in a container.
+	Container *ContainerSetup
+
+	// These are the supervisor's own, and are not sent.
+	credential     *syscall.Credential
+	stdout, stderr *os.File
+}
+
+// Stop ends the command.
+type Stop struct{ Grace time.Duration }
+
+// Started names the command's process, or says why there is none.
+type Started struct {
+	PID     int
+	Failure string
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the signal, as a shell reports it.
+	Code int
+	// Stopped says that the context ended the command.
+	Stopped bool
+}

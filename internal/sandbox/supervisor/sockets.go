@@ -1,0 +1,42 @@
+package supervisor
+
+import (
+	"os"
+	"syscall"
+)
+
+// ListenerPort is where a box reaches the meter: below the ephemeral range, and nothing that a project's tests would choose.
+const ListenerPort = 28741
+
+// reachRunner returns the descriptor that was passed in, or in a container calls the socket that is named.
+func reachRunner(arguments []string) (*os.File, error) {
+	descriptor := controlDescriptor
+	if len(arguments) > 0 {
+		var err error
+		if descriptor, err = syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0); err == nil {
+			err = syscall.Connect(descriptor, &syscall.SockaddrUnix{Name: arguments[0]})
+		}
+		if err != nil {
+			return nil, os.NewSyscallError("call "+arguments[0], err)
+		}
+	}
+	syscall.CloseOnExec(descriptor)
+	return os.NewFile(uintptr(descriptor), "control"), nil
+}
+
+// sendListener listens on the box's loopback, and passes the socket to the runner.
+func sendListener(control *os.File) error {
+	door, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return os.NewSyscallError("socket", err)
+	}
+	defer syscall.Close(door) // the runner has its own
+	const backlog = 4096
+	if err = syscall.Bind(door, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: ListenerPort}); err == nil {
+		err = syscall.Listen(door, backlog)
+	}
+	if err == nil {
+		err = syscall.Sendmsg(int(control.Fd()), []byte{0}, syscall.UnixRights(door), nil, 0)
+	}
+	return os.NewSyscallError("open the way to the meter", err)
+}

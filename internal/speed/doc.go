@@ -1,4 +1,0 @@
-// Package speed holds the benchmarks behind docs/speed.md, and no test:
-//
-//	go test ./internal/speed -bench . -benchtime 1x
-package speed

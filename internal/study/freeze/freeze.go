@@ -1,0 +1,184 @@
+// Package freeze hashes a study's inputs into a manifest. It writes only to the cache of the tasks' setups.
+package freeze
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"paircheck/internal/agent"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/files/gitrepo"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/sandbox"
+	"paircheck/internal/study"
+)
+
+// Options is what a manifest holds beyond the study.
+type Options struct {
+	Rehearsal bool
+	Sandbox   sandbox.Level
+	// RunFolder, absolute and without links, must be no part of any input.
+	RunFolder string
+	// Earlier is the manifest of the run being resumed. What was chosen for the user then stands:
+	// the seed, the list prices and the agents' snapshots.
+	Earlier *manifest.Manifest
+	// Snapshots holds the agents of the earlier manifest.
+	Snapshots blob.Store
+	// Keys has each arm's real key, where it is at hand.
+	Keys []string
+	// SkipSetup runs no task's setup. Such a manifest can be shown, but not run.
+	SkipSetup bool
+	// Notice, if set, is told of slow work, from any goroutine.
+	Notice     func(string)
+	FixedOrder FixedOrder
+}
+
+// FixedOrder is what an outside plan fixes, that a study's keys cannot. The zero Preset fixes nothing.
+type FixedOrder struct {
+	// Plan is its hash.
+	Plan  digest.Hash
+	Order []manifest.Slot
+	// NoCanary names the arms that go without one.
+	NoCanary []string
+}
+
+// Frozen is a manifest and the content that its hashes name.
+type Frozen struct {
+	Manifest manifest.Manifest
+	// Programs holds the agents' installations, and Inputs the rest.
+	Inputs, Programs *blob.Batch
+	// Interpreters maps the host's programs that agents need to their hashes.
+	Interpreters map[string]digest.Hash
+	Warnings     []string
+	// GateModels has the model of each of the manifest's gates, as the study writes it.
+	GateModels []string
+
+	repositories map[string]*gitrepo.Source
+}
+
+// Close lets go of the tasks' repositories. Save the inputs first.
+func (f *Frozen) Close() {
+	for _, repository := range f.repositories {
+		repository.Close()
+	}
+	f.repositories = nil
+}
+
+type freezer struct {
+	*Frozen
+	Options
+	study    *study.Study
+	problems problem.List
+	programs map[string]manifest.Program
+	setups   map[digest.Hash]*pendingSetup
+}
+
+// Study freezes a study. Agents' versions are left for the runner, which can start them.
+func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error) {
+	f := &freezer{
+		Frozen:  &Frozen{Inputs: &blob.Batch{}, Programs: &blob.Batch{}, Interpreters: map[string]digest.Hash{}, repositories: map[string]*gitrepo.Source{}},
+		Options: options, study: s, programs: map[string]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{},
+	}
+	m := manifest.Manifest{
+		Schema: manifest.Schema, Study: s.Name, Rehearsal: options.Rehearsal, Sandbox: string(options.Sandbox),
+		Transcripts: manifest.Full, Git: gitrepo.Installed(ctx), Repetitions: s.Repetitions, Retries: s.Retries, Analysis: s.Analysis,
+		Prices: manifest.Prices{Source: price.Source, List: price.Builtin(), Study: s.Prices},
+	}
+	if earlier := options.Earlier; earlier != nil {
+		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
+		m.Superseded = earlier.Superseded
+	}
+	if s.Redacted {
+		m.Transcripts = manifest.Redacted
+	}
+	f.problems.Add(s.CheckPrices(m.Prices.Table(), func(arm int, model string) label.Label {
+		if agent.IsAlias(s.Arms[arm].Adapter.Traits(), model) {
+			return "" // until preflight has resolved it
+		}
+		return label.Of(model)
+	}))
+
+	arms := f.arms()
+	for i, arm := range arms {
+		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms, i)
+		m.Arms = append(m.Arms, arm.Arm)
+	}
+	for _, task := range s.Tasks {
+		m.Tasks = append(m.Tasks, f.task(ctx, task, arms))
+	}
+	f.warnOfIdleRemovals(arms)
+	f.warnOfDifferences(arms)
+	f.checkPrompts(arms)
+	keepResolved(m, options.Earlier)
+	seed, err := f.seed(m)
+	f.problems.Add(err)
+	// Last, because it is slow, and because the seed must not depend on what the network gave.
+	if f.problems.Err() == nil {
+		f.runSetups(ctx, m)
+	}
+	if err := f.problems.Err(); err != nil {
+		f.Close()
+		return nil, err
+	}
+	m.Seed, m.FixedOrder, m.Gates = seed, options.FixedOrder.Plan, f.gates()
+	if m.FixedOrder == "" {
+		m.Blocks = manifest.DrawOrder(m)
+	} else if m.Blocks, err = manifest.GivenOrder(m, options.FixedOrder.Order); err != nil {
+		f.Close()
+		return nil, err
+	}
+	f.Manifest = m
+	return f.Frozen, nil
+}
+
+// keepResolved takes over what preflight found aliases to mean.
+func keepResolved(m manifest.Manifest, earlier *manifest.Manifest) {
+	for arm := 0; earlier != nil && arm < min(len(m.Arms), len(earlier.Arms)); arm++ {
+		resolved := map[label.Label]label.Label{}
+		for _, spec := range earlier.SpecsOf(arm) {
+			resolved[spec.Model] = spec.Resolved
+		}
+		for _, spec := range m.SpecsOf(arm) {
+			spec.Resolved = resolved[spec.Model]
+		}
+	}
+}
+
+// seed draws from the inputs' hash, not from chance, so that a dry run shows the order that the run will have.
+func (f *freezer) seed(m manifest.Manifest) (int64, error) {
+	if seed, given := f.study.Seed.Get(); given {
+		return seed, nil
+	}
+	if f.Earlier != nil {
+		return f.Earlier.Seed, nil
+	}
+	m.Arms = slices.Clone(m.Arms)
+	for i := range m.Arms {
+		m.Arms[i].Login = "" // a dry run may not have the token
+	}
+	inputs, err := m.Encode()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(digest.Of(inputs).Short(), 16, 64)
+}
+
+// store adds a tree to the inputs. The empty tree has the empty hash.
+func (f *freezer) store(files tree.Tree) digest.Hash {
+	if len(files) == 0 {
+		return ""
+	}
+	return f.Inputs.AddBytes(files.Encode())
+}
+
+func (f *freezer) unreadable(pos problem.Pos, err error) {
+	if err != nil {
+		f.problems.At(pos, "cannot be read: "+err.Error(), "check the path and its permissions")
+	}
+}

@@ -1,0 +1,106 @@
+package freeze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/files/blob"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/files/workspace"
+	"paircheck/internal/sandbox"
+)
+
+// SetupJob is one setup. Tasks whose jobs have the same ID share a result.
+type SetupJob struct {
+	Command string
+	// Files is what the command sees, and Content holds them.
+	Files   tree.Tree
+	Content *blob.Batch
+	Timeout time.Duration
+}
+
+// ID names what decides the result, apart from the machine and the network.
+func (j SetupJob) ID() digest.Hash {
+	return digest.Of(fmt.Appendf(nil, "%q\n%s", j.Command, j.Files.Encode()))
+}
+
+// SetupResult is the workspace and HOME as the command left them.
+type SetupResult struct{ Workspace, Home tree.Tree }
+
+// SetupFailure is a command that did not succeed.
+type SetupFailure struct{ How, Output string }
+
+func (f *SetupFailure) Error() string {
+	if f.Output == "" {
+		return "setup " + f.How
+	}
+	return "setup " + f.How + ":\n    " + strings.ReplaceAll(f.Output, "\n", "\n    ")
+}
+
+// passedOn are the variables by which a machine reaches its package mirrors.
+var passedOn = []string{
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST",
+	"UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY",
+}
+
+// certificates are the variables that name a file of trusted authorities.
+var certificates = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO"}
+
+// run works in folder, which it makes, and adds what the command wrote to written.
+func (c SetupCache) run(ctx context.Context, job SetupJob, box *sandbox.Box, folder string, written *blob.Batch) (SetupResult, error) {
+	var inputs blob.Batch
+	for _, entry := range job.Files {
+		inputs.Borrow(entry.Hash, job.Content)
+	}
+	store := blob.Store{Dir: filepath.Join(folder, "inputs")}
+	if err := inputs.Save(store); err != nil {
+		return SetupResult{}, err
+	}
+	if err := (workspace.Dir{Path: box.HostWorkspace(), Start: job.Files}).Create(ctx, store, c.Git); err != nil {
+		return SetupResult{}, err
+	}
+	printed := &sandbox.Tail{}
+	limited, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: connect(box), Stdout: printed, Stderr: printed})
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return SetupResult{}, errors.Join(err, ctx.Err())
+	case exit.Stopped:
+		return SetupResult{}, &SetupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.String()}
+	case exit.Code != 0:
+		return SetupResult{}, &SetupFailure{fmt.Sprintf("exited %d", exit.Code), printed.String()}
+	}
+	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
+	home, homeErr := tree.Scan(box.HostHome(), written, nil)
+	return SetupResult{files, home}, errors.Join(filesErr, homeErr)
+}
+
+// connect gives the box the host's network, and returns the variables that go with it.
+func connect(box *sandbox.Box) map[string]string {
+	box.OpenNetwork = true
+	if paths.Exists("/etc/hosts") {
+		box.Mount("/etc/hosts", "/etc/hosts")
+	}
+	// Files lose their times in the cache. This makes Python check its compiled files by content instead.
+	env := map[string]string{"SOURCE_DATE_EPOCH": "1577880000"}
+	for _, name := range passedOn {
+		if value := os.Getenv(name); value != "" {
+			env[name] = value
+		}
+	}
+	for _, name := range certificates {
+		if file := os.Getenv(name); paths.Exists(file) {
+			env[name] = box.Mount(paths.Real(file), sandbox.Inputs+"/certificates/"+name)
+		}
+	}
+	return env
+}

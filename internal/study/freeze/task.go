@@ -1,0 +1,151 @@
+package freeze
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/textfile"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/gitrepo"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/study"
+)
+
+func (f *freezer) task(ctx context.Context, task study.Task, arms []frozenArm) manifest.Task {
+	if paths.Within(f.RunFolder, task.Dir) {
+		f.problems.At(task.Pos(), "the run folder would lie inside this task", "keep tasks in folders of their own, or choose another --out")
+		return manifest.Task{}
+	}
+	frozen := manifest.Task{Name: task.Name, Tags: task.Tags, CheckTimeout: manifest.Duration(task.CheckTimeout)}
+	var workspace tree.Tree
+	if task.Translated != nil {
+		f.translated(task, &frozen)
+	} else {
+		workspace = f.native(ctx, task, &frozen)
+	}
+	frozen.Container = f.container(task, workspace)
+	for i, arm := range f.study.Arms {
+		frozen.Specs = append(frozen.Specs, f.spec(arms[i], task, task.Prompt(arm)))
+		for name := range arms[i].idleRemovals {
+			// What an image holds is not known here.
+			if _, present := workspace[name]; present || task.Translated != nil {
+				delete(arms[i].idleRemovals, name)
+			}
+		}
+	}
+	return frozen
+}
+
+// native freezes the files of a task in our own format, and returns its workspace.
+func (f *freezer) native(ctx context.Context, task study.Task, frozen *manifest.Task) tree.Tree {
+	workspace := f.workspace(ctx, task)
+	frozen.Workspace, frozen.Hidden, frozen.Checker = f.store(workspace), f.store(f.part(task, "hidden")), f.store(f.checker(task))
+	frozen.Setup = f.setup(task, workspace)
+	if len(task.Restore) > 0 {
+		patterns, err := json.Marshal(task.Restore)
+		f.problems.Add(err)
+		frozen.Restore = f.Inputs.AddBytes(patterns)
+	}
+	if solution := filepath.Join(task.Dir, "solution"); paths.Exists(solution) {
+		frozen.Solution = f.script(task, solution).Hash
+	}
+	return workspace
+}
+
+func (f *freezer) spec(arm frozenArm, task study.Task, prompt string) manifest.Spec {
+	recipe := arm.recipe
+	recipe.Settings = arm.source.SettingsFor(task)
+	encoded, err := recipe.Encode()
+	f.problems.Add(err)
+	for _, key := range f.Keys {
+		if len(key) >= shortestKey && bytes.Contains(encoded, []byte(key)) {
+			f.problems.At(arm.source.Pos(""), "this arm's env, args or settings hold the real key, which the agent must not see",
+				"remove it; the meter adds the key to each request")
+		}
+	}
+	return manifest.Spec{
+		Model: label.Of(recipe.Model), Effort: label.Of(recipe.Effort), Limits: f.study.Limits(task),
+		Prompt: f.Inputs.AddBytes([]byte(prompt)), Recipe: f.Inputs.AddBytes(encoded),
+	}
+}
+
+// shortestKey keeps a placeholder such as "none" from matching by chance.
+const shortestKey = 12
+
+func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
+	if task.Repo == "" {
+		files := f.part(task, "workspace")
+		// Only a link can bring the task's own folder, or the run's, into its workspace.
+		if folder := paths.Real(filepath.Join(task.Dir, "workspace")); paths.Within(task.Dir, folder) || paths.Within(f.RunFolder, folder) {
+			f.problems.At(task.Pos(), "the workspace holds the task itself or the run folder", "use `repo` and `commit` in task.yaml, or a copy of the files")
+		}
+		return files
+	}
+	repository, open := f.repositories[task.Repo]
+	if !open {
+		var err error
+		if repository, err = gitrepo.Open(ctx, task.Repo, f.Inputs); err != nil {
+			f.problems.At(task.PosOf("repo"), "cannot read the repository: "+err.Error(), "install git")
+			return nil
+		}
+		f.repositories[task.Repo] = repository
+	}
+	files, err := repository.Tree(ctx, task.Commit)
+	if err != nil {
+		f.problems.At(task.PosOf("commit"), fmt.Sprintf("cannot read commit %s: %v", task.Commit, err), "check `repo` and `commit`, and fetch the commit if it is missing")
+	}
+	if inside, err := filepath.Rel(task.Repo, task.Dir); err == nil && files[inside].Kind == tree.Folder {
+		f.problems.At(task.PosOf("commit"), "this commit holds the task's own folder, so the agent would see the check", "start from a commit without it, or keep tasks outside the repository")
+	}
+	return files
+}
+
+func (f *freezer) part(task study.Task, name string) tree.Tree {
+	folder := filepath.Join(task.Dir, name)
+	if !paths.Exists(folder) {
+		return nil
+	}
+	return f.scan(task, folder)
+}
+
+func (f *freezer) scan(task study.Task, folder string) tree.Tree {
+	files, err := tree.Scan(folder, f.Inputs, nil)
+	f.unreadable(task.Pos(), err)
+	return files
+}
+
+// checker returns the check with the files that lie beside it for its use.
+func (f *freezer) checker(task study.Task) tree.Tree {
+	files, err := tree.Scan(task.Dir, f.Inputs, func(name string) bool {
+		_, isPrompt := study.PromptArm(name)
+		return isPrompt || slices.Contains([]string{"workspace", "hidden", "solution", "task.yaml", "check", ".DS_Store"}, name)
+	})
+	f.unreadable(task.Pos(), err)
+	files["check"] = f.script(task, filepath.Join(task.Dir, "check"))
+	return files
+}
+
+func (f *freezer) script(task study.Task, path string) tree.Entry {
+	content, err := os.ReadFile(path)
+	f.unreadable(task.Pos(), err)
+	content = runnable(content)
+	return tree.Entry{Kind: tree.Executable, Hash: f.Inputs.AddBytes(content), Size: int64(len(content))}
+}
+
+// runnable undoes what a Windows editor does to a script. It goes by the first line,
+// because a CR further down may be data.
+func runnable(content []byte) []byte {
+	text, err := textfile.Decode(content)
+	if firstLine := text[:bytes.IndexByte(text, '\n')+1]; err != nil || len(firstLine) > 0 && bytes.HasPrefix(content, firstLine) {
+		return content
+	}
+	return text
+}

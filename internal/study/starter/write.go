@@ -1,0 +1,66 @@
+package starter
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"paircheck/internal/base/problem"
+)
+
+type file struct {
+	name    string // relative, with slashes
+	content []byte
+}
+
+// mode goes by the content, because embedding keeps no modes.
+func (f file) mode() fs.FileMode {
+	if bytes.HasPrefix(f.content, []byte("#!")) {
+		return 0o755
+	}
+	return 0o644
+}
+
+// writeAll adds the files that dir lacks. It looks at them all first, so that a user's own task
+// with the name of one of ours does not gain half of our files.
+func writeAll(dir string, files []file) error {
+	var missing []file
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		existing, err := os.ReadFile(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			missing = append(missing, f)
+		case err != nil:
+			return cannotWrite(err)
+		case !bytes.Equal(existing, f.content):
+			return problem.At(problem.Pos{File: path}, "already exists, and differs from the starter file",
+				"move it away, or choose another folder")
+		}
+	}
+	for _, f := range missing {
+		if err := f.create(dir); err != nil {
+			return cannotWrite(err)
+		}
+	}
+	return nil
+}
+
+func (f file) create(dir string) error {
+	path := filepath.Join(dir, f.name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode())
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(f.content)
+	return errors.Join(err, out.Close())
+}
+
+func cannotWrite(err error) error {
+	return problem.New("cannot write the starter files: "+err.Error(), "put that right, or choose another folder")
+}
