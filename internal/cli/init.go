@@ -33,7 +33,7 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 		Example: "  paircheck init my-study\n  paircheck init my-study --from bench/tasks.json",
 		Args:    arguments(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			folder, unisolated := argumentOr(args, "."), sandbox.ProbeBwrap(command.Context())
+			folder, unisolated := argumentOr(args, "."), sandbox.Bwrap.Probe(command.Context())
 			if from != (contextguard.Source{}) {
 				return initFrom(command, from, folder, unisolated)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/report"
@@ -29,6 +30,7 @@ const defaultParallel = 4
 type runFlags struct {
 	runner.Options
 	output
+	fleet fleet.Executor
 	// temporary says that the run folder is about to be removed, so it is not worth naming.
 	temporary bool
 }
@@ -54,14 +56,17 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
   paircheck run my-study --fleet "$DSN" # paid, on every machine that runs a worker`,
 		Args: arguments(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if flags.Capped = command.Flags().Changed("jobs"); flags.Fleet == "" && command.Flags().Changed("fleet") {
+			if command.Flags().Changed("jobs") {
+				flags.fleet.MaxSlots = opt.Of(flags.Parallel)
+			}
+			if flags.fleet.DSN == "" && command.Flags().Changed("fleet") {
 				return problem.New("--fleet is empty", "give it a PostgreSQL connection string, or leave it out to run here")
 			}
 			if path := argumentOr(args, ""); strings.HasPrefix(path, "postgres://") || strings.HasPrefix(path, "postgresql://") {
 				// It is not repeated, since it may hold a password.
 				return problem.New("STUDY is a connection string", "put --fleet before it")
 			}
-			if flags.Lease < time.Second {
+			if flags.fleet.Lease < time.Second {
 				return problem.New("--lease must be at least 1s", "")
 			}
 			return flags.run(command.Context(), argumentOr(args, "."))
@@ -70,8 +75,8 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
 	flags.addFlags(command, ".paircheck/<name> beside the study")
 	command.Flags().BoolVar(&flags.Rehearse, "rehearse", false, "use a free scripted provider that plays each task's solution")
 	command.Flags().BoolVar(&flags.DryRun, "dry-run", false, "print the order and the exact commands, and write nothing")
-	command.Flags().StringVar(&flags.Fleet, "fleet", "", "run the attempts on workers, through the PostgreSQL database at `DSN`")
-	command.Flags().DurationVar(&flags.Lease, "lease", fleet.DefaultLease, "with --fleet, give up a worker that is silent for `TIME`")
+	command.Flags().StringVar(&flags.fleet.DSN, "fleet", "", "run the attempts on workers, through the PostgreSQL database at `DSN`")
+	command.Flags().DurationVar(&flags.fleet.Lease, "lease", fleet.DefaultLease, "with --fleet, give up a worker that is silent for `TIME`")
 	command.Flags().BoolVar(&flags.Abandon, "abandon", false, "resume although a fleet's database is lost, and replace the attempts that were in it")
 	return command
 }
@@ -89,6 +94,9 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	}
 	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
 	f.Notice = display.Notice
+	if f.fleet.DSN != "" {
+		f.Executor, f.fleet.Notice = &f.fleet, display.Notice
+	}
 	prepared, err := runner.Prepare(ctx, loaded, f.Options)
 	if err != nil {
 		return err
@@ -177,7 +185,7 @@ func onInterrupt(ctx context.Context, display *Display) (_ context.Context, fini
 		case received := <-signals:
 			close(first)
 			if received != os.Interrupt {
-				cancel(runner.ErrTerminated)
+				cancel(fleet.ErrTerminated)
 				return
 			}
 			display.Notice("Letting the running attempts finish. Press Ctrl-C again to end them now.")

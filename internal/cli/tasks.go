@@ -113,7 +113,7 @@ func (f *mineFlags) check() error {
 
 func (f *mineFlags) run(ctx context.Context) error {
 	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
-	unisolated := sandbox.ProbeBwrap(ctx)
+	unisolated := sandbox.Bwrap.Probe(ctx)
 	if unisolated != nil {
 		display.Notice(fmt.Sprintf("warning: %v, so the repository's tests run with your files and network in reach", unisolated))
 	}

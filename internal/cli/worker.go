@@ -12,7 +12,6 @@ import (
 
 	"paircheck/internal/base/problem"
 	"paircheck/internal/run/fleet"
-	"paircheck/internal/run/runner"
 )
 
 // maxSlots is the most that River runs from one queue.
@@ -53,16 +52,14 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 		return problem.New("-j must be from 1 to 10000", "")
 	}
 	display := &Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
-	machine := runner.Machine{Notice: display.Notice}
-	if machine.Allowed, err = allowedProviders(f.allow); err != nil {
+	if f.Allowed, err = allowedProviders(f.allow); err != nil {
 		return err
 	}
 	if f.Database, err = fleet.Connect(ctx, f.dsn); err != nil {
 		return err
 	}
 	defer f.Database.Close()
-	machine.Secrets = []string{f.Database.Password()}
-	f.Prepare, f.Notice, f.Database.Notice = machine.Equip, display.Notice, display.Notice
+	f.Notice, f.Database.Notice = display.Notice, display.Notice
 	ctx, finish, release := onInterrupt(ctx, display)
 	defer release()
 	err = f.Serve(ctx, finish)

@@ -42,12 +42,7 @@ func (b *Box) Home() string { return b.seen(b.HostHome(), insideHome) }
 // Self returns paircheck's own executable as the command sees it.
 func (b *Box) Self() string { return b.seen(b.sandbox.supervisor(), insideSupervisor) }
 
-func (b *Box) seen(host, inside string) string {
-	if b.sandbox.Level == Process {
-		return host
-	}
-	return inside
-}
+func (b *Box) seen(host, inside string) string { return b.sandbox.backend.path(host, inside) }
 
 // Mount shows a host path read-only at inside, where the level can, and returns the path that the command sees.
 func (b *Box) Mount(host, inside string) string {
@@ -76,10 +71,7 @@ func (b *Box) Env() map[string]string {
 }
 
 // Listen returns a listener on the command's loopback: its only way out, unless the network is open.
-func (b *Box) Listen() (net.Listener, error) {
-	if b.sandbox.Level == Process || b.OpenNetwork {
-		return net.Listen("tcp", "127.0.0.1:0")
-	}
-	b.listener = newNamespaceListener()
-	return b.listener, nil
-}
+func (b *Box) Listen() (net.Listener, error) { return b.sandbox.backend.listen(b) }
+
+// Wrapper returns the command line that starts the box's supervisor, which then starts the command.
+func (b *Box) Wrapper() []string { return b.sandbox.backend.wrapper(b) }

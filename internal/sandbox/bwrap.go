@@ -1,9 +1,16 @@
 package sandbox
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/sandbox/supervisor"
@@ -34,6 +41,44 @@ var standIns = map[string]string{
 	"hosts":  "127.0.0.1 localhost sandbox\n::1 localhost\n",
 }
 
+// bubblewrap is the back end that shows commands the host's system folders and toolchains.
+type bubblewrap struct{ namespaces }
+
+func (bubblewrap) probe(ctx context.Context) error {
+	if runtime.GOOS != "linux" {
+		return errors.New("bubblewrap needs Linux")
+	}
+	if _, err := exec.LookPath("bwrap"); err != nil {
+		return errors.New("bubblewrap (bwrap) is not installed")
+	}
+	arguments := append(isolation(false), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":")
+	var output bytes.Buffer
+	probe := exec.CommandContext(ctx, "bwrap", arguments...)
+	probe.Stderr = &output
+	if err := probe.Run(); err != nil {
+		return fmt.Errorf("bubblewrap does not work here (%s)", strings.TrimSpace(output.String()+" "+err.Error()))
+	}
+	return nil
+}
+
+func (bubblewrap) advice() (meaning, fix string) {
+	return "attempts cannot be isolated",
+		"install bubblewrap and allow user namespaces, or write `sandbox: process`, under which the agent can read your files and the checks"
+}
+
+func (bubblewrap) prepare(s *Sandbox, self string) error {
+	for name, content := range standIns {
+		if err := os.WriteFile(filepath.Join(s.scratch, name), []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return process{}.prepare(s, self)
+}
+
+func (bubblewrap) run(ctx context.Context, b *Box, command Command) (Exit, error) {
+	return b.runChild(ctx, command)
+}
+
 // isolation makes the command the same unprivileged user whether or not root started it.
 func isolation(openNetwork bool) []string {
 	arguments := []string{
@@ -47,7 +92,7 @@ func isolation(openNetwork bool) []string {
 	return arguments
 }
 
-func (s *Sandbox) systemArguments(hidden []string) []string {
+func (s *Sandbox) systemArguments() []string {
 	var arguments, shown []string
 	for _, folder := range systemFolders {
 		if target, err := os.Readlink(folder); err == nil {
@@ -66,7 +111,7 @@ func (s *Sandbox) systemArguments(hidden []string) []string {
 	for _, path := range shown {
 		arguments = append(arguments, "--ro-bind-try", path, path)
 		source := paths.Real(path)
-		for _, folder := range hidden {
+		for _, folder := range s.hidden {
 			if paths.Within(folder, source) {
 				masks = append(masks, path+folder[len(source):])
 			}
@@ -86,20 +131,13 @@ func (s *Sandbox) systemArguments(hidden []string) []string {
 	return append(arguments, "--ro-bind", s.supervisor(), insideSupervisor)
 }
 
-// Wrapper returns the command line that starts the box's supervisor, which then starts the command.
-func (b *Box) Wrapper() []string {
-	if b.contained != nil {
-		return b.containerLine()
-	}
-	if b.sandbox.Level == Process {
-		return []string{b.sandbox.supervisor(), supervisor.Command}
-	}
+func (bubblewrap) wrapper(b *Box) []string {
 	line := slices.Concat(
 		[]string{"bwrap"},
 		isolation(b.OpenNetwork),
 		[]string{"--proc", "/proc", "--dev", "/dev", "--bind", b.temp(), insideTemp},
 		writable(b.HostHome(), b.overlayWork("home"), insideHome, b.Layers.Home),
-		b.sandbox.system,
+		b.sandbox.system(),
 	)
 	for _, mount := range b.mounts {
 		line = append(line, "--ro-bind", mount.host, mount.inside)

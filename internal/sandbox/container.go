@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"paircheck/internal/base/paths"
 	"paircheck/internal/sandbox/container"
 	"paircheck/internal/sandbox/supervisor"
 )
@@ -31,6 +32,25 @@ const (
 	startTime = 10 * time.Minute
 	leaveTime = time.Minute
 )
+
+// containers is the back end that runs each command in its task's image.
+type containers struct{ namespaces }
+
+func (containers) probe(ctx context.Context) error { return container.Find().Probe(ctx) }
+func (containers) canOverlay(*Sandbox) bool        { return false }
+
+func (containers) advice() (meaning, fix string) {
+	return "the tasks need a container engine",
+		"get `podman info` or `docker info` to work, or name another engine in " + container.EngineVariable
+}
+
+// prepare cannot link the executable, since its copy needs a mode that lets the image's user run it.
+func (containers) prepare(s *Sandbox, self string) error {
+	if paths.Exists(s.supervisor()) {
+		return nil
+	}
+	return errors.Join(paths.CopyFile(self, s.supervisor(), 0o700), letAllRead(s.supervisor()))
+}
 
 // Image is the root of a box at the Container level.
 type Image struct {
@@ -99,7 +119,7 @@ func (c *contained) env(workdir string) map[string]string {
 	return env
 }
 
-func (b *Box) containerLine() []string {
+func (containers) wrapper(b *Box) []string {
 	c := b.contained
 	mounts := []container.Mount{{Host: b.sandbox.supervisor(), Inside: Self}, {Host: b.controlFile(), Inside: insideControl, Writable: true}}
 	if c.Workdir == "" {
@@ -119,15 +139,15 @@ func (b *Box) containerLine() []string {
 	return c.CommandLine(c.Name, c.Network, mounts, Self, supervisor.Command, insideControl)
 }
 
-func (c *contained) arrangement(merged bool) *supervisor.ContainerSetup {
+func (c *contained) setup(merged bool) *supervisor.ContainerSetup {
 	return &supervisor.ContainerSetup{
 		User: cmp.Or(c.User, "0"), Fresh: c.Fresh, Remove: c.Image.Remove, InImage: c.Workdir != "", OwnHome: c.OwnHome,
 		StdoutFile: c.stdout != "", Merged: merged,
 	}
 }
 
-// callIn returns the socket that the supervisor calls: docker passes no descriptor into a container.
-func (b *Box) callIn() (*net.UnixListener, error) {
+// listenForSupervisor returns the socket that the supervisor calls: docker passes no descriptor into a container.
+func (b *Box) listenForSupervisor() (*net.UnixListener, error) {
 	for _, mount := range b.mounts {
 		if err := letAllRead(mount.host); err != nil {
 			return nil, err
@@ -170,14 +190,16 @@ func letAllRead(path string) error {
 	return os.Chmod(path, info.Mode().Perm()|own>>3|own>>6)
 }
 
-// runContained is Run for a box with a container.
-func (b *Box) runContained(ctx context.Context, command Command) (Exit, error) {
+func (containers) run(ctx context.Context, b *Box, command Command) (Exit, error) {
+	if b.contained == nil {
+		return Exit{}, errors.New("the box has no image")
+	}
 	if file, isFile := command.Stdout.(*os.File); isFile {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			b.contained.stdout = file.Name()
 		}
 	}
-	listener, err := b.callIn()
+	listener, err := b.listenForSupervisor()
 	if err != nil {
 		return Exit{}, fmt.Errorf("start the container: %w", err)
 	}
@@ -205,7 +227,7 @@ func (b *Box) runContained(ctx context.Context, command Command) (Exit, error) {
 	control, err := listener.AcceptUnix()
 	_ = listener.Close() // the command could call too
 	if err == nil {
-		exit, err = b.converse(ctx, control, command)
+		exit, err = b.supervise(ctx, control, command)
 		_ = control.Close()
 	}
 	select {

@@ -21,35 +21,35 @@ type namespaceListener struct {
 
 func newNamespaceListener() *namespaceListener { return &namespaceListener{ready: make(chan struct{})} }
 
-func (d *namespaceListener) settle(listener net.Listener) (first bool) {
-	d.once.Do(func() {
-		d.listener, first = listener, true
-		close(d.ready)
+func (l *namespaceListener) settle(listener net.Listener) (first bool) {
+	l.once.Do(func() {
+		l.listener, first = listener, true
+		close(l.ready)
 	})
 	return first
 }
 
-func (d *namespaceListener) Accept() (net.Conn, error) {
-	<-d.ready
-	if d.listener == nil {
+func (l *namespaceListener) Accept() (net.Conn, error) {
+	<-l.ready
+	if l.listener == nil {
 		return nil, net.ErrClosed
 	}
-	return d.listener.Accept()
+	return l.listener.Accept()
 }
 
-func (d *namespaceListener) Close() error {
-	if d.settle(nil) || d.listener == nil {
+func (l *namespaceListener) Close() error {
+	if l.settle(nil) || l.listener == nil {
 		return nil
 	}
-	return d.listener.Close()
+	return l.listener.Close()
 }
 
-func (d *namespaceListener) Addr() net.Addr {
+func (l *namespaceListener) Addr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: supervisor.ListenerPort}
 }
 
 // receive takes the socket that the supervisor passed.
-func (d *namespaceListener) receive(control *net.UnixConn) error {
+func (l *namespaceListener) receive(control *net.UnixConn) error {
 	rights := make([]byte, unix.CmsgSpace(4))
 	_, size, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
 	if err != nil {
@@ -63,10 +63,10 @@ func (d *namespaceListener) receive(control *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	file := os.NewFile(uintptr(descriptors[0]), "door")
+	file := os.NewFile(uintptr(descriptors[0]), "listener")
 	defer file.Close()
 	listener, err := net.FileListener(file)
-	if err == nil && !d.settle(listener) {
+	if err == nil && !l.settle(listener) {
 		return listener.Close()
 	}
 	return err

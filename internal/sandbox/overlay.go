@@ -17,14 +17,8 @@ type Layers struct {
 	Workspace, Start, Home string
 }
 
-// CanOverlay reports whether boxes can have Layers. That needs bubblewrap 0.11, Linux 5.11 and a scratch
-// folder whose file system can be an overlay's upper one, so it is tried.
-func (s *Sandbox) CanOverlay() bool {
-	s.overlayProbe.Do(func() { s.overlays = s.Level == Bwrap && s.probeOverlay() })
-	return s.overlays
-}
-
-func (s *Sandbox) probeOverlay() bool {
+// canOverlay tries one. It needs bubblewrap 0.11, Linux 5.11, and a scratch folder that can be an overlay's upper layer.
+func (bubblewrap) canOverlay(s *Sandbox) bool {
 	folder := paths.NewScratchIn(s.scratch)
 	defer func() { _ = paths.Remove(folder) }()
 	lower, upper, work := filepath.Join(folder, "lower"), filepath.Join(folder, "upper"), filepath.Join(folder, "work")

@@ -46,11 +46,11 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 			return Exit{}, err
 		}
 	}
-	if b.contained != nil {
-		return b.runContained(ctx, command)
-	} else if b.sandbox.Level == Container {
-		return Exit{}, errors.New("the box has no image")
-	}
+	return b.sandbox.backend.run(ctx, b, command)
+}
+
+// runChild starts the wrapper as a child process, which inherits the control socket.
+func (b *Box) runChild(ctx context.Context, command Command) (Exit, error) {
 	control, theirs, err := socketPair()
 	if err != nil {
 		return Exit{}, err
@@ -75,7 +75,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
 	}
 
-	exit, err := b.converse(ctx, control, command)
+	exit, err := b.supervise(ctx, control, command)
 	if err != nil {
 		_ = wrapper.Process.Kill()
 	}
@@ -104,7 +104,7 @@ const graceTime = 2 * time.Second
 // drainTime bounds the wait for output from a process that escaped at the Process level.
 const drainTime = 10 * time.Second
 
-func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Command) (Exit, error) {
+func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Command) (Exit, error) {
 	if command.Ready != nil {
 		command.Ready()
 	}
@@ -117,7 +117,7 @@ func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Comma
 	maps.Copy(env, command.Env)
 	job := supervisor.Job{Argv: command.Argv, Dir: b.workdir(), Listen: b.listener != nil}
 	if b.contained != nil {
-		job.Container = b.contained.arrangement(command.Stdout == command.Stderr)
+		job.Container = b.contained.setup(command.Stdout == command.Stderr)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		job.Env = append(job.Env, name+"="+env[name])
@@ -147,10 +147,8 @@ func (b *Box) converse(ctx context.Context, control *net.UnixConn, command Comma
 	}
 	var exit Exit
 	if reports.Decode(&exit) != nil {
-		// The supervisor was killed or is stuck. A namespace ends with it; a process group does not.
-		if b.sandbox.Level == Process {
-			_ = syscall.Kill(-begun.PID, syscall.SIGKILL)
-		}
+		// The supervisor was killed or is stuck.
+		b.sandbox.backend.killOrphans(begun.PID)
 		return Exit{Code: supervisor.KilledCode, Stopped: ctx.Err() != nil}, nil
 	}
 	return exit, nil

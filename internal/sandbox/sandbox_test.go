@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 
 func newBox(t *testing.T, level sandbox.Level, private sandbox.Private) (box *sandbox.Box, workspace string) {
 	if level == sandbox.Bwrap {
-		if err := sandbox.ProbeBwrap(t.Context()); err != nil {
+		if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
 			testenv.Missing(t, err.Error())
 		}
 	}

@@ -10,11 +10,8 @@ import (
 	"paircheck/internal/evidence/manifest"
 )
 
-// NoAttemptCap is the limit of an attempt that has none.
-const NoAttemptCap = 1_000_000 * money.Dollar
-
 var defaultLimits = manifest.Limits{
-	USD:      2 * money.Dollar,
+	USD:      manifest.CapOf(2 * money.Dollar),
 	Requests: 200,
 	Timeout:  manifest.Duration(15 * time.Minute),
 	Stall:    manifest.Duration(5 * time.Minute),
@@ -23,7 +20,7 @@ var defaultLimits = manifest.Limits{
 
 // limits holds the limits on an attempt that a study or a task sets.
 type limits struct {
-	usd                   opt.Value[money.USD]
+	usd                   opt.Value[manifest.Cap]
 	tokens                opt.Value[int64]
 	requests              opt.Value[int]
 	timeout, stall, quiet opt.Value[manifest.Duration]
@@ -36,7 +33,7 @@ func (l *limits) keys() yamlfile.Keys {
 		return func(n yamlfile.Node) { *target = opt.Of(manifest.Duration(n.Duration())) }
 	}
 	return yamlfile.Keys{
-		"attempt_usd":    func(n yamlfile.Node) { l.usd = opt.Of(n.Dollars()) },
+		"attempt_usd":    func(n yamlfile.Node) { l.usd = opt.Of(manifest.CapOf(n.Dollars())) },
 		"attempt_tokens": func(n yamlfile.Node) { l.tokens = opt.Of(n.Int(1, maxTokens)) },
 		"requests":       func(n yamlfile.Node) { l.requests = opt.Of(int(n.Int(1, math.MaxInt32))) },
 		"timeout":        duration(&l.timeout),

@@ -44,9 +44,9 @@ type Study struct {
 	Arms     []Arm
 	Tasks    []Task
 	Warnings []string
-	// Unlimited lets a paid run go without a total, and an attempt without the default attempt_usd.
+	// Uncapped lets a paid run go without a total, and an attempt without the default attempt_usd.
 	// No key sets it: it is for a command whose own contract has no such caps.
-	Unlimited bool
+	Uncapped bool
 
 	limits     limits
 	priceFiles []litellm.Prices
@@ -161,7 +161,7 @@ func readName(n yamlfile.Node) string {
 }
 
 func (s *Study) readSandbox(n yamlfile.Node) {
-	if level := yamlfile.Choice(n, "auto", sandbox.Bwrap, sandbox.Container, sandbox.Process); level != "auto" {
+	if level := yamlfile.Choice(n, append([]sandbox.Level{"auto"}, sandbox.Levels()...)...); level != "auto" {
 		s.Sandbox = opt.Of(level)
 	}
 }
@@ -179,15 +179,15 @@ func (s *Study) readAnalysis(n yamlfile.Node) {
 // Limits returns the limits of an attempt at a task.
 func (s *Study) Limits(task Task) manifest.Limits {
 	base := defaultLimits
-	if s.Unlimited {
-		base.USD = NoAttemptCap
+	if s.Uncapped {
+		base.USD = manifest.Cap{}
 	}
 	return task.limits.over(s.limits.over(base))
 }
 
 // Cap refuses a paid run that nothing would stop.
 func (s *Study) Cap() error {
-	if s.Unlimited || s.Budget.USD.Known() || s.Budget.Tokens.Known() {
+	if s.Uncapped || s.Budget.USD.Known() || s.Budget.Tokens.Known() {
 		return nil
 	}
 	return problem.At(s.Pos("limits"), "a paid run needs a cap on what it spends in all",

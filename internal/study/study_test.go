@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/base/money"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/study"
 )
 
@@ -95,7 +96,7 @@ arms:
 		"2", "13", "--y", `{"permissions":{"allow":["Edit"],"deny":["Bash"]}}`, "http://localhost:8/p", "MY_KEY",
 		"Do it.\n", "Be brief.\n\nDo that.\n", "low", "2m0s",
 	}
-	if diff := cmp.Diff(want, got); diff != "" || s.Limits(task).USD != 50*money.Cent {
+	if diff := cmp.Diff(want, got); diff != "" || s.Limits(task).USD != manifest.CapOf(50*money.Cent) {
 		t.Errorf("%s, with a cap of %s", diff, s.Limits(task).USD)
 	}
 }

@@ -69,7 +69,7 @@ func TestKills(t *testing.T) {
 		t.Run(fmt.Sprint(group, "-", level), func(t *testing.T) {
 			t.Parallel()
 			if level == sandbox.Bwrap {
-				if err := sandbox.ProbeBwrap(t.Context()); err != nil {
+				if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
 					testenv.Missing(t, err.Error())
 				}
 			}

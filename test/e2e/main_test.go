@@ -123,7 +123,7 @@ func needs(ts *testscript.TestScript, names []string) {
 		}
 		ts.Setenv("PATH", ts.Getenv("PATH")+":"+filepath.Dir(testenv.Program(t, name)))
 		if name == "bwrap" {
-			if err := sandbox.ProbeBwrap(t.Context()); err != nil {
+			if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
 				testenv.Missing(t, err.Error())
 			}
 		}

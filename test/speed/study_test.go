@@ -39,7 +39,7 @@ read -r -N 100000 <&3
 
 func (s study) write(b *testing.B) study {
 	if s.level == sandbox.Bwrap {
-		if err := sandbox.ProbeBwrap(b.Context()); err != nil {
+		if err := sandbox.Bwrap.Probe(b.Context()); err != nil {
 			testenv.Missing(b, err.Error())
 		}
 	}

@@ -58,9 +58,9 @@ func attemptsOf(d Design) Attempts {
 func costOf(d Design, noise Noise) Cost {
 	var cells money.USD
 	for _, limits := range d.Limits {
-		cells = sum(cells, times(limits.USD, d.cellsAt(1, d.Repetitions)))
+		cells = sum(cells, times(limits.USD.Most(), d.cellsAt(1, d.Repetitions)))
 	}
-	canaries := times(min(d.Limits[0].USD, manifest.CanaryUSD), attemptsOf(d).Canaries)
+	canaries := times(min(d.Limits[0].USD.Most(), manifest.CanaryUSD), attemptsOf(d).Canaries)
 	c := Cost{
 		Schedule: sum(canaries, cells), Most: sum(canaries, times(cells, d.mostPerCell())),
 		Total: d.Budget.USD, Tokens: d.Budget.Tokens, Binds: ByCaps, Expected: noise.dollars(d.size()),
@@ -94,7 +94,7 @@ func budgetWarnings(d Design, c Cost) (warnings []string) {
 	}
 	cheapestBlock := money.USD(math.MaxInt64)
 	for _, limits := range d.Limits {
-		cheapestBlock = min(cheapestBlock, times(limits.USD, len(d.Arms)))
+		cheapestBlock = min(cheapestBlock, times(limits.USD.Most(), len(d.Arms)))
 	}
 	if capped && total < cheapestBlock {
 		warnings = append(warnings, fmt.Sprintf(

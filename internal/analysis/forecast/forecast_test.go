@@ -33,7 +33,7 @@ func design(tasks int, changes ...change) forecast.Design {
 	d := forecast.Design{
 		Name: "lean-instructions", Arms: []string{"baseline", "lean"}, Repetitions: 3, Canary: true,
 		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1},
-		Limits:   slices.Repeat([]manifest.Limits{{USD: 2 * money.Dollar}}, tasks),
+		Limits:   slices.Repeat([]manifest.Limits{{USD: manifest.CapOf(2 * money.Dollar)}}, tasks),
 		Budget:   event.Budget{USD: opt.Of(100 * money.Dollar)},
 	}
 	for _, change := range changes {
@@ -116,7 +116,7 @@ func TestViews(t *testing.T) {
 }
 
 func TestCostByHand(t *testing.T) {
-	f := assuming(forecast.Typical, design(2, total(63), func(d *forecast.Design) { d.Retries, d.Limits[0].USD = 1, 50*money.Cent }), 0.2)
+	f := assuming(forecast.Typical, design(2, total(63), func(d *forecast.Design) { d.Retries, d.Limits[0].USD = 1, manifest.CapOf(50*money.Cent) }), 0.2)
 	// Six cells at $0.50 and six at $2, up to four attempts each, and two canaries at the first task's cap.
 	want := forecast.Cost{
 		Schedule: 16 * money.Dollar, Most: 61 * money.Dollar, Total: opt.Of(63 * money.Dollar),
@@ -125,7 +125,7 @@ func TestCostByHand(t *testing.T) {
 	if f.Cost != want || f.Attempts != (forecast.Attempts{Cells: 12, Canaries: 2, Most: 50}) {
 		t.Errorf("got %+v, %+v", f.Cost, f.Attempts)
 	}
-	huge := assuming(forecast.Typical, design(2, func(d *forecast.Design) { d.Limits[1].USD = math.MaxInt64 / 5 }), 0.2)
+	huge := assuming(forecast.Typical, design(2, func(d *forecast.Design) { d.Limits[1].USD = manifest.CapOf(math.MaxInt64 / 5) }), 0.2)
 	if huge.Cost.Ceiling != opt.Of(100*money.Dollar) || huge.Cost.Covers != opt.Of(false) {
 		t.Errorf("a huge cap gives %+v", huge.Cost)
 	}

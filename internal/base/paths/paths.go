@@ -3,6 +3,7 @@ package paths
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -71,4 +72,19 @@ func Remove(path string) error {
 		return nil
 	})
 	return os.RemoveAll(path)
+}
+
+// CopyFile copies a file's content to a new file.
+func CopyFile(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }

@@ -57,6 +57,17 @@ type Budget struct {
 	Tokens opt.Value[int64]     `json:"total_tokens"`
 }
 
+// Admits reports whether another request may leave. If not, it names the total that was reached.
+func (b Budget) Admits(spent usage.Spend) (Limit, bool) {
+	if total, capped := b.USD.Get(); capped && spent.USD >= total {
+		return LimitTotalUSD, false
+	}
+	if total, capped := b.Tokens.Get(); capped && spent.Tokens >= total {
+		return LimitTotalTokens, false
+	}
+	return "", true
+}
+
 // Reserved is durable before an attempt is launched.
 type Reserved struct {
 	Cell string `json:"cell"`

@@ -4,6 +4,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"paircheck/internal/base/digest"
@@ -32,7 +33,7 @@ type Run struct {
 	Session event.Session
 	Stopped *event.Stopped
 	Sealed  bool
-	// SealHash is the run's published head. Annexes follow it in the chain.
+	// SealHash is the run's published head. Addenda follow it in the chain.
 	SealHash digest.Hash
 	Addenda  []event.Addendum
 	// Head is the hash of the latest event.
@@ -253,4 +254,14 @@ func (r *Run) selfReported(attempt *Attempt) usage.Spend {
 		flat[name] = rates
 	}
 	return flat.Spend(attempt.Cell.Spec.Bound(), event.Reply{Usage: attempt.Receipt.SelfReport.Usage})
+}
+
+// AwaitsFleet reports whether the latest session gave a fleet an attempt that has no receipt yet.
+func (r *Run) AwaitsFleet() bool {
+	return r.Session.Fleet != "" && slices.ContainsFunc(r.Attempts, func(a *Attempt) bool { return a.Receipt == nil })
+}
+
+// CutOff returns the receipt for an attempt whose runner or worker died. Its requests stay in what was spent.
+func (a *Attempt) CutOff() event.Event {
+	return event.Event{Attempt: a.ID, Receipt: &event.Receipt{Ending: event.Interrupted, Requests: len(a.Exchanges), Spend: a.Spend}}
 }

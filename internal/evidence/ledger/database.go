@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"net/url"
 	"os"
@@ -145,8 +144,9 @@ func openToRead(path string) (_ *sql.DB, release func(), _ error) {
 		return nil, nil, err
 	}
 	copied := filepath.Join(folder, databaseFile)
-	if err = copyFile(path, copied); err == nil && paths.Exists(path+"-wal") {
-		err = copyFile(path+"-wal", copied+"-wal")
+	err = paths.CopyFile(path, copied, 0o600)
+	if err == nil && paths.Exists(path+"-wal") {
+		err = paths.CopyFile(path+"-wal", copied+"-wal", 0o600)
 	}
 	if err == nil {
 		db, err = openDatabase(copied, false)
@@ -155,18 +155,4 @@ func openToRead(path string) (_ *sql.DB, release func(), _ error) {
 		return nil, nil, errors.Join(err, os.RemoveAll(folder))
 	}
 	return db, func() { _, _ = db.Close(), os.RemoveAll(folder) }, nil
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

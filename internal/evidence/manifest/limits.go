@@ -3,18 +3,51 @@ package manifest
 import (
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 )
 
 // Limits bounds one attempt.
 type Limits struct {
-	USD      money.USD        `json:"attempt_usd"`
+	USD      Cap              `json:"attempt_usd"`
 	Tokens   opt.Value[int64] `json:"attempt_tokens"`
 	Requests int              `json:"requests"`
 	Timeout  Duration         `json:"timeout"`
 	Stall    Duration         `json:"stall"`
 	Quiet    Duration         `json:"quiet"`
+}
+
+// Cap is the most that an attempt may spend. It is unknown if there is no cap.
+type Cap struct{ opt.Value[money.USD] }
+
+// noCap is how a manifest stores the lack of a cap.
+const noCap = 1_000_000 * money.Dollar
+
+// CapOf returns a cap of so many dollars.
+func CapOf(most money.USD) Cap {
+	if most == noCap {
+		return Cap{}
+	}
+	return Cap{opt.Of(most)}
+}
+
+// Most returns an amount that no attempt exceeds, even without a cap.
+func (c Cap) Most() money.USD { return c.Or(noCap) }
+
+// MarshalJSONTo writes the cap in dollars.
+func (c Cap) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return json.MarshalEncode(encoder, c.Most())
+}
+
+// UnmarshalJSONFrom reads a cap.
+func (c *Cap) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	var most money.USD
+	err := json.UnmarshalDecode(decoder, &most)
+	*c = CapOf(most)
+	return err
 }
 
 // Duration is stored the way that a study writes it, such as "15m0s".

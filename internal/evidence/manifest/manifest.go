@@ -46,6 +46,9 @@ type Manifest struct {
 	Blocks []Block `json:"blocks"`
 }
 
+// Unisolated is the one sandbox level that hides nothing from the agent.
+const Unisolated = "process"
+
 // Transcripts says how much of what was said is kept.
 type Transcripts string
 

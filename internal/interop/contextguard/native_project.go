@@ -2,7 +2,6 @@ package contextguard
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,15 +55,5 @@ func copyEntry(root, from, to string, info fs.FileInfo) error {
 		}
 		return os.Symlink(link, to)
 	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	return paths.CopyFile(from, to, info.Mode().Perm())
 }

@@ -74,7 +74,7 @@ func (a *attempt) newMeter(link Link, witness *recorder) *meter.Meter {
 	return meter.New(meter.Config{
 		Upstream: link.Upstream, Admit: link.Admit, Prices: a.Prices, Transport: a.Transport,
 		Limits: meter.Limits{
-			Requests: a.Limits.Requests, USD: opt.Of(a.Limits.USD), Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
+			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
 		Recorder: witness, Inspect: witness.inspect, InspectReply: witness.inspectReply,
 	})

@@ -35,7 +35,7 @@ func Recheck(ctx context.Context, source string, result *verify.Result) error {
 		return problem.At(problem.Pos{File: source}, "a redacted run keeps neither checkers nor changes", "leave out --recheck")
 	}
 	// A folder can be a stranger's as well as a bundle can.
-	if err := sandbox.ProbeBwrap(ctx); err != nil {
+	if err := sandbox.Bwrap.Probe(ctx); err != nil {
 		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(), "install bubblewrap and allow user namespaces, or leave out --recheck")
 	}
 	folder := paths.NewScratch(paths.Real(source))

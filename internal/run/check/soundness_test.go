@@ -70,7 +70,7 @@ func TestFolder(t *testing.T) {
 }
 
 func TestSolutionIsIsolated(t *testing.T) {
-	if err := sandbox.ProbeBwrap(t.Context()); err != nil {
+	if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
 		testenv.Missing(t, err.Error())
 	}
 	folder := writeTask(t, "test -e done", "", "")

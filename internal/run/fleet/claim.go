@@ -42,7 +42,7 @@ type Claim struct {
 func (c *Claim) take() (bool, error) {
 	taken, err := fetch[struct{ ID string }](c.ctx, c.db, `
 		UPDATE paircheck.attempts SET state = 'claimed', claim = $3
-		WHERE run = $1 AND id = $2 AND (state = 'queued' OR state = 'claimed' AND claim = $3) RETURNING id`, c.Run, c.Attempt, NewID())
+		WHERE run = $1 AND id = $2 AND (state = 'queued' OR state = 'claimed' AND claim = $3) RETURNING id`, c.Run, c.Attempt, newID())
 	return len(taken) > 0, err
 }
 

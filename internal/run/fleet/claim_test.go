@@ -24,9 +24,14 @@ func TestOnlyOneClaimWritesAndOnlyUntilItIsGivenUp(t *testing.T) {
 	must(err)
 	defer db.Close()
 	spec, job := StudySpec{LeaseMillis: time.Hour.Milliseconds()}, Job{Run: "run", Attempt: "cell-1"}
-	coordinator, err := db.Coordinate(ctx, Study{Run: job.Run, Spec: spec, Spent: func() usage.Spend { return usage.Spend{} }})
-	must(err)
-	must(errors.Join(coordinator.Submit(ctx, job, "worker"), coordinator.Submit(ctx, job, "worker")))
+	coordinate := func(run label.Label) *coordinator {
+		c := &coordinator{db: db, run: run, lease: spec.lease(), spent: func() usage.Spend { return usage.Spend{} }}
+		must(c.upload(ctx, spec, event.Budget{}, nil, inputStores{}))
+		must(c.start(ctx))
+		return c
+	}
+	first := coordinate(job.Run)
+	must(errors.Join(first.submit(ctx, job, "worker"), first.submit(ctx, job, "worker")))
 	if jobs, err := query[struct{ MaxAttempts int }](ctx, db, `SELECT max_attempts FROM paircheck.river_job`); err != nil || len(jobs) != 1 || jobs[0].MaxAttempts != 1 {
 		t.Fatalf("submitting twice queued %v, %v", jobs, err)
 	}
@@ -34,16 +39,15 @@ func TestOnlyOneClaimWritesAndOnlyUntilItIsGivenUp(t *testing.T) {
 	// Another study is told that the fleet's worker is busy, and then that its own run is gone.
 	_, err = (&Worker{Database: db, Slots: 1}).register(ctx, job.Run, "busy", spec, "")
 	must(err)
-	second, err := db.Coordinate(ctx, Study{Run: "second", Spec: spec, Spent: func() usage.Spend { return usage.Spend{} }})
-	must(err)
-	if status := <-second.WorkerStatuses(); status.Elsewhere != 1 {
+	second := coordinate("second")
+	if status := <-second.statuses; status.elsewhere != 1 {
 		t.Errorf("the second study sees %+v", status)
 	}
 	must(db.exec(ctx, `DELETE FROM paircheck.runs WHERE id = 'second'`))
-	if err := second.Follow(ctx, "cell-1", 0, nil); !errors.Is(err, ErrRunGone) {
+	if err := second.follow(ctx, "cell-1", 0, nil); !errors.Is(err, ErrRunGone) {
 		t.Errorf("following a run that is gone got %v", err)
 	}
-	must(second.Close(ctx, false))
+	must(second.close(ctx, false))
 
 	claim := &Claim{Job: job, db: db, ctx: ctx, spool: t.TempDir(), models: map[int]label.Label{}}
 	for _, want := range []bool{true, false} {
@@ -63,7 +67,7 @@ func TestOnlyOneClaimWritesAndOnlyUntilItIsGivenUp(t *testing.T) {
 		t.Errorf("%d tokens are counted, want 7: %v", spent.Tokens, err)
 	}
 
-	must(coordinator.Close(ctx, true))
+	must(first.close(ctx, true))
 	if _, err := claim.Store(strings.NewReader("late")); !errors.Is(err, errGivenUp) {
 		t.Errorf("a blob after the run's end got %v", err)
 	}

@@ -1,5 +1,5 @@
-// Package fleet carries attempts to workers, and their evidence back, through PostgreSQL.
-// It decides nothing about a study: the coordinator's ledger is the only record, and the database is the way there.
+// Package fleet runs attempts on workers, and brings their evidence back, through PostgreSQL.
+// It decides nothing about a study, and the coordinator's ledger is the only record.
 package fleet
 
 import (
@@ -49,8 +49,8 @@ type Database struct {
 	complained atomic.Bool
 }
 
-// NewID names a run or a worker. It says nothing of the machine, since it goes into the ledger.
-func NewID() label.Label { return label.Label(strings.ToLower(rand.Text()[:12])) }
+// newID names a run or a worker. It says nothing of the machine, since it goes into the ledger.
+func newID() label.Label { return label.Label(strings.ToLower(rand.Text()[:12])) }
 
 // Connect opens the database, and creates paircheck's tables if it has none.
 func Connect(ctx context.Context, dsn string) (*Database, error) {
@@ -90,11 +90,11 @@ func Connect(ctx context.Context, dsn string) (*Database, error) {
 // Close ends the connections.
 func (d *Database) Close() { d.pool.Close() }
 
-// Password returns the connection's password, to be scrubbed from evidence.
-func (d *Database) Password() string { return d.pool.Config().ConnConfig.Password }
+// password returns the connection's password, to be scrubbed from evidence.
+func (d *Database) password() string { return d.pool.Config().ConnConfig.Password }
 
-// Holds reports whether a run has been put in this database.
-func (d *Database) Holds(ctx context.Context, run label.Label) (bool, error) {
+// holds reports whether a run has been put in this database.
+func (d *Database) holds(ctx context.Context, run label.Label) (bool, error) {
 	found, err := fetch[struct{ ID string }](ctx, d, `SELECT id FROM paircheck.runs WHERE id = $1`, run)
 	return len(found) > 0, err
 }

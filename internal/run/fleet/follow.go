@@ -24,9 +24,9 @@ type storedEvent struct {
 	Body    []byte
 }
 
-// Follow copies an attempt's events, past the first so many, and their blobs to a sink until the attempt has ended.
+// follow copies an attempt's events, past the first so many, and their blobs to a sink until the attempt has ended.
 // If its worker was lost, the last event is no receipt.
-func (c *Coordinator) Follow(ctx context.Context, id event.AttemptID, copied int, sink attempt.Sink) error {
+func (c *coordinator) follow(ctx context.Context, id event.AttemptID, copied int, sink attempt.Sink) error {
 	updates := make(chan progress, 1)
 	c.mutex.Lock()
 	c.followers[id] = updates
@@ -46,7 +46,7 @@ func (c *Coordinator) Follow(ctx context.Context, id event.AttemptID, copied int
 		case now = <-updates:
 		}
 		if now.Events > copied {
-			events, err := fetch[storedEvent](ctx, c.db, `SELECT written, body FROM paircheck.events WHERE run = $1 AND attempt = $2 AND number > $3 ORDER BY number`, c.study.Run, id, copied)
+			events, err := fetch[storedEvent](ctx, c.db, `SELECT written, body FROM paircheck.events WHERE run = $1 AND attempt = $2 AND number > $3 ORDER BY number`, c.run, id, copied)
 			if err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ func (c *Coordinator) Follow(ctx context.Context, id event.AttemptID, copied int
 }
 
 // relay passes on only what an attempt may say, so that no worker can reserve, excuse or seal.
-func (c *Coordinator) relay(ctx context.Context, id event.AttemptID, stored storedEvent, sink attempt.Sink) error {
+func (c *coordinator) relay(ctx context.Context, id event.AttemptID, stored storedEvent, sink attempt.Sink) error {
 	var said event.Event
 	if err := json.Unmarshal(stored.Body, &said); err != nil {
 		return err
@@ -82,7 +82,7 @@ func (c *Coordinator) relay(ctx context.Context, id event.AttemptID, stored stor
 		e.Receipt, blobs = said.Receipt, said.Receipt.Blobs()
 	}
 	for _, hash := range blobs {
-		if err := c.db.download(ctx, c.study.Run, hash, sink.Store); err != nil {
+		if err := c.db.download(ctx, c.run, hash, sink.Store); err != nil {
 			return err
 		}
 	}

@@ -21,11 +21,10 @@ var errUnattended = errors.New("the study has no coordinator, and another one is
 // membership is a worker's time in a run under one lease, with a River queue of its own.
 type membership struct {
 	*Worker
-	id, run  label.Label
-	lease    time.Duration
-	executor Executor
-	spool    string
-	refused  []label.Label
+	id, run label.Label
+	lease   time.Duration
+	site    *site
+	refused []label.Label
 
 	mutex sync.Mutex
 	// running holds the means to interrupt each attempt.
@@ -149,7 +148,7 @@ func (m *membership) renew(ctx context.Context, leaving bool) ([]standing, error
 func (m *membership) work(ctx, writing context.Context, job Job) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	claim := &Claim{Job: job, db: m.Database, ctx: writing, spool: m.spool, prices: m.executor.Prices(), models: map[int]label.Label{}}
+	claim := &Claim{Job: job, db: m.Database, ctx: writing, spool: m.site.host.Scratch, prices: m.site.plan.Prices(), models: map[int]label.Label{}}
 	if taken, err := claim.take(); !taken {
 		return err
 	}
@@ -159,7 +158,7 @@ func (m *membership) work(ctx, writing context.Context, job Job) error {
 	defer context.AfterFunc(writing, cancel)()
 	var err error
 	if ctx.Err() == nil && m.faulted() == nil {
-		err = m.executor.Run(ctx, claim)
+		err = m.site.run(ctx, claim, m.Notice)
 	}
 	if released := claim.release(); err == nil {
 		err = released

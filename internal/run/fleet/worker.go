@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
-	"paircheck/internal/evidence/price"
-	"paircheck/internal/files/blob"
 )
 
 // Worker serves the studies in a database, one at a time, the oldest first.
@@ -22,27 +19,10 @@ type Worker struct {
 	Slots    int
 	// Once ends the worker after one study.
 	Once bool
-	// Prepare readies this machine for a study, or says why it must take no work.
-	Prepare func(context.Context, StudySpec, Site) (Executor, error)
+	// Allowed, unless empty, lists the only providers that it will call, each with the only key that goes there.
+	Allowed []Provider
 	// Notice is called from any goroutine.
 	Notice func(string)
-}
-
-// Site is a worker's private folder for one study.
-type Site struct {
-	Scratch string
-	Inputs  blob.Store
-	// Fetch fills Inputs.
-	Fetch func() error
-}
-
-// Executor runs one study's attempts.
-type Executor interface {
-	Study() string
-	Prices() price.Table
-	// Run is attempt.Host.Run. An error means that the machine is fit for no more.
-	Run(context.Context, *Claim) error
-	Close()
 }
 
 // RefusalError is why a worker took no work from a study.
@@ -92,30 +72,29 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 
 // answer serves one run. idle ends when the worker is to take no more work.
 func (w *Worker) answer(ctx, idle context.Context, invited invitation, refused []label.Label) error {
-	site := Site{Scratch: paths.NewScratch()}
-	if err := os.Mkdir(site.Scratch, 0o700); err != nil {
+	scratch := paths.NewScratch()
+	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return err
 	}
-	defer func() { _ = paths.Remove(site.Scratch) }()
-	site.Inputs = blob.Store{Dir: filepath.Join(site.Scratch, "inputs")}
-	site.Fetch = func() error { return w.Database.downloadInputs(idle, invited.Run, site.Inputs) }
-
+	defer func() { _ = paths.Remove(scratch) }()
 	var spec StudySpec
-	var executor Executor
-	err := json.Unmarshal(invited.Spec, &spec)
-	if err == nil {
-		executor, err = w.Prepare(idle, spec, site)
+	if err := json.Unmarshal(invited.Spec, &spec); err != nil {
+		return w.refuse(idle, invited.Run, spec, err)
 	}
+	site, err := w.prepare(idle, spec, scratch)
 	if err != nil {
 		return w.refuse(idle, invited.Run, spec, err)
 	}
-	defer executor.Close()
+	defer site.machine.Close()
+	if err := site.install(idle, w.Database, invited.Run); err != nil {
+		return w.refuse(idle, invited.Run, spec, err)
+	}
 	for {
-		m := &membership{Worker: w, id: NewID(), run: invited.Run, lease: spec.lease(), executor: executor, spool: site.Scratch, refused: refused}
+		m := &membership{Worker: w, id: newID(), run: invited.Run, lease: spec.lease(), site: site, refused: refused}
 		if joined, err := w.register(idle, m.run, m.id, spec, ""); !joined {
 			return unlessEnded(idle, err)
 		}
-		w.Notice(fmt.Sprintf("Working on %s as worker %s, %d at a time.", executor.Study(), m.id, w.Slots))
+		w.Notice(fmt.Sprintf("Working on %s as worker %s, %d at a time.", site.plan.Manifest.Study, m.id, w.Slots))
 		if err := m.serve(ctx, idle); !errors.Is(err, errGivenUp) {
 			return err
 		}
@@ -125,7 +104,7 @@ func (w *Worker) answer(ctx, idle context.Context, invited invitation, refused [
 
 func (w *Worker) refuse(ctx context.Context, run label.Label, spec StudySpec, cause error) error {
 	// A study that ended while its inputs were being fetched was not refused.
-	if exists, err := w.register(ctx, run, NewID(), spec, "it takes no work: "+cause.Error()); !exists {
+	if exists, err := w.register(ctx, run, newID(), spec, "it takes no work: "+cause.Error()); !exists {
 		return unlessEnded(ctx, err)
 	}
 	return RefusalError{fmt.Errorf("this worker takes no work from the study: %w", cause)}

@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
-	"paircheck/internal/run/fleet"
 )
 
 // Stop is why a run ended with work left. The same command resumes it.
@@ -24,48 +23,59 @@ type Stop struct {
 
 // Execute runs what is left of the study. Closing finish lets running attempts end and starts no more;
 // ending ctx interrupts them. An error means that nothing was launched.
-func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer Observer) (_ *Stop, err error) {
+func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer Observer) (*Stop, error) {
 	if p.finished() {
 		observer.Begin(Status{Cells: len(p.earlier.Cells), Done: len(p.earlier.Cells), Spent: p.earlier.Spent})
 		return nil, nil
 	}
-	var database *fleet.Database
-	if p.options.Fleet != "" {
-		if database, err = fleet.Connect(ctx, p.options.Fleet); err != nil {
-			return nil, err
-		}
-		defer database.Close()
-		database.Notice = p.options.Notice
-		if err := p.checkSameFleet(ctx, database); err != nil {
-			return nil, err
-		}
+	executor := p.options.Executor
+	fleet, err := p.connect(ctx)
+	if err != nil {
+		return nil, err
 	}
 	writer, err := p.Folder.Lock()
 	if err != nil {
+		executor.Close(ctx)
 		return nil, err
 	}
 	defer writer.Close() // every event was durable when it was written
 	defer func() { _ = paths.Remove(p.host.Scratch) }()
-	if err := p.open(ctx, writer); err != nil {
+	defer executor.Close(ctx)
+	if err := p.open(ctx, writer, fleet); err != nil {
 		return nil, err
 	}
-	providers, err := p.connect()
+	adopted, err := executor.Begin(ctx, p.work(writer, observer.Notice))
 	if err != nil {
 		return nil, err
 	}
-	defer providers.close()
-	s := &session{Prepared: p, writer: writer, providers: providers, observer: observer}
-	if database != nil {
-		if s.crew, err = p.coordinate(ctx, database, writer); err != nil {
-			return nil, err
-		}
-		defer s.dismiss(ctx)
+	s := &session{Prepared: p, writer: writer, executor: executor, observer: observer}
+	return s.run(ctx, finish, adopted), nil
+}
+
+// connect returns the fleet of this session, which is empty for this machine.
+func (p *Prepared) connect(ctx context.Context) (label.Label, error) {
+	var earlier label.Label
+	awaited := false
+	if p.earlier != nil {
+		earlier, awaited = p.earlier.Session.Fleet, p.earlier.AwaitsFleet() && !p.options.Abandon
 	}
-	return s.run(ctx, finish), nil
+	fleet, err := p.options.Executor.Connect(ctx, earlier, awaited)
+	if errors.Is(err, ErrAwaited) {
+		err = problem.At(problem.Pos{File: string(p.Folder)}, err.Error(),
+			"resume it with the same --fleet as before, which brings them in; if that database is lost, add --abandon")
+	}
+	return fleet, err
+}
+
+func (p *Prepared) work(writer *ledger.Writer, notice func(string)) Work {
+	return Work{
+		Study: p.study, Manifest: &p.Manifest, Folder: p.Folder, Ledger: writer, Host: p.host, Keys: p.keys,
+		Interpreters: p.frozen.Interpreters, Hidden: p.private().Folders, Notice: notice,
+	}
 }
 
 // open brings the folder to where attempts can be launched.
-func (p *Prepared) open(ctx context.Context, writer *ledger.Writer) error {
+func (p *Prepared) open(ctx context.Context, writer *ledger.Writer, fleet label.Label) error {
 	// Another runner may have come and gone since Prepare looked.
 	run, err := p.Folder.Load()
 	if err != nil && !errors.Is(err, ledger.ErrNoRun) {
@@ -86,14 +96,15 @@ func (p *Prepared) open(ctx context.Context, writer *ledger.Writer) error {
 		}
 		run, p.Manifest.Superseded = nil, p.superseded.Spent
 	}
-	if err := p.beginSession(writer, run); err != nil {
+	if err := p.beginSession(writer, run, fleet); err != nil {
 		return problem.New("cannot write the ledger: "+err.Error(), makeRoom)
 	}
 	return nil
 }
 
 // beginSession takes a nil run for a new one.
-func (p *Prepared) beginSession(writer *ledger.Writer, run *history.Run) (err error) {
+func (p *Prepared) beginSession(writer *ledger.Writer, run *history.Run, fleet label.Label) (err error) {
+	sameFleet := run != nil && fleet != "" && run.Session.Fleet == fleet
 	if run == nil {
 		err = writer.Begin(p.Manifest)
 	} else {
@@ -102,16 +113,12 @@ func (p *Prepared) beginSession(writer *ledger.Writer, run *history.Run) (err er
 	if err != nil {
 		return err
 	}
-	session := event.Session{Version: label.Of(version.String()), Budget: p.study.Budget}
-	if p.options.Fleet != "" && run != nil && run.Session.Fleet != "" {
-		// What is open is with the fleet, and will be adopted.
-		session.Fleet = run.Session.Fleet
-		return writer.Emit(event.Event{Session: &session})
-	} else if p.options.Fleet != "" {
-		session.Fleet = fleet.NewID()
-	}
+	session := event.Session{Version: label.Of(version.String()), Budget: p.study.Budget, Fleet: fleet}
 	if err := writer.Emit(event.Event{Session: &session}); err != nil {
 		return err
+	}
+	if sameFleet {
+		return nil // its open attempts may still be running
 	}
 	return closeCutOff(writer)
 }
@@ -147,7 +154,7 @@ func closeCutOff(writer *ledger.Writer) error {
 	writer.View(func(run *history.Run) {
 		for _, attempt := range run.Attempts {
 			if attempt.Receipt == nil {
-				receipts = append(receipts, cutOff(attempt))
+				receipts = append(receipts, attempt.CutOff())
 			}
 		}
 	})

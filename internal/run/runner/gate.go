@@ -17,7 +17,8 @@ import (
 	"paircheck/internal/provider/gate"
 )
 
-var errInterrupted = errors.New("it was interrupted")
+// ErrInterrupted is why a run stops at a signal.
+var ErrInterrupted = errors.New("it was interrupted")
 
 // passGates runs each gate in turn, and halts the session unless all pass.
 func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
@@ -27,14 +28,14 @@ func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
 	go func() {
 		select {
 		case <-finish:
-			halt(errInterrupted)
+			halt(ErrInterrupted)
 		case <-ctx.Done():
 		}
 	}()
 	scrubber := redact.New(s.host.Secrets...)
 	for index := 0; index < len(s.Manifest.Gates) && s.stop == nil && !s.schedule.finished(); index++ {
 		options := s.gateOptions(index)
-		options.Transport = &tap{index: index, writer: s.writer, transport: s.host.Transport, scrub: scrubber.String, halt: halt}
+		options.Transport = &gateTransport{index: index, writer: s.writer, transport: s.host.Transport, scrub: scrubber.String, halt: halt}
 		name := fmt.Sprintf("the gate on %s", options.Model)
 		s.observer.Notice(fmt.Sprintf("Running %s: %s. Its tokens count against the study's totals.", name, strings.Join(options.Probes, ", ")))
 		result, err := gate.Run(ctx, options)
@@ -45,8 +46,8 @@ func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
 			s.settleGate(index, name, result, scrubber)
 		case isSpent:
 			s.halt(event.StopBudget, problem.New(fmt.Sprintf("the budget cannot cover %s: %v", name, spent), "raise the total in `limits`, or give the gate fewer `probes` or `rounds`"))
-		case errors.Is(cause, errInterrupted) || errors.Is(cause, context.Canceled):
-			s.halt(event.StopSignal, errInterrupted)
+		case errors.Is(cause, ErrInterrupted) || errors.Is(cause, context.Canceled):
+			s.halt(event.StopSignal, ErrInterrupted)
 		case cause != nil:
 			s.haltForError(cause)
 		default:
@@ -99,7 +100,10 @@ func (s *session) settleGate(index int, name string, result gate.Result, scrubbe
 		if record.Report != "" {
 			s.observer.Notice("The gate's findings are in " + s.Folder.Evidence().Path(record.Report))
 		}
-		outcome := map[bool]string{true: "failed", false: "was inconclusive"}[record.Verdict == event.GateFail]
+		outcome := "was inconclusive"
+		if record.Verdict == event.GateFail {
+			outcome = "failed"
+		}
 		s.halt(event.StopGate, gateProblem(fmt.Sprintf("%s %s: %s", name, outcome, summary)))
 	}
 }

@@ -11,12 +11,11 @@ import (
 
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/sandbox"
 )
 
 // pinImages puts each task's image in the manifest by id, once every arm's agent has started in it.
 func (p *Prepared) pinImages(ctx context.Context) error {
-	if p.host.Sandbox.Level != sandbox.Container {
+	if p.Manifest.Tasks[0].Container == nil {
 		return nil
 	}
 	// Tasks that ask for the same get the same image, built and tried once.

@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
-	"paircheck/internal/base/money"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
@@ -36,18 +35,19 @@ func (p *Prepared) preflight(ctx context.Context) error {
 
 // preflightArms returns each arm's refusal or nil, and what is wrong beyond one arm.
 func (p *Prepared) preflightArms(ctx context.Context) (refusals []error, _ error) {
-	if refusals = p.probeVersions(ctx); p.earlier != nil {
+	refusals = p.probeVersions(ctx)
+	if p.earlier != nil {
 		return refusals, nil
 	}
-	local, err := p.rehearse()
+	machine, err := RehearseOn(p.host)
 	if err != nil {
 		return refusals, err
 	}
-	defer local.close()
+	defer machine.Close()
 	resolved := make([]map[label.Label]label.Label, len(p.Manifest.Arms))
 	for arm := range refusals {
 		if refusals[arm] == nil {
-			resolved[arm], refusals[arm] = p.resolve(ctx, local, arm)
+			resolved[arm], refusals[arm] = p.resolve(ctx, machine, arm)
 		}
 	}
 	return refusals, p.study.CheckPrices(p.Manifest.Prices.Table(), func(arm int, model string) label.Label {
@@ -59,17 +59,18 @@ func (p *Prepared) preflightArms(ctx context.Context) (refusals []error, _ error
 }
 
 // resolve probes an arm once, and again for each alias. It returns what the agent asks for, by model.
-func (p *Prepared) resolve(ctx context.Context, local providers, arm int) (_ map[label.Label]label.Label, err error) {
+func (p *Prepared) resolve(ctx context.Context, machine *Machine, arm int) (_ map[label.Label]label.Label, err error) {
 	resolved, traits := map[label.Label]label.Label{}, p.study.Arms[arm].Adapter.Traits()
 	for _, spec := range p.Manifest.SpecsOf(arm) {
 		asked, probed := resolved[spec.Model]
 		isAlias := agent.IsAlias(traits, string(spec.Model))
 		if !probed && traits.Executable != "" && (isAlias || len(resolved) == 0) {
-			if asked, err = p.probe(ctx, local, arm, *spec); err != nil {
+			if asked, err = p.probe(ctx, machine, arm, *spec); err != nil {
 				return nil, err
 			}
 		}
-		if resolved[spec.Model] = asked; isAlias && asked != spec.Model {
+		resolved[spec.Model] = asked
+		if isAlias && asked != spec.Model {
 			spec.Resolved = asked
 		}
 		if !isAlias {
@@ -105,20 +106,15 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 }
 
 // probe runs an arm's exact command against the rehearsal provider, and returns the model that its main loop asks for.
-func (p *Prepared) probe(ctx context.Context, local providers, arm int, spec manifest.Spec) (label.Label, error) {
+func (p *Prepared) probe(ctx context.Context, machine *Machine, arm int, spec manifest.Spec) (label.Label, error) {
 	metered := p.Manifest.Arms[arm]
 	metered.MeterOff = false
-	spec.Limits.Requests, spec.Limits.USD = 3, 1000*money.Dollar
+	spec.Limits.Requests, spec.Limits.USD = 3, manifest.Cap{}
 	spec.Limits.Timeout = min(spec.Limits.Timeout, manifest.Duration(2*time.Minute))
 	spec.Limits.Quiet = min(spec.Limits.Quiet, manifest.Duration(time.Second))
 	trial := attempt.Spec{Spec: spec, ID: "probe", Task: &manifest.Task{Container: p.Manifest.Tasks[0].Container}, Arm: &metered, Git: p.Manifest.Git, Unjudged: true}
-	upstream, release, err := local.upstream(trial)
-	defer release()
-	if err != nil {
-		return "", err
-	}
 	seen := &memorySink{texts: map[digest.Hash]string{}}
-	if err := cmp.Or(p.host.Run(ctx, trial, attempt.Link{Upstream: upstream}, seen), ctx.Err()); err != nil {
+	if err := cmp.Or(machine.Run(ctx, trial, seen, attempt.Link{}), ctx.Err()); err != nil {
 		return "", err
 	}
 	if seen.receipt.Requests > 0 || seen.receipt.ExitCode.Or(0) == 0 {
@@ -134,7 +130,10 @@ func (p *Prepared) probe(ctx context.Context, local providers, arm int, spec man
 		return isLong && name != "" && strings.Contains(complaint, name) || slices.Contains(source.Settings.Args, word) && strings.Contains(complaint, "'"+flag+"'")
 	})
 	if namesFlag || agent.IsAlias(source.Adapter.Traits(), string(spec.Model)) {
-		cause := map[bool]string{true: "rejects its flags", false: "does not start"}[namesFlag]
+		cause := "does not start"
+		if namesFlag {
+			cause = "rejects its flags"
+		}
 		return "", problem.At(source.Pos("args"), fmt.Sprintf("the agent of arm %q %s: %.400s", metered.Name, cause, complaint),
 			"correct `args`, or install a version that docs/agents.md lists")
 	}
@@ -149,21 +148,21 @@ type memorySink struct {
 	texts   map[digest.Hash]string
 }
 
-func (n *memorySink) Emit(e event.Event) error {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
+func (s *memorySink) Emit(e event.Event) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if e.Request != nil && e.Request.Role == event.Main {
-		n.asked = cmp.Or(n.asked, e.Request.Model)
+		s.asked = cmp.Or(s.asked, e.Request.Model)
 	} else if e.Receipt != nil {
-		n.receipt = *e.Receipt
+		s.receipt = *e.Receipt
 	}
 	return nil
 }
 
-func (n *memorySink) Store(content io.Reader) (digest.Hash, error) {
+func (s *memorySink) Store(content io.Reader) (digest.Hash, error) {
 	start, err := io.ReadAll(io.LimitReader(content, 4096))
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	n.texts[digest.Of(start)] = string(start)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.texts[digest.Of(start)] = string(start)
 	return digest.Of(start), err
 }

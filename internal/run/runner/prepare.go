@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/paths"
@@ -18,11 +16,11 @@ import (
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/provider/meter"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/sandbox/container"
 	"paircheck/internal/study"
 	"paircheck/internal/study/freeze"
 )
@@ -37,22 +35,14 @@ type Options struct {
 	DryRun bool
 	// Notice, if set, is told of slow work before the run, from any goroutine.
 	Notice func(string)
-	// Admit, if set, is asked before each attempt at a task. A cell that it turns down stays absent, and the run unsealed.
-	Admit func(task, arm string) bool
-	// Preset fixes the order. Hold, if set, is asked before each launch: its error stops the run.
-	Preset freeze.FixedOrder
-	Hold   func(*history.Run) error
-	// Fleet, if set, is the connection string of the database through which workers run the attempts.
-	// Their slots then decide how many run at a time, up to Parallel if Capped.
-	Fleet  string
-	Capped bool
-	// Lease is how long a worker may be silent.
-	Lease time.Duration
+	// Policy defaults to DefaultPolicy, and Executor to this machine.
+	Policy   Policy
+	Executor Executor
 	// Abandon allows a resume that cannot bring in the attempts which are still with a fleet.
 	Abandon bool
 
-	// staged freezes the study as for a paid run, but without keys and with no regard to an earlier run.
-	staged bool
+	// temporary freezes the study as for a paid run, but without keys and with no regard to an earlier run.
+	temporary bool
 }
 
 // Prepared is a study that has passed every check that needs nothing written.
@@ -74,6 +64,12 @@ type Prepared struct {
 
 // Prepare freezes a study and refuses whatever can be known to be wrong. It writes nothing.
 func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, error) {
+	if options.Policy == nil {
+		options.Policy = DefaultPolicy{}
+	}
+	if options.Executor == nil {
+		options.Executor = &local{slots: options.Parallel}
+	}
 	p := &Prepared{Folder: folderFor(s, options), study: s, options: options, Warnings: s.Warnings}
 	if err := p.load(); err != nil {
 		return nil, err
@@ -82,16 +78,16 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 	if s.WouldBeTask(paths.Real(string(p.Folder))) {
 		problems.At(problem.Pos{File: string(p.Folder)}, "the run folder lies among the tasks, and would be taken for one", "choose another --out")
 	}
-	problems.Add(p.checkNoneWithFleet())
 	level, err := p.chooseSandbox(ctx)
 	problems.Add(err)
-	if options.staged {
+	if options.temporary {
 		if err := s.Cap(); err != nil {
 			p.Warnings = append(slices.Clip(p.Warnings), err.Error())
 		}
 	} else if !options.Rehearse && !p.finished() {
 		problems.Add(s.Cap())
-		if p.keys, err = p.readKeys(); err != nil && options.DryRun {
+		p.keys, err = options.Executor.Keys(s)
+		if err != nil && options.DryRun {
 			p.Warnings = append(p.Warnings, err.Error())
 		} else {
 			problems.Add(err)
@@ -107,16 +103,9 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 	return p, nil
 }
 
-func (p *Prepared) readKeys() ([]string, error) {
-	if p.options.Fleet != "" {
-		return coordinatorKeys(p.study)
-	}
-	return p.study.Keys(os.Getenv)
-}
-
 func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) {
 	options := freeze.Options{Rehearsal: p.options.Rehearse, Sandbox: level, RunFolder: paths.Real(string(p.Folder)), Keys: p.keys,
-		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Preset}
+		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order()}
 	if p.earlier != nil {
 		options.Earlier, options.Snapshots = &p.earlier.Manifest, p.programs(p.earlier.Manifest)
 	}
@@ -131,11 +120,14 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	if len(changes) == 0 {
 		return nil
 	}
-	// Putting right what a gate or a canary found is no change to a study that has not begun.
+	// A study that stopped at a gate or a canary has not begun, so it may be corrected.
 	if p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" && !slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() }) {
 		p.Close()
 		p.superseded, p.earlier = p.earlier, nil
-		ran := map[bool]string{false: "canaries", true: "gates"}[len(p.superseded.Attempts) == 0 && len(p.superseded.GateRuns) > 0]
+		ran := "canaries"
+		if len(p.superseded.Attempts) == 0 && len(p.superseded.GateRuns) > 0 {
+			ran = "gates"
+		}
 		p.Warnings = append(p.Warnings, "the study has changed since its "+ran+" ran, so it starts afresh; their record moves to "+filepath.Join(string(p.Folder), "superseded"))
 		return p.freeze(ctx, level)
 	}
@@ -205,58 +197,60 @@ func folderFor(s *study.Study, options Options) ledger.Folder {
 }
 
 func (p *Prepared) load() (err error) {
-	if p.options.staged {
+	if p.options.temporary {
 		return nil
 	}
 	if err := p.Folder.CheckUsable(); err != nil {
 		return err
 	}
-	if p.earlier, err = p.Folder.Load(); errors.Is(err, ledger.ErrNoRun) {
+	p.earlier, err = p.Folder.Load()
+	if errors.Is(err, ledger.ErrNoRun) {
 		return nil
 	}
 	if err == nil && p.earlier.Manifest.Rehearsal != p.options.Rehearse {
-		holds := map[bool]string{true: "a rehearsal", false: "a paid run"}
+		holds, wanted := "a rehearsal", "a paid run"
+		if p.options.Rehearse {
+			holds, wanted = wanted, holds
+		}
 		return problem.At(problem.Pos{File: string(p.Folder)},
-			fmt.Sprintf("this folder holds %s, and cannot also hold %s", holds[!p.options.Rehearse], holds[p.options.Rehearse]), "choose another --out")
+			fmt.Sprintf("this folder holds %s, and cannot also hold %s", holds, wanted), "choose another --out")
 	}
 	return err
 }
 
 func (p *Prepared) finished() bool { return p.earlier != nil && p.earlier.Sealed }
 
+// chooseSandbox takes the study's level, or else the earlier run's, or else the default.
 func (p *Prepared) chooseSandbox(ctx context.Context) (sandbox.Level, error) {
 	level, chosen := p.study.Sandbox.Get()
-	if !chosen && p.earlier != nil && (p.options.Rehearse || p.earlier.Manifest.Sandbox != string(sandbox.Process)) {
+	// A paid run goes without isolation only while its study says so.
+	if !chosen && p.earlier != nil && (p.options.Rehearse || p.earlier.Manifest.Sandbox != manifest.Unisolated) {
 		level, chosen = sandbox.Level(p.earlier.Manifest.Sandbox), true
 	}
-	if level == sandbox.Process || chosen && p.finished() {
+	if !chosen {
+		level = sandbox.Default
+	} else if p.finished() {
 		return level, nil
 	}
-	if level == sandbox.Container {
-		if err := container.Find().Probe(ctx); err != nil {
-			return level, problem.At(p.study.Pos("sandbox"), "the tasks need a container engine: "+err.Error(), "get `podman info` or `docker info` to work, or name another engine in "+container.EngineVariable)
-		}
-		return level, nil
-	}
-	err := sandbox.ProbeBwrap(ctx)
+	err := level.Probe(ctx)
 	switch {
 	case err == nil:
-		return sandbox.Bwrap, nil
-	case !chosen && p.options.staged:
-		p.Warnings = append(p.Warnings, err.Error()+", so tasks are tried at the process level, which hides nothing; a paid run needs bubblewrap or `sandbox: process`")
+		return level, nil
+	case !chosen && p.options.temporary:
+		p.Warnings = append(p.Warnings, err.Error()+", so tasks are tried at the process level, which hides nothing; "+
+			"a paid run needs bubblewrap or `sandbox: process`")
 		return sandbox.Process, nil
 	case !chosen && p.options.Rehearse:
 		p.Warnings = append(p.Warnings, err.Error()+", so this rehearsal runs at the process level, which hides nothing from the agent")
 		return sandbox.Process, nil
 	}
-	return sandbox.Bwrap, problem.At(p.study.Pos("sandbox"), "attempts cannot be isolated: "+err.Error(),
-		"install bubblewrap and allow user namespaces, or write `sandbox: process`, under which the agent can read your files and the checks")
+	return level, level.Explain(p.study.Pos("sandbox"), err)
 }
 
 // checkBudget refuses a budget that would stop the run before it began.
 func (p *Prepared) checkBudget() error {
 	first := history.New(p.Manifest, "").Cells[:len(p.Manifest.Arms)]
-	if short := shortfall(p.study.Budget, commitment{}, capsOf(first...)); short != "" {
+	if short := shortfall(p.study.Budget, usage.Spend{}, capsOf(first...)); short != "" {
 		return problem.At(p.study.Pos("limits"), "the budget cannot cover the first block: "+short, raiseBudget)
 	}
 	return nil

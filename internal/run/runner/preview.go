@@ -19,7 +19,7 @@ func (p *Prepared) Steps() ([]Step, error) {
 	run := history.New(p.Manifest, "")
 	steps := make([]Step, len(run.Cells))
 	for i, cell := range run.Cells {
-		preview, err := p.host.Preview(specOf(run, cell), p.frozen.Inputs)
+		preview, err := p.host.Preview(SpecOf(run, cell), p.frozen.Inputs)
 		if err != nil {
 			return nil, err
 		}

@@ -34,17 +34,17 @@ func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done fun
 		return err
 	}
 	defer writer.Close()
-	local, err := p.rehearse()
-	if err != nil {
+	here := &local{}
+	defer here.Close(ctx)
+	if _, err := here.Begin(ctx, p.work(writer, nil)); err != nil {
 		return err
 	}
-	defer local.close()
-	if err := p.beginSession(writer, nil); err != nil {
+	if err := p.beginSession(writer, nil, ""); err != nil {
 		return err
 	}
 	var run *history.Run
 	writer.View(func(begun *history.Run) { run = begun })
-	session := &session{Prepared: p, writer: writer, providers: local}
+	session := &session{Prepared: p, writer: writer}
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for arm, refusal := range refusals {
@@ -55,13 +55,13 @@ func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done fun
 		// Only this goroutine's events change its cell.
 		cell := run.Cells[slices.IndexFunc(run.Cells, func(c *history.Cell) bool { return c.Arm.Name == p.Manifest.Arms[arm].Name })]
 		group.Go(func() error {
-			spec := specOf(run, cell)
+			spec := SpecOf(run, cell)
 			// Nothing of this is kept, and a fault is best explained by its text.
 			spec.Redacted = false
 			if err := cmp.Or(ctx.Err(), writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID}})); err != nil {
 				return err
 			}
-			if err := cmp.Or(session.attempt(ctx, spec, 0), ctx.Err()); err != nil {
+			if err := cmp.Or(here.Launch(cell, spec, 0).Run(ctx), ctx.Err()); err != nil {
 				return err
 			}
 			done(arm, ArmRehearsal{Result: session.result(cell.Attempts[0]), Attempt: cell.Attempts[0]})

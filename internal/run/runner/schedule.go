@@ -5,6 +5,7 @@ import (
 
 	"paircheck/internal/analysis/validity"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/usage"
 )
 
 // schedule picks the next cell to attempt. It reads the run, so the run must be still during each call.
@@ -22,12 +23,10 @@ type schedule struct {
 	funded []*history.Cell
 	// again holds cells that need a retry or a replacement, and canaries.
 	again []*history.Cell
-	// running maps each cell to how many attempts it had when it was taken.
+	// running maps each cell to how many attempts it had before the one that is running.
 	running map[*history.Cell]int
 	// done holds no canary.
 	done map[*history.Cell]bool
-	// skipped says that some of those were only passed over.
-	skipped bool
 }
 
 func newSchedule(run *history.Run) *schedule {
@@ -45,7 +44,8 @@ func newSchedule(run *history.Run) *schedule {
 func (s *schedule) look() {
 	reached := s.nextLook.Cells
 	s.nextLook = validity.NextLookOf(s.run)
-	if s.looked = reached; s.nextLook.Stopped != "" {
+	s.looked = reached
+	if s.nextLook.Stopped != "" {
 		s.looked = s.nextLook.Cells
 	}
 	for _, cell := range s.run.Cells[reached:s.nextLook.Cells] {
@@ -91,10 +91,6 @@ func (s *schedule) finished() bool {
 // With explore, a new block goes before a repeated attempt.
 func (s *schedule) take(explore bool) (cell *history.Cell, short string) {
 	s.advance()
-	// In a preset's order, a retry follows its first attempt at once.
-	if s.run.Manifest.FixedOrder != "" && len(s.again) > 0 {
-		s.waiting, s.funded = slices.Concat(s.funded, s.waiting), nil
-	}
 	if len(s.funded) == 0 {
 		queue, size := &s.again, min(1, len(s.again))
 		if len(s.unproven) == 0 && (size == 0 || explore && len(s.waiting) > 0 && !s.again[0].IsCanary()) {
@@ -109,8 +105,17 @@ func (s *schedule) take(explore bool) (cell *history.Cell, short string) {
 		s.funded, *queue = slices.Clone((*queue)[:size]), (*queue)[size:]
 	}
 	cell, s.funded = s.funded[0], s.funded[1:]
-	s.running[cell] = len(cell.Attempts)
 	return cell, ""
+}
+
+// begin counts a cell as running, before its attempt is reserved.
+func (s *schedule) begin(cell *history.Cell) { s.running[cell] = len(cell.Attempts) }
+
+// repeatFirst puts the rest of the started block back, if any cell needs another attempt.
+func (s *schedule) repeatFirst() {
+	if len(s.again) > 0 {
+		s.waiting, s.funded = slices.Concat(s.funded, s.waiting), nil
+	}
 }
 
 func blockSize(cells []*history.Cell) (size int) {
@@ -120,14 +125,16 @@ func blockSize(cells []*history.Cell) (size int) {
 	return size
 }
 
-func (s *schedule) committed() commitment {
-	committed := commitment{s.run.Spent.USD, s.run.Spent.Tokens}
+// committed returns what is spent, and what the running attempts may still spend.
+func (s *schedule) committed() usage.Spend {
+	committed := s.run.Spent
 	for cell, before := range s.running {
 		left := capsOf(cell)
 		if len(cell.Attempts) > before {
-			left = left.less(cell.Attempts[before].Spend)
+			spent := cell.Attempts[before].Spend
+			left = usage.Spend{USD: max(left.USD-spent.USD, 0), Tokens: max(left.Tokens-spent.Tokens, 0)}
 		}
-		committed = committed.plus(left)
+		committed = committed.Add(left)
 	}
 	return committed
 }
@@ -151,12 +158,6 @@ func (s *schedule) settle(cell *history.Cell) {
 	default:
 		s.done[cell] = true
 	}
-}
-
-// skip takes back a cell that is not to run in this session.
-func (s *schedule) skip(cell *history.Cell) {
-	delete(s.running, cell)
-	s.done[cell], s.skipped = true, true
 }
 
 // putFirst has a canary run next, although it has passed before.

@@ -50,6 +50,7 @@ func TestTheScheduleKeepsItsOrderAndItsBudget(t *testing.T) {
 				next, short = s.take(draw(0, 4) == 0)
 			}
 			if next != nil {
+				s.begin(next)
 				if len(next.Attempts) == 0 {
 					if next != run.Cells[started] {
 						t.Fatalf("cell %d was passed over", started)

@@ -1,29 +1,25 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
-	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/run/attempt"
-	"paircheck/internal/run/fleet"
 )
 
-// session is one runner's time on a folder. One goroutine decides; attempts only report back.
+// session is one `run` command's work on a folder. One goroutine decides; attempts only report back.
 type session struct {
 	*Prepared
-	writer    *ledger.Writer
-	providers providers
-	observer  Observer
-	// crew is nil unless attempts run on a fleet.
-	crew *crew
+	writer   *ledger.Writer
+	executor Executor
+	observer Observer
 
 	schedule *schedule
 	ended    chan ended
@@ -40,7 +36,7 @@ type ended struct {
 	err  error
 }
 
-func (s *session) run(ctx context.Context, finish <-chan struct{}) *Stop {
+func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Launch) *Stop {
 	s.ended, s.health = make(chan ended), map[string]*health{}
 	for _, arm := range s.Manifest.Arms {
 		s.health[arm.Name] = &health{}
@@ -54,15 +50,13 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}) *Stop {
 		}
 	})
 	s.observer.Begin(s.status())
-	if s.crew != nil {
-		s.adopt(ctx)
-	}
+	s.adopt(ctx, adopted)
 	s.passGates(ctx, finish)
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
 		if closed(finish) || ctx.Err() != nil {
-			s.halt(event.StopSignal, problem.New("it was interrupted", ""))
+			s.halt(event.StopSignal, ErrInterrupted)
 			finish = nil
 		}
 		var resume <-chan time.Time
@@ -74,8 +68,8 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}) *Stop {
 		select {
 		case result := <-s.ended:
 			s.settle(result)
-		case roster := <-s.crew.rosters():
-			s.muster(roster)
+		case <-s.executor.Changed():
+			s.followSlots()
 		case <-finish:
 		case <-resume:
 		case <-tick.C:
@@ -98,131 +92,103 @@ func (s *session) halt(cause event.StopCause, err error) {
 	if s.stop == nil {
 		s.stop = &Stop{cause, err}
 	}
-	if s.crew != nil {
-		s.crew.Withdraw()
-	}
+	s.executor.Withdraw()
 }
 
 func (s *session) haltForError(err error) {
 	s.halt(event.StopError, problem.New("evidence could not be kept: "+err.Error(), "put that right, such as by making room on the disk"))
 }
 
+// adopt follows the attempts that an earlier session left with a fleet.
+func (s *session) adopt(ctx context.Context, adopted []Launch) {
+	if len(adopted) > 0 {
+		s.observer.Notice("Taking up " + phrase.Count(len(adopted), "attempt") + " that stayed with the fleet.")
+	}
+	for _, launch := range adopted {
+		s.schedule.adopt(launch.Cell)
+		go func() { s.ended <- ended{launch.Cell, launch.Run(ctx)} }()
+	}
+}
+
+// followSlots sets the parallelism to what the executor can run now.
+func (s *session) followSlots() {
+	slots, err := s.executor.Slots()
+	if err != nil {
+		s.halt(event.StopError, err)
+	} else if slots > 0 {
+		s.throttle.resize(slots)
+	}
+}
+
 // launch starts what can be started, and reports whether it stopped for lack of room.
 func (s *session) launch(ctx context.Context) (full bool) {
 	for s.stop == nil && !s.schedule.finished() {
-		if !s.hasRoom() {
+		s.followSlots()
+		if s.stop != nil {
+			return false
+		}
+		if !s.executor.HasRoom(len(s.schedule.running), s.throttle.limit, len(s.schedule.funded) > 0) {
 			return true
 		}
-		if s.options.Hold != nil {
-			var held error
-			if s.writer.View(func(run *history.Run) { held = s.options.Hold(run) }); held != nil {
-				s.halt(event.StopHeld, held)
-				return false
-			}
-		}
-		if err := s.host.Guard.Check(); err != nil {
-			s.halt(event.StopChanged, problem.New("the agent is no longer the frozen one: "+err.Error(), "put that file back if it is yours; paircheck's own copies are renewed"))
+		if stop := s.checkLaunch(); stop != nil {
+			s.halt(stop.Cause, stop.Err)
 			return false
 		}
-		if err := checkRoom(s.host.Scratch); err != nil {
-			s.halt(event.StopError, problem.New(err.Error(), makeRoom))
-			return false
-		}
-		var next *history.Cell
-		var spec attempt.Spec
-		var short string
-		s.writer.View(func(run *history.Run) {
-			if next, short = s.schedule.take(s.exploring()); next != nil {
-				spec = specOf(run, next)
-			}
-		})
+		queue := &Queue{session: s}
+		next := s.options.Policy.Next(queue)
 		if next == nil {
-			// While attempts run, what they leave of their caps may yet be enough.
-			if short != "" && len(s.schedule.running) == 0 {
-				s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+short, "raise the total in `limits`"))
+			// Running attempts may leave enough of their caps unspent.
+			if queue.shortfall != "" && len(s.schedule.running) == 0 {
+				s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+queue.shortfall, "raise the total in `limits`"))
 			}
 			return false
 		}
-		if s.options.Admit != nil && !next.IsCanary() && !s.options.Admit(next.Task.Name, next.Arm.Name) {
-			s.schedule.skip(next)
-			continue
-		}
-		s.start(ctx, next, spec)
+		s.start(ctx, next)
 	}
 	return false
 }
 
-// start reserves an attempt, and runs it here or on its block's worker.
-func (s *session) start(ctx context.Context, cell *history.Cell, spec attempt.Spec) {
-	reserved, retries := event.Reserved{Cell: cell.ID}, s.retriesFor(cell.Arm.Name)
-	run := func() error { return s.attempt(ctx, spec, retries) }
-	if s.crew != nil {
-		reserved.Worker = s.crew.place(cell)
-		// The next cell waits its turn, so that a worker's queue has the manifest's order.
-		before, queued := s.crew.queued, make(chan struct{})
-		s.crew.queued = queued
-		run = func() error {
-			return s.follow(ctx, cell, func(ctx context.Context) error {
-				defer close(queued)
-				if before != nil {
-					<-before
-				}
-				return s.crew.Submit(ctx, fleet.Job{Attempt: spec.ID, Cell: cell.ID, Retries: retries}, reserved.Worker)
-			})
-		}
+// checkLaunch returns why no attempt may start, or nil.
+func (s *session) checkLaunch() *Stop {
+	var held error
+	s.writer.View(func(run *history.Run) { held = s.options.Policy.Hold(run) })
+	if held != nil {
+		return &Stop{event.StopHeld, held}
 	}
-	// Here and not in the goroutine, so the ledger's order is the manifest's.
-	err := s.writer.Emit(event.Event{Attempt: spec.ID, Reserved: &reserved})
+	if err := s.host.Guard.Check(); err != nil {
+		return &Stop{event.StopChanged, problem.New("the agent is no longer the frozen one: "+err.Error(),
+			"put that file back if it is yours; paircheck's own copies are renewed")}
+	}
+	if err := checkRoom(s.host.Scratch); err != nil {
+		return &Stop{event.StopError, problem.New(err.Error(), makeRoom)}
+	}
+	return nil
+}
+
+// start reserves a cell's next attempt, and has the executor run it.
+func (s *session) start(ctx context.Context, cell *history.Cell) {
+	var spec attempt.Spec
+	s.writer.View(func(run *history.Run) { spec = SpecOf(run, cell) })
+	s.schedule.begin(cell)
+	launch := s.executor.Launch(cell, spec, s.retriesFor(cell.Arm.Name))
+	// Reserving before the goroutine starts keeps the ledger in the manifest's order.
+	err := s.writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID, Worker: launch.Worker}})
 	if err != nil {
 		s.haltForError(err)
 	}
 	go func() {
 		if err == nil {
-			err = run()
+			err = launch.Run(ctx)
 		}
 		s.ended <- ended{cell, err}
 	}()
 }
 
-func specOf(run *history.Run, cell *history.Cell) attempt.Spec {
-	return attempt.Spec{
-		Spec: *cell.Spec, ID: cell.NextID(), Task: cell.Task, Arm: cell.Arm, Git: run.Manifest.Git, Prices: run.Prices(),
-		Redacted: run.Manifest.Transcripts == manifest.Redacted, Unjudged: cell.IsCanary(),
-	}
-}
-
-func (s *session) attempt(ctx context.Context, spec attempt.Spec, retries int) error {
-	return runOn(ctx, s.host, s.providers, spec, s.writer, attempt.Link{Retries: retries, Admit: func() (limit event.Limit, ok bool) {
-		s.writer.View(func(run *history.Run) { limit, ok = admit(run.Session.Budget, run.Spent) })
-		return limit, ok
-	}})
-}
-
-// runOn runs an attempt on this machine, for a session or for a worker. It fills in the link's upstream.
-func runOn(ctx context.Context, host *attempt.Host, providers providers, spec attempt.Spec, sink attempt.Sink, link attempt.Link) error {
-	upstream, release, err := providers.upstream(spec)
-	defer release()
-	if err != nil {
-		return err
-	}
-	link.Upstream = upstream
-	watched := &roomWatch{Sink: sink, scratch: host.Scratch}
-	err = host.Run(ctx, spec, link, watched)
-	return cmp.Or(err, watched.full)
-}
-
 func (s *session) settle(end ended) {
-	if s.crew != nil {
-		delete(s.crew.running, end.cell)
-	}
-	if errors.Is(end.err, fleet.ErrRunGone) {
+	s.executor.Release(end.cell)
+	if unfinished, ok := errors.AsType[Unfinished](end.err); ok {
 		delete(s.schedule.running, end.cell)
-		s.haltForLostRun()
-		return
-	}
-	if errors.Is(end.err, errLeftRunning) {
-		delete(s.schedule.running, end.cell)
-		s.halt(event.StopSignal, errInterrupted)
+		s.halt(unfinished.Cause, unfinished.Err)
 		return
 	}
 	s.writer.View(func(*history.Run) { s.schedule.settle(end.cell) })
@@ -258,11 +224,8 @@ func (s *session) status() (status Status) {
 
 // conclude seals a finished run, or records why it stopped.
 func (s *session) conclude() *Stop {
-	if s.schedule.finished() {
+	if s.schedule.finished() || s.stop == nil {
 		s.excuseUnreached()
-	}
-	if s.schedule.finished() && s.schedule.skipped {
-		return nil
 	}
 	if s.schedule.finished() {
 		var seal event.Seal
@@ -273,15 +236,14 @@ func (s *session) conclude() *Stop {
 		}
 		s.haltForError(err)
 	}
-	withFleet := false
-	s.writer.View(func(run *history.Run) { withFleet = s.crew != nil && hasOpenAttempts(run) })
-	if withFleet {
-		if !s.crew.lost {
-			s.observer.Notice("Some attempts stay with the fleet. The same command brings them in.")
-		}
-		return s.stop
+	if s.stop == nil {
+		return nil // the policy left the other cells out
 	}
-	// The next session finds its way without this event, if it cannot be written.
-	_ = s.writer.Emit(event.Event{Stopped: &event.Stopped{Cause: s.stop.Cause}})
+	stillRunning := false
+	s.writer.View(func(run *history.Run) { stillRunning = run.AwaitsFleet() })
+	if !stillRunning {
+		// The next session does not need this event, so a failure to write it is harmless.
+		_ = s.writer.Emit(event.Event{Stopped: &event.Stopped{Cause: s.stop.Cause}})
+	}
 	return s.stop
 }

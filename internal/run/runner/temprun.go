@@ -23,10 +23,10 @@ type TempRun struct {
 	prepared *Prepared
 }
 
-// NewTempRun refuses what a run would refuse before it starts an agent. Close the stage after use.
+// NewTempRun refuses what a run would refuse before it starts an agent. Close it after use.
 // notice is as in Options.
 func NewTempRun(ctx context.Context, s *study.Study, notice func(string)) (*TempRun, error) {
-	p, err := Prepare(ctx, s, Options{Notice: notice, staged: true})
+	p, err := Prepare(ctx, s, Options{Notice: notice, temporary: true})
 	if err != nil {
 		return nil, err
 	}

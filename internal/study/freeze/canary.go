@@ -36,7 +36,9 @@ func (f *freezer) canary(index int, arm frozenArm) *manifest.Canary {
 	}
 	canary := &manifest.Canary{ID: "canary" + strconv.Itoa(index), Spec: f.spec(arm, task, prompt), Expect: arm.Expect}
 	limits := &canary.Spec.Limits
-	limits.USD, limits.Requests, limits.Timeout = min(limits.USD, manifest.CanaryUSD), min(limits.Requests, canaryRequests), min(limits.Timeout, canaryTimeout)
+	limits.USD = manifest.CapOf(min(limits.USD.Most(), manifest.CanaryUSD))
+	limits.Requests = min(limits.Requests, canaryRequests)
+	limits.Timeout = min(limits.Timeout, canaryTimeout)
 
 	// A phrase that comes from the task's prompt cannot be in the canary's request.
 	canary.Expect.Present = slices.DeleteFunc(slices.Clone(arm.Expect.Present), func(id label.Label) bool {

@@ -39,7 +39,7 @@ type Options struct {
 	FixedOrder FixedOrder
 }
 
-// FixedOrder is what an outside plan fixes, that a study's keys cannot. The zero Preset fixes nothing.
+// FixedOrder is an order that an outside plan gives. With the zero value, the order is drawn from the seed.
 type FixedOrder struct {
 	// Plan is its hash.
 	Plan  digest.Hash

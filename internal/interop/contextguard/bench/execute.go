@@ -63,9 +63,10 @@ func inSuiteTerms(err error, b *batch) error {
 	return errors.New(strings.ReplaceAll(err.Error(), b.study()+"/", "the translated ") + "\n  `paircheck init --from` writes that study, where all of it can be changed")
 }
 
-// watch is the runner's observer: it lets the pending pairs through, and writes their rows as they end.
+// watch is the runner's policy and observer: it lets the pending pairs through, and writes their rows as they end.
 type watch struct {
 	*live
+	runner.DefaultPolicy
 	batch *batch
 	// left holds the pairs that have no row yet.
 	left    map[contextguard.Key]bool
@@ -77,8 +78,8 @@ func (w *watch) execute(ctx context.Context, targets []contextguard.Target) (*ru
 	if err != nil {
 		return nil, err
 	}
-	loaded.Unlimited = true
-	plan, err := runner.Prepare(ctx, loaded, runner.Options{Out: string(w.batch.run()), Parallel: w.Parallel, Notice: w.Notice, Admit: w.admit})
+	loaded.Uncapped = true
+	plan, err := runner.Prepare(ctx, loaded, runner.Options{Out: string(w.batch.run()), Parallel: w.Parallel, Notice: w.Notice, Policy: w})
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +92,16 @@ func (w *watch) execute(ctx context.Context, targets []contextguard.Target) (*ru
 	return plan.Execute(ctx, w.Finish, w)
 }
 
+// Next passes over the cells that are not wanted.
+func (w *watch) Next(queue *runner.Queue) *history.Cell {
+	for {
+		cell := queue.Take()
+		if cell == nil || cell.IsCanary() || w.admit(cell.Task.Name, cell.Arm.Name) {
+			return cell
+		}
+	}
+}
+
 func (w *watch) admit(task, arm string) bool {
 	pair, wanted := w.batch.pair(task, arm)
 	if !wanted || w.failure != nil {
@@ -99,7 +110,8 @@ func (w *watch) admit(task, arm string) bool {
 	if w.Resume {
 		// Another runner may be filling the same CSV.
 		present, err := contextguard.ExistingKeys(w.Outputs.CSV)
-		if w.failure = err; err != nil || w.skips(present, pair.Key) {
+		w.failure = err
+		if err != nil || w.skips(present, pair.Key) {
 			delete(w.left, pair.Key)
 			return false
 		}

@@ -131,7 +131,7 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 			translated.Arms[i].Network = ""
 		}
 	}
-	if err := sandbox.ProbeBwrap(ctx); err != nil {
+	if err := sandbox.Bwrap.Probe(ctx); err != nil {
 		translated.Sandbox = string(sandbox.Process)
 		l.warn(err.Error() + ", so runs get folders of their own, but nothing is hidden from the agent, the network included")
 	}

@@ -21,6 +21,7 @@ import (
 	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
+	"paircheck/internal/study/freeze"
 )
 
 // Step is one action on a study.
@@ -85,6 +86,20 @@ func (s Step) prepare(ctx context.Context, d design, translated *contextguard.Tr
 	return err
 }
 
+// policy runs a design's cells in its own order, with each retry straight after its first attempt.
+type policy struct {
+	design
+	hold func(*history.Run) error
+}
+
+func (p policy) Order() freeze.FixedOrder    { return p.fixedOrder() }
+func (p policy) Hold(run *history.Run) error { return p.hold(run) }
+
+func (policy) Next(queue *runner.Queue) *history.Cell {
+	queue.RepeatFirst()
+	return queue.Take()
+}
+
 // execute lets the engine run until hold says otherwise.
 func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) error) error {
 	loaded, err := study.Load(filepath.Join(s.Root, studyFolder))
@@ -95,10 +110,11 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 	if named := strings.TrimSuffix(strings.TrimRight(s.BaseURL, "/"), "/v1"); s.Action != "prepare" && named != "" && named != loaded.Arms[0].Provider.BaseURL {
 		return RefusedError{wrong(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with", "unset it, or prepare the study again in another folder")}
 	}
-	if loaded.Unlimited = true; s.TotalUSD.Known() {
+	loaded.Uncapped = true
+	if s.TotalUSD.Known() {
 		loaded.Budget.USD = s.TotalUSD
 	}
-	plan, err := runner.Prepare(ctx, loaded, runner.Options{Out: s.Root, Parallel: s.Parallel, Notice: s.Progress.Notice, Preset: d.fixedOrder(), Hold: hold})
+	plan, err := runner.Prepare(ctx, loaded, runner.Options{Out: s.Root, Parallel: s.Parallel, Notice: s.Progress.Notice, Policy: policy{d, hold}})
 	if err != nil {
 		return RefusedError{err}
 	}

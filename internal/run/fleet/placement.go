@@ -1,16 +1,15 @@
-package runner
+package fleet
 
 import (
 	"slices"
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/history"
-	"paircheck/internal/run/fleet"
 )
 
 // placement keeps a block on one worker, so that no difference between machines passes for one between arms.
 type placement struct {
-	members []fleet.Member
+	members []Member
 	// blocks maps each block to its worker, and running each cell that is queued or running.
 	blocks  map[int]label.Label
 	running map[*history.Cell]label.Label
@@ -20,7 +19,7 @@ func newPlacement() placement {
 	return placement{blocks: map[int]label.Label{}, running: map[*history.Cell]label.Label{}}
 }
 
-func takesWork(member fleet.Member) bool { return member.Gone == "" && member.Slots > 0 }
+func takesWork(member Member) bool { return member.Gone == "" && member.Slots > 0 }
 
 func (p *placement) slots() (total int) {
 	for _, member := range p.members {
@@ -54,7 +53,7 @@ func (p *placement) canPlace(restOfBlock bool) bool {
 // place returns the worker for a cell's next attempt: its block's, for as long as that takes work.
 func (p *placement) place(cell *history.Cell) label.Label {
 	worker := p.blocks[cell.Block]
-	if !slices.ContainsFunc(p.members, func(member fleet.Member) bool { return member.ID == worker && takesWork(member) }) {
+	if !slices.ContainsFunc(p.members, func(member Member) bool { return member.ID == worker && takesWork(member) }) {
 		worker, _ = p.freest()
 	}
 	p.blocks[cell.Block], p.running[cell] = worker, worker

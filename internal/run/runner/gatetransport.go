@@ -17,9 +17,10 @@ import (
 	"paircheck/internal/provider/wire"
 )
 
-// tap records a gate's requests and their usage, and holds them to the study's totals. The meter cannot do this:
-// it outlasts a client that hangs up, and the gate must be able to hang up on the server itself.
-type tap struct {
+// gateTransport records a gate's requests and their usage, and holds them to the study's totals.
+// The meter cannot do this, because a gate must see the server as it is. The meter keeps reading after a
+// hang-up, turns a broken connection into a status, and stops at the first refusal.
+type gateTransport struct {
 	index     int
 	writer    *ledger.Writer
 	transport http.RoundTripper
@@ -36,7 +37,7 @@ type spentError struct{ limit event.Limit }
 
 func (e spentError) Error() string { return "nothing is left of " + string(e.limit) }
 
-func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *gateTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body == nil {
 		return t.transport.RoundTrip(request)
 	}
@@ -75,11 +76,11 @@ func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (t *tap) admit(request wire.Request, size int) (number int, err error) {
+func (t *gateTransport) admit(request wire.Request, size int) (number int, err error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.writer.View(func(run *history.Run) {
-		if limit, within := admit(run.Session.Budget, run.Spent); !within {
+		if limit, within := run.Session.Budget.Admits(run.Spent); !within {
 			err = spentError{limit}
 		}
 	})
@@ -92,7 +93,7 @@ func (t *tap) admit(request wire.Request, size int) (number int, err error) {
 	}}})
 }
 
-func (t *tap) settle(number int, began time.Time, status int, reply wire.Reply) {
+func (t *gateTransport) settle(number int, began time.Time, status int, reply wire.Reply) {
 	err := t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Reply: &event.Reply{
 		Number: number, Outcome: reply.Outcome, Status: status, Model: label.Of(t.scrub(string(reply.Model))),
 		Usage: reply.Usage, FinalUsage: reply.FinalUsage, Millis: time.Since(began).Milliseconds(),
