@@ -17,7 +17,7 @@ import (
 type Adapter interface {
 	Traits() Traits
 	// Launch returns how to start the agent. The prompt always comes on standard input.
-	// A *SettingError refuses what the agent would ignore; a study is checked with an empty Place.
+	// A *SettingError refuses what the agent would ignore; a study is checked with an empty Env.
 	Launch(Settings, Env) (Launch, error)
 	// Role says which part of the agent made a request.
 	Role(Settings, Call) event.Role
@@ -52,6 +52,8 @@ type Traits struct {
 	InstructionFile string
 	// StarterModel is the model that `init` proposes.
 	StarterModel string
+	// Answer is nil unless the agent's output marks what it said last.
+	Answer AnswerReader
 }
 
 // IsAlias reports whether a vendor's agent may turn a name, such as sonnet or opus[1m], into another.

@@ -67,7 +67,7 @@ Sources mix freely. Each is a run folder, a bundle,
 }
 
 func (f *boardFlags) board(sources []string) error {
-	if err := errors.Join(f.check(), checkChoice("metric", f.metric, []string{string(metric.USD), string(metric.Tokens)})); err != nil {
+	if err := errors.Join(f.check(), checkChoice("metric", metric.Metric(f.metric), metric.All())); err != nil {
 		return err
 	}
 	if !(f.coverage >= 0 && f.coverage <= 1) {
@@ -130,7 +130,7 @@ func readEntries(source string, rules *interop.Rules) ([]board.Entry, error) {
 		return nil, refuse("cannot be read: " + errors.Unwrap(err).Error())
 	}
 	if !paths.IsFolder(source) {
-		if !ledger.ResemblesBundle(source) {
+		if !ledger.CanOpen(source) {
 			return nil, refuse("this file is not a bundle")
 		}
 		opened, err := openRun(source)

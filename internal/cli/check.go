@@ -8,9 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/run/check"
 )
@@ -66,5 +66,5 @@ func (f *checkFlags) run(ctx context.Context, path string) error {
 	if err := write(os.Stdout); err != nil || found.OK {
 		return err
 	}
-	return statusError{statusCheckFailed, fmt.Errorf("the check found %s", english.Plural(len(found.Problems), "problem", ""))}
+	return statusError{statusCheckFailed, fmt.Errorf("the check found %s", phrase.Count(len(found.Problems), "problem"))}
 }

@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"paircheck/internal/base/termtext"
+	"paircheck/internal/base/doc"
 	"paircheck/internal/run/runner"
 )
 
@@ -21,23 +20,21 @@ func writeDryRun(out io.Writer, prepared *runner.Prepared) error {
 	if err != nil {
 		return err
 	}
-	page := bufio.NewWriter(out)
-	fmt.Fprintf(page, "Dry run of %s, with seed %d. Nothing was written or sent.\n", termtext.Line(prepared.Manifest.Study), prepared.Manifest.Seed)
-	for _, arm := range prepared.Manifest.Arms {
+	m, page := prepared.Manifest, doc.NewLines(0)
+	page.Printf("Dry run of %s, with seed %d. Nothing was written or sent.", m.Study, m.Seed)
+	for _, arm := range m.Arms {
 		for _, difference := range arm.Differences {
-			fmt.Fprintln(page, termtext.Line(fmt.Sprintf("%s differs from %s in %s", arm.Name, prepared.Manifest.Arms[0].Name, difference)))
+			page.Printf("%s differs from %s in %s", arm.Name, m.Arms[0].Name, difference)
 		}
 	}
-	for _, gate := range prepared.Manifest.Gates {
-		fmt.Fprintf(page, "A gate tests the server of %s before any attempt.\n", gate.Model)
+	for _, gate := range m.Gates {
+		page.Printf("A gate tests the server of %s before any attempt.", gate.Model)
 	}
-	if prepared.Manifest.Arms[0].Canary != nil {
-		fmt.Fprintln(page, "One small canary for each arm runs first.")
+	if m.Arms[0].Canary != nil {
+		page.Printf("One small canary for each arm runs first.")
 	}
-	fmt.Fprintln(page)
-	table := tabwriter.NewWriter(page, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "order\ttask\trepetition\tarm\tidentity\tcommand")
 	var commands []string
+	var rows [][]string
 	numbers := map[string]int{}
 	for i, step := range steps {
 		command := describe(step)
@@ -45,14 +42,19 @@ func writeDryRun(out io.Writer, prepared *runner.Prepared) error {
 			commands = append(commands, command)
 			numbers[command] = len(commands)
 		}
-		fmt.Fprintf(table, "%d\t%s\t%d\t%s\t%s\t%d\n", i+1, termtext.Line(step.Task), step.Repetition, termtext.Line(step.Arm), step.ID, numbers[command])
+		rows = append(rows, []string{strconv.Itoa(i + 1), step.Task, strconv.Itoa(step.Repetition), step.Arm, string(step.ID), strconv.Itoa(numbers[command])})
 	}
-	_ = table.Flush() // page keeps the error
+	page.Gap()
+	page.Grid("", doc.Columns("order", "task", "repetition", "arm", "identity", "command"), rows)
 	for i, command := range commands {
-		fmt.Fprintf(page, "\nCommand %d, with the task's prompt on standard input:\n%s", i+1, termtext.Lines(prepared.Scrub(command)))
+		page.Gap()
+		page.Printf("Command %d, with the task's prompt on standard input:", i+1)
+		page.Block("", prepared.Scrub(command))
 	}
-	fmt.Fprintln(page, "\nPORT, THROWAWAY-KEY and the temporary folders' names are drawn at launch.")
-	return page.Flush()
+	page.Gap()
+	page.Printf("PORT, THROWAWAY-KEY and the temporary folders' names are drawn at launch.")
+	_, err = io.WriteString(out, page.String())
+	return err
 }
 
 func describe(step runner.Step) string {

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/ledger"
@@ -60,6 +60,6 @@ func export(folder, file string, withText bool) error {
 		fmt.Fprintln(os.Stderr, "warning: the bundle holds whatever the run kept of your tasks, checkers, code and transcripts")
 	}
 	_, err = fmt.Printf("Wrote %s, with %s withheld.\nManifest  %s\nHead      %s\n",
-		termtext.Line(file), english.Plural(result.Withheld, "blob", ""), result.Manifest, result.Head)
+		termtext.Line(file), phrase.Count(result.Withheld, "blob"), result.Manifest, result.Head)
 	return err
 }

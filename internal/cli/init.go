@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/builtin"
 	"paircheck/internal/agent/known"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/sandbox"
@@ -77,7 +77,7 @@ func initFrom(command *cobra.Command, from contextguard.Source, folder string, u
 		return fmt.Errorf("%s is written, and needs correcting before it runs:\n%w", file, err)
 	}
 	_, err = fmt.Printf("Wrote %s, %s and %s.\n\nTry it for free:\n  paircheck check %[4]s\nThen, for real:\n  paircheck run %[4]s\n", file,
-		english.Plural(len(converted.Variants), "arm", ""), english.Plural(len(converted.Tasks), "task", ""), termtext.Line(shellescape.Quote(folder)))
+		phrase.Count(len(converted.Variants), "arm"), phrase.Count(len(converted.Tasks), "task"), termtext.Line(shellescape.Quote(folder)))
 	return err
 }
 

@@ -47,7 +47,7 @@ func (o *output) check() error {
 	return checkChoice("format", o.format, formats())
 }
 
-func checkChoice(flag, value string, choices []string) error {
+func checkChoice[T ~string](flag string, value T, choices []T) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}

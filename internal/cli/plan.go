@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/analysis/forecast"
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/study"
@@ -68,7 +67,7 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	}
 	made := forecast.Make(design, noise, saving)
 	if f.format == "json" {
-		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), made)
+		return doc.WriteJSON(os.Stdout, made)
 	}
 	_, err = fmt.Print(made.Text())
 	return err

@@ -7,12 +7,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/analysis/reconcile"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/doc"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/evidence/event"
@@ -66,7 +65,7 @@ func (f *reconcileFlags) reconcile(folder string, files []string) error {
 		}
 	}
 	if f.format == "json" {
-		err = json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), result)
+		err = doc.WriteJSON(os.Stdout, result)
 	} else {
 		_, err = fmt.Print(result.Text())
 	}

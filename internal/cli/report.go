@@ -75,7 +75,7 @@ func (f *reportFlags) report(command *cobra.Command, source string) error {
 
 // read returns no source for a CSV, which has no attempts.
 func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *inspect.Source, error) {
-	if !paths.IsFolder(path) && !ledger.ResemblesBundle(path) {
+	if !ledger.CanOpen(path) {
 		input, err := f.readCSV(path)
 		return input, nil, err
 	}
@@ -93,25 +93,20 @@ func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *
 
 // openRun reads a run folder or a bundle.
 func openRun(path string) (*inspect.Source, error) {
-	if !paths.IsFolder(path) {
-		read, err := ledger.OpenBundle(path, ledger.Visitor{})
-		if err != nil {
-			return nil, verify.Explain(path, err)
-		}
-		return inspect.New(read.Run, path, inspect.InBundle(path)), nil
-	}
-	folder := ledger.Folder(path)
-	run, err := folder.Load()
-	if errors.Is(err, ledger.ErrNoRun) {
+	stored, err := ledger.Open(path, ledger.Visitor{})
+	switch {
+	case err == nil:
+		return inspect.New(stored.Run, path, stored.Evidence), nil
+	case errors.Is(err, ledger.ErrNoRun):
 		fix := "name the folder that `paircheck run` wrote: by default .paircheck/<name> beside the study"
 		if runs, _ := os.ReadDir(filepath.Join(path, ".paircheck")); len(runs) > 0 {
 			fix = "did you mean " + filepath.Join(path, ".paircheck", runs[0].Name()) + "?"
 		}
 		return nil, problem.At(problem.Pos{File: path}, "there is no run in this folder", fix)
-	} else if err != nil {
-		return nil, err
+	case paths.IsFolder(path):
+		return nil, ledger.Folder(path).Unreadable(err)
 	}
-	return inspect.New(run, path, inspect.InStore(folder.Evidence())), nil
+	return nil, verify.Explain(path, err)
 }
 
 func (f *reportFlags) readCSV(path string) (report.Input, error) {

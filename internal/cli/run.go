@@ -12,14 +12,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/report"
-	"paircheck/internal/report/inspect"
 	"paircheck/internal/run/fleet"
 	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
@@ -126,7 +125,7 @@ func (f *runFlags) heading(prepared *runner.Prepared) string {
 		verb = "Rehearsing"
 	}
 	heading := fmt.Sprintf("%s %s: %s, %s, %s, in the %s sandbox.", verb, m.Study,
-		english.Plural(len(m.Tasks), "task", ""), english.Plural(len(m.Arms), "arm", ""), english.Plural(m.Repetitions, "repetition", ""), m.Sandbox)
+		phrase.Count(len(m.Tasks), "task"), phrase.Count(len(m.Arms), "arm"), phrase.Count(m.Repetitions, "repetition"), m.Sandbox)
 	if !f.temporary {
 		heading += " The evidence goes to " + string(prepared.Folder)
 	}
@@ -135,12 +134,13 @@ func (f *runFlags) heading(prepared *runner.Prepared) string {
 
 // conclude reports from the folder, not from memory, so `run` and `report` cannot disagree.
 func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error {
-	run, err := prepared.Folder.Load()
+	source, err := openRun(string(prepared.Folder))
 	var built report.Report
 	if err == nil {
 		fmt.Fprintln(os.Stderr)
-		built = report.Build(report.FromRun(run))
-		err = f.write(built, inspect.New(run, f.keptAt(prepared), inspect.InStore(prepared.Folder.Evidence())))
+		built = report.Build(report.FromRun(source.Run))
+		source.Path = f.keptAt(prepared)
+		err = f.write(built, source)
 	}
 	switch {
 	case stop != nil && errors.Is(stop.Err, fleet.ErrRunGone):

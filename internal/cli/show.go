@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/report"
@@ -66,7 +65,7 @@ func (f *showFlags) show(path, task, arm string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	if !paths.IsFolder(path) && !ledger.ResemblesBundle(path) {
+	if !ledger.CanOpen(path) {
 		return problem.At(problem.Pos{File: path}, "this is neither a run folder nor a bundle", "name one of those: a results CSV holds no attempts")
 	}
 	source, err := openRun(path)

@@ -144,14 +144,11 @@ func (f *mineFlags) run(ctx context.Context) error {
 	return nil
 }
 
-func (f *mineFlags) print(result mine.Result) (err error) {
-	text := []byte(result.Text())
+func (f *mineFlags) print(result mine.Result) error {
 	if f.format == "json" {
-		if text, err = result.JSON(); err != nil {
-			return err
-		}
+		return result.WriteJSON(os.Stdout)
 	}
-	_, err = os.Stdout.Write(text)
+	_, err := fmt.Print(result.Text())
 	return err
 }
 

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"paircheck/internal/base/doc"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/report/verify"
@@ -62,7 +60,7 @@ func (f *verifyFlags) verify(ctx context.Context, source string, head *string) (
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	if err := check.Recheck(ctx, source, result); err != nil {
+	if err := check.Recheck(ctx, result); err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -102,31 +100,28 @@ func (f *verifyFlags) write(result *verify.Result, err error) error {
 			}
 		}
 	}
-	encoder := jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return errors.Join(checkFailed(err), json.MarshalEncode(encoder, answer))
+	return errors.Join(checkFailed(err), doc.WriteJSON(os.Stdout, answer))
 }
 
 func describeVerified(result *verify.Result) string {
-	var page strings.Builder
-	line := func(text string) { page.WriteString(termtext.Line(text) + "\n") }
+	page := doc.NewLines(0)
+	list := func(lead string, items []string) {
+		for _, item := range items {
+			page.Paragraph(doc.Plain, lead, item)
+		}
+	}
 	if result.Complete {
-		line("Verified: " + result.Study + ", a finished run.")
+		page.Printf("Verified: %s, a finished run.", result.Study)
 	} else {
-		line("Verified so far: " + result.Study + " is UNFINISHED. It has no seal, and its numbers cover only what has run.")
+		page.Printf("Verified so far: %s is UNFINISHED. It has no seal, and its numbers cover only what has run.", result.Study)
 	}
 	if result.Run.Manifest.Rehearsal {
-		line("REHEARSAL: a script stood in for the model, so its numbers prove nothing.")
+		page.Printf("REHEARSAL: a script stood in for the model, so its numbers prove nothing.")
 	}
-	for _, sentence := range result.Sentences {
-		line(sentence)
-	}
-	fmt.Fprintf(&page, "\nManifest  %s\nHead      %s\n\nChecked\n", result.Manifest, result.Head)
-	for _, item := range result.Checked {
-		line("  " + item)
-	}
-	line("Not checked")
-	for _, item := range result.NotChecked {
-		line("  " + item)
-	}
+	list("", result.Sentences)
+	page.Block("", fmt.Sprintf("\nManifest  %s\nHead      %s\n\nChecked", result.Manifest, result.Head))
+	list(doc.Indent, result.Checked)
+	page.Printf("Not checked")
+	list(doc.Indent, result.NotChecked)
 	return page.String()
 }

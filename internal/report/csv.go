@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"paircheck/internal/base/money"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
@@ -27,10 +26,10 @@ func writeCSV(w io.Writer, r Report) error {
 			success = strconv.FormatBool(solved)
 		}
 		if spent, known := metric.Tokens.Of(c); known && c.Status == cell.Valid {
-			tokens = strconv.FormatInt(spent, 10)
+			tokens = metric.Tokens.Info().Decimal(spent)
 		}
 		if spent, known := metric.USD.Of(c); known && c.Status == cell.Valid {
-			usd = money.USD(spent).Decimal()
+			usd = metric.USD.Info().Decimal(spent)
 		}
 		reasons := make([]string, len(c.Reasons))
 		for j, reason := range c.Reasons {

@@ -3,6 +3,7 @@ package report
 import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/usage"
 )
 
 // Gate is one time that a provider was tested before attempts. The notes say it in words.
@@ -17,6 +18,6 @@ type Gate struct {
 	AfterAttempts int               `json:"after_attempts"`
 	Requests      int               `json:"requests"`
 	// Uncounted is how many of them ended without their usage, which Spent therefore misses.
-	Uncounted int   `json:"uncounted_requests"`
-	Spent     Spent `json:"spent"`
+	Uncounted int          `json:"uncounted_requests"`
+	Spent     usage.Amount `json:"spent"`
 }

@@ -14,17 +14,7 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-const (
-	schema = "paircheck.report.v1"
-	// unisolatedSandbox is the level that hides nothing from the agent.
-	unisolatedSandbox = "process"
-)
-
-// Arm is what the manifest says about an arm.
-type Arm = verdict.Arm
-
-// Spent is everything the meter saw: lost attempts and invalid cells too.
-type Spent = usage.Amount
+const schema = "paircheck.report.v1"
 
 // Diagnostic sums up a figure of one arm that is not spend, such as bytes or latency.
 type Diagnostic struct {
@@ -39,23 +29,15 @@ type Diagnostic struct {
 
 // Input is all that a report depends on.
 type Input struct {
-	Study    string
-	Complete bool
-	Evidence verdict.Evidence
-	// Manifest, Head and Sandbox are empty where there is none.
-	Manifest, Head digest.Hash
-	Sandbox        string
-	Analysis       manifest.Analysis
-	// Arms has the control first.
-	Arms []Arm
-	// Cells holds at most one cell for each task, repetition and arm.
-	Cells []cell.Cell
-	Spent Spent
+	verdict.Study
+	Name string
+	// Head and Sandbox are empty where there is none.
+	Head    digest.Hash
+	Sandbox string
+	// Spent is everything that the meter saw, lost attempts and invalid cells included.
+	Spent usage.Amount
 	// InFlight counts the requests that Spent misses because their end was never recorded.
-	InFlight opt.Value[int]
-	// Look and Billed are as in verdict.Study.
-	Look        int
-	Billed      bool
+	InFlight    opt.Value[int]
 	Diagnostics []Diagnostic
 	Gates       []Gate
 	// Notes are sentences for the reader.
@@ -72,7 +54,7 @@ type Report struct {
 	Head        opt.Value[digest.Hash] `json:"head"`
 	Sandbox     opt.Value[string]      `json:"sandbox"`
 	Analysis    manifest.Analysis      `json:"analysis"`
-	Spent       Spent                  `json:"spent"`
+	Spent       usage.Amount           `json:"spent"`
 	InFlight    opt.Value[int]         `json:"requests_in_flight"`
 	Arms        []ArmTotals            `json:"arms"`
 	Comparisons []verdict.Comparison   `json:"comparisons"`
@@ -87,27 +69,26 @@ type Report struct {
 
 // Build analyses the input, which it does not change. The report may share the input's cells.
 func Build(in Input) Report {
-	cells := withHonestStatus(in.Cells, in.Analysis.Metric)
+	notes := notesOn(in)
+	in.Cells = withHonestStatus(in.Cells, in.Analysis.Metric)
+	in.Unisolated = in.Sandbox == manifest.Unisolated
 	return Report{
-		Schema: schema, Study: in.Study, Complete: in.Complete, Evidence: in.Evidence,
+		Schema: schema, Study: in.Name, Complete: in.Complete, Evidence: in.Evidence, Analysis: in.Analysis,
 		Manifest: opt.UnlessEmpty(in.Manifest), Head: opt.UnlessEmpty(in.Head), Sandbox: opt.UnlessEmpty(in.Sandbox),
-		Analysis: in.Analysis, Spent: in.Spent,
-		Arms: totalsOf(in.Arms, cells),
-		Comparisons: verdict.Compare(verdict.Study{
-			Analysis: in.Analysis, Arms: in.Arms, Cells: cells, Complete: in.Complete, Evidence: in.Evidence,
-			Manifest: in.Manifest, Look: in.Look, Billed: in.Billed, Unisolated: in.Sandbox == unisolatedSandbox,
-		}),
-		Excluded: exclusionsOf(in.Arms, cells),
-		InFlight: in.InFlight, Movements: movements(in, cells), Diagnostics: in.Diagnostics, Billed: in.Billed,
-		Notes: notesOn(in), Gates: in.Gates,
-		Cells: cells,
+		Spent: in.Spent, InFlight: in.InFlight, Diagnostics: in.Diagnostics, Gates: in.Gates, Billed: in.Billed,
+		Arms:        totalsOf(in.Arms, in.Cells, in.Analysis.Metric),
+		Comparisons: verdict.Compare(in.Study),
+		Movements:   movements(in.Study),
+		Excluded:    exclusionsOf(in.Arms, in.Cells),
+		Notes:       notes,
+		Cells:       in.Cells,
 	}
 }
 
-func movements(in Input, cells []cell.Cell) []movement.Movement {
+func movements(in verdict.Study) []movement.Movement {
 	var all []movement.Movement
 	for i := 1; i < len(in.Arms); i++ {
-		if m, known := movement.Between(in.Arms[0].Name, in.Arms[i].Name, cells, in.Analysis.Metric); known {
+		if m, known := movement.Between(in.Arms[0].Name, in.Arms[i].Name, in.Cells, in.Analysis.Metric); known {
 			all = append(all, m)
 		}
 	}

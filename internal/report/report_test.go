@@ -33,13 +33,15 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 // input is a study in which every run is solved. Each candidate spends about its percentage of the control.
 func input(tasks, repetitions int, percents ...int64) report.Input {
 	in := report.Input{
-		Study: "lean-instructions", Complete: true, Evidence: verdict.Metered, Sandbox: "bwrap",
-		Manifest: digest.OfText("manifest"), Head: digest.OfText("head"),
-		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1},
+		Name: "lean-instructions", Sandbox: "bwrap", Head: digest.OfText("head"),
+		Study: verdict.Study{
+			Complete: true, Evidence: verdict.Metered, Manifest: digest.OfText("manifest"),
+			Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1, Method: manifest.FirstMethod},
+		},
 	}
 	percents = append([]int64{100}, percents...)
 	for _, name := range []string{"baseline", "lean", "verbose"}[:len(percents)] {
-		in.Arms = append(in.Arms, report.Arm{Name: name, Agent: "claude", AgentVersion: "2.1.0", Model: "big-model", Provider: "api.example.com"})
+		in.Arms = append(in.Arms, verdict.Arm{Name: name, Agent: "claude", AgentVersion: "2.1.0", Model: "big-model", Provider: "api.example.com"})
 	}
 	var spent usage.Spend
 	for task := range tasks {
@@ -57,7 +59,7 @@ func input(tasks, repetitions int, percents ...int64) report.Input {
 			}
 		}
 	}
-	in.Spent = report.Spent{Tokens: opt.Of(spent.Tokens), USD: spent.Dollars()}
+	in.Spent = usage.Amount{Tokens: opt.Of(spent.Tokens), USD: spent.Dollars()}
 	return in
 }
 
@@ -87,7 +89,7 @@ func hostile(in *report.Input) {
 			in.Cells[i].Arm = name
 		}
 	}
-	in.Arms[1].Name, in.Study = name, "1. </details>"
+	in.Arms[1].Name, in.Name = name, "1. </details>"
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {
@@ -172,7 +174,7 @@ func TestColorAddsNothingButColor(t *testing.T) {
 
 func named(name string) report.Input {
 	in := with(input(6, 1, 80), troubled)
-	in.Study, in.Notes, in.Arms[1].Name = name, []string{name}, name
+	in.Name, in.Notes, in.Arms[1].Name = name, []string{name}, name
 	for i := range in.Cells {
 		in.Cells[i].Task += name
 		in.Cells[i].Arm = in.Arms[i%2].Name

@@ -11,27 +11,32 @@ import (
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/usage"
 )
 
 // FromRun returns all that a run's report depends on.
 func FromRun(run *history.Run) Input {
 	m := &run.Manifest
 	input := Input{
-		Study: m.Study, Complete: run.Sealed, Evidence: evidenceOf(m), Manifest: run.ManifestHash, Head: run.SealHash,
-		Sandbox: m.Sandbox, Analysis: m.Analysis, Cells: make([]cell.Cell, len(run.Cells)), Notes: runNotes(run), Diagnostics: diagnosticsOf(run),
-		Spent: Spent{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
+		Study: verdict.Study{
+			Analysis: m.Analysis, Cells: make([]cell.Cell, len(run.Cells)), Complete: run.Sealed, Evidence: evidenceOf(m), Manifest: run.ManifestHash,
+		},
+		Name: m.Study, Head: run.SealHash, Sandbox: m.Sandbox, Notes: runNotes(run), Diagnostics: diagnosticsOf(run),
+		Spent: usage.Amount{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
 	}
 	input.Gates = gatesOf(run)
 	input.Notes = append(gateNotes(input.Gates), input.Notes...)
 	usesCache := movement.UsesCache(run.Attempts)
 	for i, recorded := range run.Cells {
-		if input.Cells[i], _ = validity.Judge(run, recorded); input.Cells[i].Status == cell.Valid {
+		input.Cells[i], _ = validity.Judge(run, recorded)
+		if input.Cells[i].Status == cell.Valid {
 			input.Cells[i].Shape = shapeOf(run, recorded, usesCache)
 		}
 	}
 	next := validity.NextLookOf(run)
 	leaveOut(input.Cells, next)
-	if input.Look = next.Look; next.Stopped != "" {
+	input.Look = next.Look
+	if next.Stopped != "" {
 		input.Notes = append([]string{next.Stopped}, input.Notes...)
 	}
 	position := map[string]int{}
@@ -55,7 +60,7 @@ func evidenceOf(m *manifest.Manifest) verdict.Evidence {
 	return verdict.Metered
 }
 
-// leaveOut marks the cells beyond a horizon, which count against neither arm.
+// leaveOut marks the cells beyond the next look, which count against neither arm.
 func leaveOut(cells []cell.Cell, next validity.NextLook) {
 	for i := range cells[next.Cells:] {
 		cells[next.Cells+i].Pending = true

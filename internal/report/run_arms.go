@@ -13,9 +13,9 @@ import (
 )
 
 // describeArm takes the cells in the run's order.
-func describeArm(run *history.Run, index int, judged []cell.Cell) Arm {
+func describeArm(run *history.Run, index int, judged []cell.Cell) verdict.Arm {
 	arm, control := run.Manifest.Arms[index], run.Manifest.Arms[0]
-	described := Arm{
+	described := verdict.Arm{
 		Name: arm.Name, Agent: arm.Agent, AgentVersion: string(arm.Program.Version), Model: models(&run.Manifest, index),
 		Provider: arm.Provider.Name, OpenNetwork: arm.OpenNetwork, Login: arm.Login != "",
 		Outside: arm.Outside, MixedVersions: mixedVersions(run, arm.Name),

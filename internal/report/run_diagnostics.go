@@ -19,7 +19,7 @@ func counted(run *history.Run, recorded *history.Cell) []*history.Attempt {
 }
 
 func shapeOf(run *history.Run, recorded *history.Cell, runUsesCache bool) *cell.Shape {
-	if recorded.Arm.MeterOff {
+	if recorded.Arm.MeterOff || run.Manifest.Analysis.Metric.Info().Metered == nil {
 		return nil
 	}
 	var shape cell.Shape

@@ -8,8 +8,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/usage"
 )
 
 // gatesOf lists each time that a gate ran.
@@ -19,7 +21,7 @@ func gatesOf(run *history.Run) (all []Gate) {
 		gate := Gate{
 			Model: planned.Model, Probes: planned.Probes, Rounds: planned.Rounds, OwnScript: planned.Script != "",
 			AfterAttempts: gateRun.After, Requests: len(gateRun.Exchanges),
-			Spent: Spent{Tokens: opt.Of(gateRun.Spend.Tokens), USD: gateRun.Spend.Dollars()},
+			Spent: usage.Amount{Tokens: opt.Of(gateRun.Spend.Tokens), USD: gateRun.Spend.Dollars()},
 		}
 		for _, arm := range planned.Arms {
 			gate.Arms = append(gate.Arms, run.Manifest.Arms[arm].Name)
@@ -53,7 +55,7 @@ func gateNotes(all []Gate) (notes []string) {
 	}
 	if uncounted > 0 {
 		notes = append(notes, fmt.Sprintf("The usage of %s never came, so what was spent may be more than shown. The abort probe hangs up on purpose.",
-			english.Plural(uncounted, "gate request", "")))
+			phrase.Count(uncounted, "gate request")))
 	}
 	return notes
 }
@@ -62,14 +64,14 @@ func describeGate(gate Gate) string {
 	verdict := event.GateVerdict(gate.Verdict.Or(""))
 	outcome := map[event.GateVerdict]string{event.GatePass: "passed", event.GateFail: "failed", event.GateInconclusive: "was inconclusive", "": "did not finish"}[verdict]
 	if gate.AfterAttempts > 0 {
-		outcome += " on resuming after " + english.Plural(gate.AfterAttempts, "attempt", "")
+		outcome += " on resuming after " + phrase.Count(gate.AfterAttempts, "attempt")
 	}
 	probes := make([]string, len(gate.Probes))
 	for i, probe := range gate.Probes {
 		probes[i] = string(probe)
 	}
 	text := fmt.Sprintf("The gate on %s for %s %s (%s; %s%s).", gate.Model, english.WordSeries(gate.Arms, "and"), outcome,
-		strings.Join(probes, ", "), english.Plural(gate.Rounds, "round", ""), map[bool]string{true: "; the study's own script"}[gate.OwnScript])
+		strings.Join(probes, ", "), phrase.Count(gate.Rounds, "round"), map[bool]string{true: "; the study's own script"}[gate.OwnScript])
 	if verdict == event.GateFail && gate.AfterAttempts > 0 {
 		text += " The server may already have been faulty during those attempts, which still count."
 	}

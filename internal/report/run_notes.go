@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -80,13 +80,13 @@ func runNotes(run *history.Run) []string {
 	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+endings.String()+".")
 	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+lost.String()+".")
 	note(len(helpers) > 0, "Requests to helper models are counted: "+helpers.String()+".")
-	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", english.Plural(malformed, "attempt", "")))
-	note(retried > 0, fmt.Sprintf("The meter rode out %s.", english.Plural(retried, "provider error", "")))
-	note(inFlight(run) > 0, fmt.Sprintf("What was spent leaves out %s in flight when a runner was killed%s.", english.Plural(inFlight(run), "request", ""),
+	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", phrase.Count(malformed, "attempt")))
+	note(retried > 0, fmt.Sprintf("The meter rode out %s.", phrase.Count(retried, "provider error")))
+	note(inFlight(run) > 0, fmt.Sprintf("What was spent leaves out %s in flight when a runner was killed%s.", phrase.Count(inFlight(run), "request"),
 		map[bool]string{false: ", or still in flight"}[run.Sealed]))
-	note(unknownUsage > 0, fmt.Sprintf("The final usage of %s never came, so what was spent may be more than shown.", english.Plural(unknownUsage, "request", "")))
-	note(unnamed > 0, fmt.Sprintf("%s named no model, so the model that answered could not be checked.", english.Plural(unnamed, "reply", "replies")))
-	note(blocked > 0, fmt.Sprintf("The meter turned away %s for operations that it cannot meter.", english.Plural(blocked, "request", "")))
+	note(unknownUsage > 0, fmt.Sprintf("The final usage of %s never came, so what was spent may be more than shown.", phrase.Count(unknownUsage, "request")))
+	note(unnamed > 0, fmt.Sprintf("%s named no model, so the model that answered could not be checked.", phrase.Count(unnamed, "reply")))
+	note(blocked > 0, fmt.Sprintf("The meter turned away %s for operations that it cannot meter.", phrase.Count(blocked, "request")))
 	return notes
 }
 

@@ -66,15 +66,7 @@ func (p page) evidence(r Report) {
 func (p page) arms(arms []ArmTotals, measure metric.Metric) {
 	rows := make([][]string, len(arms))
 	for i, arm := range arms {
-		perSolved := dollars(arm.PerSolved.USD)
-		if measure == metric.Tokens {
-			perSolved = tokens(arm.PerSolved.Tokens, " tokens")
-		}
-		if arm.Solved == 0 {
-			perSolved = "none solved"
-		}
-		solved := whole(arm.Solved) + " of " + whole(arm.Cells.Valid+arm.Cells.CostInvalid)
-		rows[i] = []string{arm.Name, solved, tokens(arm.Tokens.Total, ""), dollars(arm.USD), perSolved}
+		rows[i] = arm.Row(measure)
 	}
 	p.Gap()
 	p.Table([]doc.Column{doc.Left("Arm"), doc.Right("Solved"), doc.Right("Tokens"), doc.Right("Dollars"), doc.Right("Per solved task")}, rows)
@@ -105,11 +97,7 @@ func (p page) provenance(r Report) {
 	}
 	fact("Study", r.Study)
 	fact("Spent", r.DescribeSpent())
-	if sandbox := r.Sandbox.Or(""); sandbox == unisolatedSandbox {
-		fact("Sandbox", sandbox+" (not isolated)")
-	} else {
-		fact("Sandbox", sandbox)
-	}
+	fact("Sandbox", r.DescribeSandbox())
 	fact("Manifest", string(r.Manifest.Or("")))
 	fact("Head", string(r.Head.Or("")))
 }

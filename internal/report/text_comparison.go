@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 )
 
 func (p page) comparison(c verdict.Comparison, analysis manifest.Analysis) {
@@ -49,11 +48,8 @@ func inkOf(v verdict.Verdict) doc.Ink {
 }
 
 func (p page) intervals(c verdict.Comparison, margin float64) {
-	unit := "Dollars"
-	if c.Metric == metric.Tokens {
-		unit = "Tokens"
-	}
-	gate := func(blocker verdict.Blocker, threshold string) string {
+	unit := c.Metric.Info().Unit
+	outcome := func(blocker verdict.Blocker, threshold string) string {
 		if c.Claim.Blocked(blocker) {
 			return threshold + ": failed"
 		}
@@ -62,11 +58,11 @@ func (p page) intervals(c verdict.Comparison, margin float64) {
 	p.Table([]doc.Column{doc.Left(""), doc.Right("Change"), doc.Left("95% interval"), doc.Left("Gate")}, [][]string{
 		{
 			unit + " per solved task", ratioScale.estimate(c.PerSolved.Ratio), ratioScale.interval(c.PerSolved.Bounds),
-			gate(verdict.BlockSpend, "below 0%"),
+			outcome(verdict.BlockSpend, "below 0%"),
 		},
 		{
 			"Success, in points", pointScale.estimate(c.Success.Difference), pointScale.interval(c.Success.Bounds),
-			gate(verdict.BlockSuccess, "above "+pointScale.change(-margin, verdict.Exact)),
+			outcome(verdict.BlockSuccess, "above "+pointScale.change(-margin, verdict.Exact)),
 		},
 		{unit + " in total", ratioScale.estimate(c.Total.Ratio), ratioScale.interval(c.Total.Bounds), ""},
 	})

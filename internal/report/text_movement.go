@@ -8,17 +8,15 @@ import (
 
 	"paircheck/internal/analysis/movement"
 	"paircheck/internal/base/doc"
-	"paircheck/internal/evidence/metric"
 )
 
 func (p page) movement(m movement.Movement) {
-	unit := map[metric.Metric]string{metric.USD: "Dollars", metric.Tokens: "Tokens"}[m.Total.Metric]
 	var rows [][]string
 	for _, part := range m.Parts {
 		rows = append(rows, []string{movement.Titles[part.Name], part.Amount.String()})
 	}
 	p.Section(fmt.Sprintf("Why the spend of %s moved", m.Candidate))
-	p.Table([]doc.Column{doc.Left("Cause"), doc.Right(unit)}, append(rows, []string{"In all", m.Total.String()}))
+	p.Table([]doc.Column{doc.Left("Cause"), doc.Right(m.Total.Metric.Info().Unit)}, append(rows, []string{"In all", m.Total.String()}))
 	var tasks []string
 	for _, task := range m.Tasks {
 		tasks = append(tasks, fmt.Sprintf("%s (%s)", task.Name, task.Amount))

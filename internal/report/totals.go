@@ -8,6 +8,7 @@ import (
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -32,14 +33,17 @@ type ArmTotals struct {
 	// Tokens, USD and PerSolved cover valid cells, and are unknown if there are none.
 	Tokens    usage.Tokens         `json:"tokens"`
 	USD       opt.Value[money.USD] `json:"usd"`
-	PerSolved Spent                `json:"per_solved"`
+	PerSolved usage.Amount         `json:"per_solved"`
 	// Outside is what valid cells report having spent outside the meter. PerSolved includes it. What none reports is unknown.
-	Outside Spent `json:"outside"`
+	Outside usage.Amount `json:"outside"`
 	// FirstCacheRead is what the first requests of valid cells read from the provider's cache.
 	FirstCacheRead opt.Value[int64]      `json:"first_request_cache_read"`
 	SelfReported   opt.Value[CrossCheck] `json:"self_reported"`
 	Differences    []string              `json:"differences"`
 	Uses           []verdict.Use         `json:"uses"`
+
+	// inMetric is the spend per solved task in the study's metric.
+	inMetric opt.Value[int64]
 }
 
 // CrossCheck sets the agent's own count beside the meter's, over the valid cells that have both.
@@ -48,20 +52,20 @@ type CrossCheck struct {
 	Metered int64 `json:"metered"`
 }
 
-func totalsOf(arms []Arm, cells []cell.Cell) []ArmTotals {
+func totalsOf(arms []verdict.Arm, cells []cell.Cell, measure metric.Metric) []ArmTotals {
 	totals := make([]ArmTotals, len(arms))
 	for i, arm := range arms {
-		totals[i] = totalOf(arm, cells)
+		totals[i] = totalOf(arm, cells, measure)
 	}
 	return totals
 }
 
-func totalOf(arm Arm, cells []cell.Cell) ArmTotals {
+func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotals {
 	total := ArmTotals{
 		Name: arm.Name, Agent: opt.UnlessEmpty(arm.Agent), AgentVersion: opt.UnlessEmpty(arm.AgentVersion),
 		Model: opt.UnlessEmpty(arm.Model), Provider: opt.UnlessEmpty(arm.Provider), Differences: arm.Differences, Uses: arm.Uses,
 	}
-	firstReads := opt.Of[int64](0)
+	firstReads, spend := opt.Of[int64](0), int64(0)
 	tokens, usd, solvedAndValid := usage.None(), opt.Of[money.USD](0), 0
 	for i := range cells {
 		c := &cells[i]
@@ -77,8 +81,10 @@ func totalOf(arm Arm, cells []cell.Cell) ArmTotals {
 			total.Cells.Valid++
 			total.Solved += solved
 			solvedAndValid += solved
+			amount, _ := measure.Of(c)
+			spend += amount
 			tokens, usd = tokens.Add(c.Tokens), opt.Add(usd, c.USD)
-			total.Outside = Spent{Tokens: addKnown(total.Outside.Tokens, c.Outside.Tokens), USD: addKnown(total.Outside.USD, c.Outside.USD)}
+			total.Outside = usage.Amount{Tokens: addKnown(total.Outside.Tokens, c.Outside.Tokens), USD: addKnown(total.Outside.USD, c.Outside.USD)}
 			firstReads = opt.Add(firstReads, c.FirstCacheRead)
 			if reported, known := c.SelfReported.Get(); known {
 				sum := total.SelfReported.Or(CrossCheck{})
@@ -95,7 +101,8 @@ func totalOf(arm Arm, cells []cell.Cell) ArmTotals {
 	}
 	if total.Cells.Valid > 0 {
 		total.Tokens, total.USD, total.FirstCacheRead = tokens, usd, firstReads
-		total.PerSolved = Spent{
+		total.inMetric = share(opt.Of(spend), solvedAndValid)
+		total.PerSolved = usage.Amount{
 			Tokens: share(opt.Add(tokens.Total, opt.Of(total.Outside.Tokens.Or(0))), solvedAndValid),
 			USD:    share(opt.Add(usd, opt.Of(total.Outside.USD.Or(0))), solvedAndValid),
 		}
@@ -132,7 +139,7 @@ type Exclusion struct {
 	MoreTasks bool     `json:"more_tasks"`
 }
 
-func exclusionsOf(arms []Arm, cells []cell.Cell) []Exclusion {
+func exclusionsOf(arms []verdict.Arm, cells []cell.Cell) []Exclusion {
 	type key struct {
 		arm    string
 		status cell.Status
@@ -160,7 +167,9 @@ func exclusionsOf(arms []Arm, cells []cell.Cell) []Exclusion {
 			}
 		}
 	}
-	place := func(e Exclusion) int { return slices.IndexFunc(arms, func(arm Arm) bool { return arm.Name == e.Arm }) }
+	place := func(e Exclusion) int {
+		return slices.IndexFunc(arms, func(arm verdict.Arm) bool { return arm.Name == e.Arm })
+	}
 	slices.SortStableFunc(exclusions, func(a, b Exclusion) int { return cmp.Or(place(a)-place(b), b.Cells-a.Cells) })
 	return exclusions
 }

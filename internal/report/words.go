@@ -6,7 +6,11 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 )
 
 // Banners returns what a reader must know before any number.
@@ -89,7 +93,7 @@ func (r Report) Setup() (lines []string) {
 	return lines
 }
 
-func describeOutside(spent Spent) string {
+func describeOutside(spent usage.Amount) string {
 	switch {
 	case !spent.USD.Known():
 		return tokens(spent.Tokens, " tokens") + ", at an unknown price,"
@@ -161,4 +165,22 @@ func (r Report) DescribeSpent() string {
 		amounts = append(amounts, "none of it real")
 	}
 	return strings.Join(amounts, ", ")
+}
+
+// Row returns the arm's name, cells solved, tokens, dollars and spend per solved task.
+func (a ArmTotals) Row(measure metric.Metric) []string {
+	perSolved := unknown
+	if amount, known := a.inMetric.Get(); known {
+		perSolved = measure.WithNoun(measure.Info().Format(amount))
+	} else if a.Solved == 0 {
+		perSolved = "none solved"
+	}
+	solved := whole(a.Solved) + " of " + whole(a.Cells.Valid+a.Cells.CostInvalid)
+	return []string{a.Name, solved, tokens(a.Tokens.Total, ""), dollars(a.USD), perSolved}
+}
+
+// DescribeSandbox names the sandbox's level. It is empty for results from elsewhere.
+func (r Report) DescribeSandbox() string {
+	level := r.Sandbox.Or("")
+	return level + phrase.When(level == manifest.Unisolated, " (not isolated)")
 }

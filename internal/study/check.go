@@ -14,7 +14,6 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
 )
@@ -115,7 +114,7 @@ func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	}
 	if a.Route != nil {
 		if err := a.Route.Validate(); err != nil {
-			problems.At(a.Pos("route"), "route: "+err.Error(), "see docs/proof.md for its form")
+			problems.At(a.Pos("route"), "route: "+err.Error(), "see docs/routes.md for its form")
 		}
 		refuse(a.Route.IsPreset() && !canary, "route", "a preset runs only once a canary has observed it", "remove `canary: false`")
 	}
@@ -170,8 +169,9 @@ func (s *Study) CheckPrices(prices price.Table, resolve func(arm int, model stri
 	var problems problem.List
 	for _, task := range s.Tasks {
 		need := "dollars are the metric"
-		if s.Analysis.Metric != metric.USD {
-			if need = "a limit is in dollars"; !s.Budget.USD.Known() && !s.limits.usd.Known() && !task.limits.usd.Known() {
+		if !s.Analysis.Metric.Info().Priced {
+			need = "a limit is in dollars"
+			if !s.Budget.USD.Known() && !s.limits.usd.Known() && !task.limits.usd.Known() {
 				continue
 			}
 		}

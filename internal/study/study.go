@@ -100,7 +100,7 @@ func Load(path string) (*Study, error) {
 	}
 	s := &Study{
 		File: path, Dir: filepath.Dir(paths.Real(path)), Repetitions: 3, Canary: true, Outage: time.Minute, Prices: price.Table{}, ownPrices: map[string]bool{},
-		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: manifest.DefaultMargin},
+		Analysis: manifest.DefaultAnalysis(),
 		lines:    lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)
@@ -168,7 +168,7 @@ func (s *Study) readSandbox(n yamlfile.Node) {
 
 func (s *Study) readAnalysis(n yamlfile.Node) {
 	n.Map(yamlfile.Keys{
-		"metric": func(n yamlfile.Node) { s.Analysis.Metric = yamlfile.Choice(n, metric.USD, metric.Tokens) },
+		"metric": func(n yamlfile.Node) { s.Analysis.Metric = yamlfile.Choice(n, metric.All()...) },
 		"scope":  func(n yamlfile.Node) { s.Analysis.Scope = yamlfile.Choice(n, manifest.ScopeTasks, manifest.ScopeSuite) },
 		"looks":  func(n yamlfile.Node) { s.Analysis.Looks = n.Bool() },
 		"review": func(n yamlfile.Node) { s.Analysis.Review = n.Bool() },

@@ -97,7 +97,7 @@ arms:
 		"Do it.\n", "Be brief.\n\nDo that.\n", "low", "2m0s",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || s.Limits(task).USD != manifest.CapOf(50*money.Cent) {
-		t.Errorf("%s, with a cap of %s", diff, s.Limits(task).USD)
+		t.Errorf("%s, with a cap of %v", diff, s.Limits(task).USD)
 	}
 }
 

@@ -38,6 +38,7 @@ func (Adapter) Traits() agent.Traits {
 		OwnedFlags:      []string{"--api", "--model", "--effort", "--max-turns", "--no-tools"},
 		InstructionFile: "AGENTS.md",
 		StarterModel:    "claude-sonnet-4-6",
+		Answer:          agent.LatestAnswer("type", "assistant", "text"),
 	}
 }
 

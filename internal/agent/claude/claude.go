@@ -44,6 +44,7 @@ func (Adapter) Traits() agent.Traits {
 		PermissionFlags: []string{"--permission-mode", "--dangerously-skip-permissions", "--tools"},
 		InstructionFile: "CLAUDE.md",
 		StarterModel:    "claude-sonnet-4-6",
+		Answer:          agent.LatestAnswer("type", "result", "result"),
 	}
 }
 

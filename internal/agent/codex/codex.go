@@ -31,6 +31,7 @@ func (Adapter) Traits() agent.Traits {
 		},
 		InstructionFile: "AGENTS.md",
 		StarterModel:    "gpt-5.5",
+		Answer:          agent.LatestAnswer("item.type", "agent_message", "item.text"),
 	}
 }
 

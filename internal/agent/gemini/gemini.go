@@ -30,6 +30,7 @@ func (Adapter) Traits() agent.Traits {
 		},
 		InstructionFile: "GEMINI.md",
 		StarterModel:    "gemini-2.5-pro",
+		Answer:          readAnswer,
 	}
 }
 

@@ -1,6 +1,8 @@
 package gemini
 
 import (
+	"github.com/tidwall/gjson"
+
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
@@ -65,4 +67,15 @@ func (*dialect) Busy() bool { return false }
 
 func (d *dialect) SelfReport(agent.End) event.SelfReport {
 	return event.SelfReport{Usage: d.usage, TurnLimit: d.turnLimit}
+}
+
+// readAnswer joins the pieces that the model said after its last tool call.
+func readAnswer(answer string, line gjson.Result) string {
+	switch {
+	case line.Get("type").Str == "tool_use":
+		return ""
+	case line.Get("role").Str == "assistant":
+		return answer + line.Get("content").Str
+	}
+	return answer
 }

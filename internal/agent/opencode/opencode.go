@@ -31,6 +31,7 @@ func (Adapter) Traits() agent.Traits {
 		},
 		InstructionFile: "AGENTS.md",
 		StarterModel:    "claude-sonnet-4-6",
+		Answer:          agent.LatestAnswer("type", "text", "part.text"),
 	}
 }
 

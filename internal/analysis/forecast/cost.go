@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/manifest"
@@ -42,7 +43,7 @@ type Cost struct {
 	Expected opt.Value[money.USD] `json:"expected_usd"`
 }
 
-func (d Design) mostPerCell() int { return 1 + d.Retries + manifest.MaxReplacements }
+func (d Design) mostPerCell() int { return 1 + d.Retries + method.Of(d.Analysis).Replacements }
 
 func (d Design) cellsAt(tasks, repetitions int) int { return tasks * repetitions * len(d.Arms) }
 

@@ -8,33 +8,27 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/phrase"
-	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
-)
-
-const (
-	width  = 80
-	indent = 12
 )
 
 // Text returns the forecast for people: the answer first, then what it rests on.
 func (f Forecast) Text() string {
-	var out strings.Builder
+	page := doc.NewLines(80)
 	write := func(label string, paragraphs ...string) {
 		for _, paragraph := range paragraphs {
 			if paragraph != "" {
-				out.WriteString(wrap(label, paragraph))
-				label = phrase.When(label != "", " ")
+				page.Paragraph(doc.Plain, fmt.Sprintf("%-12s", label), paragraph)
+				label = ""
 			}
 		}
 	}
-	write("", fmt.Sprintf("Plan for %s: %s, %s.", f.Study, f.Size, phrase.Count(len(f.Arms), "arm")))
-	out.WriteString("\n")
-	write("", f.answer())
-	out.WriteString("\n")
+	page.Printf("Plan for %s: %s, %s.", f.Study, f.Size, phrase.Count(len(f.Arms), "arm"))
+	page.Gap()
+	page.Printf("%s", f.answer())
+	page.Gap()
 	write("Attempts", f.attempts())
 	write("Cost", f.ceiling(), f.coverage(), f.expected())
 	if p := f.Power; p != nil {
@@ -47,12 +41,12 @@ func (f Forecast) Text() string {
 		write("Noise", f.Noise.text())
 	}
 	if len(f.Warnings) > 0 {
-		out.WriteString("\n")
+		page.Gap()
 	}
 	for _, warning := range f.Warnings {
 		write("Warning", warning)
 	}
-	return out.String()
+	return page.String()
 }
 
 func (f Forecast) answer() string {
@@ -98,7 +92,7 @@ func (f Forecast) ceiling() string {
 		return fmt.Sprintf("At most %s, set by total_usd. %s", ceiling, caps)
 	}
 	return fmt.Sprintf("At most %s, set by attempt_usd. %s", ceiling, caps) +
-		phrase.When(!c.Total.Known() && f.Analysis.Metric == metric.Tokens, " They hold only for models that have a price.")
+		phrase.When(!c.Total.Known() && !f.Analysis.Metric.Info().Priced, " They hold only for models that have a price.")
 }
 
 func (f Forecast) coverage() string {
@@ -149,24 +143,4 @@ func percent(chance float64) string {
 		return "over 99%"
 	}
 	return fmt.Sprintf("about %.0f%%", math.Floor(math.Round(1000*chance)/10))
-}
-
-// wrap breaks a paragraph into lines, beside its label if it has one.
-func wrap(label, paragraph string) string {
-	var lines, margin string
-	if label != "" {
-		label, margin = fmt.Sprintf("%-*s", indent, label), strings.Repeat(" ", indent)
-	}
-	line := label
-	for i, word := range strings.Fields(termtext.Line(paragraph)) {
-		switch {
-		case i == 0:
-			line += word
-		case len(line)+1+len(word) > width:
-			lines, line = lines+line+"\n", margin+word
-		default:
-			line += " " + word
-		}
-	}
-	return lines + line + "\n"
 }

@@ -6,11 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
-	"github.com/dustin/go-humanize"
-
-	"paircheck/internal/base/money"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
 )
@@ -32,25 +28,17 @@ type Part struct {
 	Amount Amount `json:"amount"`
 }
 
-// Amount is a signed number of tokens, or of billionths of a dollar. JSON has tokens or dollars.
+// Amount is a signed amount of a metric.
 type Amount struct {
 	Value  int64
 	Metric metric.Metric
 }
 
 // MarshalJSON writes the amount in its metric's unit.
-func (a Amount) MarshalJSON() ([]byte, error) {
-	if a.Metric == metric.Tokens {
-		return strconv.AppendInt(nil, a.Value, 10), nil
-	}
-	return money.USD(a.Value).MarshalJSON()
-}
+func (a Amount) MarshalJSON() ([]byte, error) { return []byte(a.Metric.Info().Decimal(a.Value)), nil }
 
 func (a Amount) String() string {
-	text := money.USD(a.Value).String()
-	if a.Metric == metric.Tokens {
-		text = humanize.Comma(a.Value)
-	}
+	text := a.Metric.Info().Format(a.Value)
 	if a.Value > 0 {
 		return "+" + text
 	}

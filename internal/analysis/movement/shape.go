@@ -86,7 +86,8 @@ func costs(exchange history.Exchange, sentBefore int64, prices price.Table, meas
 			reply.Usage[i] = pass
 		}
 		spend := prices.Spend(exchange.Request.Model, reply)
-		return in(measure, spend), !spend.Unpriced
+		amount, _ := measure.OfSpend(spend)
+		return amount, !spend.Unpriced
 	}
 	input, _ = costWith(0)
 	unmissed, _ = costWith(sentBefore)
@@ -94,12 +95,6 @@ func costs(exchange history.Exchange, sentBefore int64, prices price.Table, meas
 	if !priced {
 		unmissed, cached = input, input
 	}
-	return in(measure, exchange.Spend), input, unmissed, cached
-}
-
-func in(measure metric.Metric, spend usage.Spend) int64 {
-	if measure == metric.Tokens {
-		return spend.Tokens
-	}
-	return int64(spend.USD)
+	whole, _ = measure.OfSpend(exchange.Spend)
+	return whole, input, unmissed, cached
 }

@@ -2,13 +2,11 @@ package reconcile
 
 import (
 	"fmt"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 
+	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
-	"paircheck/internal/base/termtext"
 )
 
 // Result is what `paircheck reconcile` prints. Its JSON form is a public contract.
@@ -32,29 +30,28 @@ func (s Standing) Result(given int) Result {
 
 // Text returns a table for each export.
 func (r Result) Text() string {
-	var text strings.Builder
+	const minute = "2006-01-02 15:04"
+	page := doc.NewLines(0)
 	for _, c := range r.Exports {
-		fmt.Fprintf(&text, "%s.\n\n", c.headline())
-		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "From (UTC)\tTo\tModel\tMeasure\tLedger\tProvider\tResult")
-		const minute = "2006-01-02 15:04"
+		var rows [][]string
 		for _, row := range c.Rows {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", row.Start.Format(minute), row.End.Format(minute), row.Model, row.Measure, row.columns())
+			rows = append(rows, row.after(row.Start.Format(minute), row.End.Format(minute), string(row.Model), row.Measure))
 		}
-		fmt.Fprintf(table, "Total\t\t\t\t%s\n", c.Total.columns())
-		_ = table.Flush() // a Builder cannot fail
-		text.WriteString("\n")
+		page.Printf("%s.", c.headline())
+		page.Gap()
+		page.Grid("", doc.Columns("From (UTC)", "To", "Model", "Measure", "Ledger", "Provider", "Result"), append(rows, c.Total.after("Total", "", "", "")))
+		page.Gap()
 		for _, note := range c.Notes {
-			text.WriteString(note + "\n")
+			page.Printf("%s", note)
 		}
 	}
-	fmt.Fprintf(&text, "Tolerance: %s.\n", r.Tolerance)
+	page.Printf("Tolerance: %s.", r.Tolerance)
 	if r.Billed {
-		text.WriteString("The run's dollars count as billed.\n")
+		page.Printf("The run's dollars count as billed.")
 	} else {
-		fmt.Fprintf(&text, "The run's dollars do not count as billed: %s.\n", r.NotBilled)
+		page.Printf("The run's dollars do not count as billed: %s.", r.NotBilled)
 	}
-	return termtext.Lines(text.String())
+	return page.String()
 }
 
 func (c Comparison) headline() string {
@@ -65,7 +62,8 @@ func (c Comparison) headline() string {
 	return fmt.Sprintf("The %s export from %s %s", c.Kind, c.Provider, finding)
 }
 
-func (f Figures) columns() string {
+// after returns a table's row: the first fields, and then the figures.
+func (f Figures) after(first ...string) []string {
 	gap := Quantity{f.Provider.count - f.Ledger.count, f.Ledger.dollars}
 	result := "match"
 	if !f.Matches && gap.count > 0 {
@@ -73,7 +71,7 @@ func (f Figures) columns() string {
 	} else if !f.Matches {
 		result = "shortfall of " + Quantity{-gap.count, gap.dollars}.String()
 	}
-	return fmt.Sprintf("%s\t%s\t%s", f.Ledger, f.Provider, result)
+	return append(first, f.Ledger.String(), f.Provider.String(), result)
 }
 
 func (q Quantity) String() string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/opt"
@@ -94,10 +95,7 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 	if len(pairs) == 0 {
 		return verdict.Review{Done: true, Summary: "no pair of outputs could be compared"}
 	}
-	estimate := stats.AcrossTasks
-	if analysis.Scope == manifest.ScopeSuite {
-		estimate = stats.WithinSuite
-	}
+	estimate := method.Of(analysis).Estimators[analysis.Scope]
 	passed := true
 	gate := func(severity int) string {
 		byTask := make([]stats.Task, tasks)

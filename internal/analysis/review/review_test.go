@@ -32,7 +32,7 @@ func TestResolve(t *testing.T) {
 
 // study has the arms a, b and c, and a review that has begun. A cell's ID is its arm and its task's number.
 func study(tasks int) (*history.Run, []cell.Cell) {
-	m := manifest.Manifest{Arms: []manifest.Arm{{Name: "a"}, {Name: "b"}, {Name: "c"}}, Analysis: manifest.Analysis{Margin: 0.1}}
+	m := manifest.Manifest{Arms: []manifest.Arm{{Name: "a"}, {Name: "b"}, {Name: "c"}}, Analysis: manifest.DefaultAnalysis()}
 	var cells []cell.Cell
 	for task := range tasks {
 		m.Tasks = append(m.Tasks, manifest.Task{Name: fmt.Sprint(task), Specs: make([]manifest.Spec, len(m.Arms))})

@@ -1,10 +1,6 @@
 package stats
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/stat/distuv"
-)
+import "math"
 
 // Outlook is the noise that a study is expected to have, if its arms solve equally many tasks.
 type Outlook struct {
@@ -23,11 +19,11 @@ func (o Outlook) DetectableSaving(alpha float64) float64 {
 
 // SpendChance is the chance of passing the spend gate with this true saving.
 func (o Outlook) SpendChance(saving, alpha float64) float64 {
-	t := distuv.StudentsT{Sigma: 1, Nu: max(1, o.Freedom)}
+	freedom := max(1, o.Freedom)
 	if o.SE == 0 {
 		return 1
 	}
-	return t.CDF(-math.Log(1-saving)/o.SE - t.Quantile(1-alpha))
+	return studentCDF(-math.Log(1-saving)/o.SE-student(1-alpha, freedom), freedom)
 }
 
 // SuccessChance is the chance of passing the success gate.
@@ -35,7 +31,7 @@ func (o Outlook) SuccessChance(margin, alpha float64) float64 {
 	room := margin + scoreBound(0, o.Variance, float64(o.Units), alpha)
 	switch {
 	case o.Variance > 0:
-		return distuv.UnitNormal.CDF(room / math.Sqrt(o.Variance/float64(o.Units)))
+		return normalCDF(room / math.Sqrt(o.Variance/float64(o.Units)))
 	case room > 0:
 		return 1
 	}
@@ -44,5 +40,5 @@ func (o Outlook) SuccessChance(margin, alpha float64) float64 {
 
 // CautiousSE is an upper confidence limit of SE, to plan with: a small pilot often understates the noise.
 func (r Ratio) CautiousSE() float64 {
-	return r.SE * math.Sqrt(r.Freedom/distuv.ChiSquared{K: r.Freedom}.Quantile(1-Power))
+	return r.SE * math.Sqrt(r.Freedom/chiSquared(1-Power, r.Freedom))
 }

@@ -3,8 +3,6 @@ package stats
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"paircheck/internal/base/opt"
 )
 
@@ -143,5 +141,3 @@ func (s *sample) taskVariance(task *summary, b basis) (variance, freedom float64
 	}
 	return variance, spends - 1, None
 }
-
-func student(p, freedom float64) float64 { return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(p) }

@@ -3,8 +3,6 @@ package stats
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"paircheck/internal/base/opt"
 )
 
@@ -82,5 +80,3 @@ func scoreBound(mean, variance, units, alpha float64) float64 {
 // AllPassBound is the lower bound on success when both arms solve everything, with this many tasks or pairs.
 // No outcome has a higher one, unless the candidate solves more than the control.
 func AllPassBound(units int, alpha float64) float64 { return scoreBound(0, 0, float64(units), alpha) }
-
-func normal(p float64) float64 { return distuv.UnitNormal.Quantile(p) }

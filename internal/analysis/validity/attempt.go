@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"slices"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 )
 
 // Solved reports whether the checker passed. How the agent ended has no say.
@@ -20,6 +20,10 @@ func Solved(attempt *history.Attempt) bool {
 
 // Reasons returns everything that is wrong with a finished attempt.
 func Reasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
+	return method.Of(m.Analysis).Counted(allReasons(m, attempt))
+}
+
+func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	receipt := attempt.Receipt
 	switch {
 	case receipt.Ending == event.LaunchFailed:
@@ -35,12 +39,12 @@ func Reasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	} else {
 		reasons = meteredReasons(m, attempt)
 	}
-	reasons = append(reasons, accountReasons(receipt)...)
+	reasons = append(reasons, selfReportReasons(receipt)...)
 	check := receipt.Check
 	if unjudged := check == nil || check.NoOutcome || event.CannotJudge(check.ExitCode) && event.CannotJudge(check.Untouched); unjudged && !attempt.Cell.IsCanary() {
 		reasons = append(reasons, cell.CheckerFault)
 	}
-	if m.Analysis.Metric == metric.USD && attempt.Spend.Unpriced {
+	if m.Analysis.Metric.Info().Priced && attempt.Spend.Unpriced {
 		unpriced := attempt.Cell.Spec.Bound()
 		if at := slices.IndexFunc(attempt.Exchanges, func(e history.Exchange) bool { return e.Spend.Unpriced }); at >= 0 {
 			unpriced = cmp.Or(attempt.Exchanges[at].Reply.Model, attempt.Exchanges[at].Request.Model)

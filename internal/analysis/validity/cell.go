@@ -3,11 +3,11 @@ package validity
 import (
 	"slices"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
-	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
 )
@@ -47,7 +47,7 @@ func Judge(run *history.Run, recorded *history.Cell) (judged cell.Cell, done boo
 			if !replacedFreely(attempt, reasons) {
 				replaced++
 			}
-			done = replaced > manifest.MaxReplacements
+			done = replaced > method.Of(m.Analysis).Replacements
 			continue
 		}
 		completed, kept, lostTo = append(completed, attempt), appendNew(kept, reasons...), nil

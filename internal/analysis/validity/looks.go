@@ -15,7 +15,7 @@ type NextLook struct {
 	Stopped string
 }
 
-// NextLookOf derives a run's horizon from its cells alone, so no one chooses where it stops.
+// NextLookOf follows from a run's cells alone, so no one chooses where it stops.
 func NextLookOf(run *history.Run) NextLook {
 	m := &run.Manifest
 	if !m.Analysis.Looks {

@@ -12,8 +12,8 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// accountReasons returns what the agent's own output, and the state that it left, show to be wrong.
-func accountReasons(receipt *event.Receipt) []cell.Reason {
+// selfReportReasons returns what the agent's own output, and the state that it left, show to be wrong.
+func selfReportReasons(receipt *event.Receipt) []cell.Reason {
 	var reasons []cell.Reason
 	for _, hook := range slices.Sorted(maps.Keys(receipt.SelfReport.Hooks)) {
 		if receipt.SelfReport.Hooks[hook].Broken > 0 {

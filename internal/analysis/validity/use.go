@@ -3,6 +3,7 @@ package validity
 import (
 	"strings"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/history"
@@ -51,5 +52,5 @@ func CanaryFailures(m *manifest.Manifest, canary *history.Attempt) []cell.Reason
 			reasons = append(reasons, cell.ChangeUnused.With(string(tool)))
 		}
 	}
-	return reasons
+	return method.Of(m.Analysis).Counted(reasons)
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 )
 
-// Blocker names a gate that a claim did not pass.
+// Blocker names a condition that a claim does not meet.
 type Blocker string
 
 // The blockers.
@@ -43,11 +44,13 @@ type Claim struct {
 // Blocked reports whether this blocker stands in the way.
 func (c Claim) Blocked(by Blocker) bool { return slices.Contains(c.BlockedBy, by) }
 
-// conditions is all that a claim must pass. An objection says what is wrong, or is empty.
-var conditions = []struct {
+// condition is something that a claim must meet. Its objection says what is wrong, or is empty.
+type condition struct {
 	name      Blocker
 	objection func(*finding) string
-}{
+}
+
+var conditions = []condition{
 	{BlockSpend, (*finding).spendObjection},
 	{BlockSuccess, (*finding).successObjection},
 	{BlockUnfinished, func(f *finding) string {
@@ -78,16 +81,19 @@ var conditions = []struct {
 func (f *finding) claim() Claim {
 	claim := Claim{Why: map[Blocker]string{}}
 	var names []string
-	for _, gate := range conditions {
-		if objection := gate.objection(f); objection != "" {
-			claim.BlockedBy = append(claim.BlockedBy, gate.name)
-			claim.Why[gate.name] = objection
-			names = append(names, string(gate.name))
+	for _, condition := range conditions {
+		if !method.Of(f.Analysis).Blocks(string(condition.name)) {
+			continue
+		}
+		if objection := condition.objection(f); objection != "" {
+			claim.BlockedBy = append(claim.BlockedBy, condition.name)
+			claim.Why[condition.name] = objection
+			names = append(names, string(condition.name))
 		}
 	}
 	claim.Allowed = len(names) == 0
 	claim.Text = phrase.When(!claim.Allowed, "No saving may be claimed (blocked by "+strings.Join(names, ", ")+"). Observed: ") +
-		f.statement() + " " + f.conditions()
+		f.statement() + " " + f.circumstances()
 	return claim
 }
 
@@ -134,7 +140,7 @@ func (f *finding) successObjection() string {
 		points(-lower, Up), phrase.When(f.dropped.passesSuccess(margin), onceFilledIn), points(margin, Exact), f.shortfall())
 }
 
-// shortfall names the least size for the success gate, if the study is below it.
+// shortfall names the least size for the success condition, if the study is below it.
 func (f *finding) shortfall() string {
 	units, unit := f.result.Tasks, "task"
 	if f.Analysis.Scope == manifest.ScopeSuite {

@@ -1,9 +1,9 @@
 package verdict
 
 import (
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/opt"
-	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 )
 
@@ -24,7 +24,7 @@ type Comparison struct {
 	MostInfluential opt.Value[Influence] `json:"most_influential"`
 	// Missing is unknown if nothing is missing, so that there was only one analysis.
 	Missing opt.Value[Missing] `json:"missing"`
-	// Needed is the size of a new study that would probably settle the failed gates, where that can be said.
+	// Needed is the size of a new study that would probably settle the failed conditions, where that can be said.
 	Needed   opt.Value[Size] `json:"needed"`
 	Warnings []string        `json:"warnings"`
 }
@@ -56,7 +56,7 @@ func Compare(study Study) []Comparison {
 			vanishes := func(changed Study, differs bool) bool {
 				return differs && !find(changed, pairing{arrange(changed.Cells, changed.Arms), candidate, p.measure, p.complete}).result.passesSpend()
 			}
-			f.savesOnlyWarm = p.measure == metric.USD && vanishes(study.cold())
+			f.savesOnlyWarm = p.measure.Info().Priced && vanishes(study.cold())
 			f.savesOnlyReported = vanishes(study.meteredControl())
 		}
 		comparisons = append(comparisons, f.comparison(cells.tasks))
@@ -74,7 +74,7 @@ func Measure(study Study) []stats.Estimates {
 	return all
 }
 
-// finding is the facts of one comparison, from which its gates and its words follow.
+// finding is the facts of one comparison, from which its claim and its words follow.
 type finding struct {
 	Study
 	control, candidate Arm
@@ -85,7 +85,7 @@ type finding struct {
 	missing         opt.Value[Missing]
 	// dollarRatio is dollars per solved task. It is only worked out for a saving in tokens.
 	dollarRatio opt.Value[float64]
-	// savesOnlyWarm says that the spend gate fails once carried-over cache reads are repriced.
+	// savesOnlyWarm says that the spend condition fails once carried-over cache reads are repriced.
 	savesOnlyWarm bool
 	// savesOnlyReported says that it fails without what the control reports having spent outside the meter.
 	savesOnlyReported bool
@@ -114,14 +114,11 @@ func find(study Study, p pairing) *finding {
 }
 
 func (f *finding) estimate(tasks []stats.Task) stats.Estimates {
-	if f.Analysis.Scope == manifest.ScopeSuite {
-		return stats.WithinSuite(tasks, f.alpha)
-	}
-	return stats.AcrossTasks(tasks, f.alpha)
+	return method.Of(f.Analysis).Estimators[f.Analysis.Scope](tasks, f.alpha)
 }
 
 func (f *finding) savesTokens() bool {
-	return f.Analysis.Metric == metric.Tokens && f.result.passesSpend()
+	return f.Analysis.Metric.Info().StandsForDollars && f.result.passesSpend()
 }
 
 func (f *finding) comparison(taskNames []string) Comparison {

@@ -5,17 +5,12 @@ import (
 	"math"
 	"strings"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/evidence/manifest"
 )
 
 // LastLook is the look that comes after all tasks.
 const LastLook = 3
-
-// tail is how often one end of a 95% interval is wrong.
-const tail = 0.025
-
-// lookTails are O'Brien and Fleming's levels. The chance that a bound is wrong at any of the three looks is tail.
-var lookTails = [LastLook]float64{0.0021, 0.0097, 0.0215}
 
 // LookSizes returns after how many of a study's tasks each look comes. The last is all of them.
 func LookSizes(tasks int) []int { return []int{divideUp(tasks, 2), divideUp(3*tasks, 4), tasks} }
@@ -23,11 +18,12 @@ func LookSizes(tasks int) []int { return []int{divideUp(tasks, 2), divideUp(3*ta
 // Alpha is the error rate of one bound at a look, or at the end of the study if look is 0.
 // Candidates share it, so all bounds hold at once.
 func Alpha(a manifest.Analysis, look, candidates int) float64 {
-	alpha := tail
+	rules := method.Of(a)
+	alpha := rules.Tail
 	if look > 0 {
-		alpha = lookTails[look-1]
+		alpha = rules.LookTails[look-1]
 	} else if a.Looks {
-		alpha = lookTails[LastLook-1]
+		alpha = rules.LookTails[LastLook-1]
 	}
 	return alpha / float64(max(1, candidates))
 }

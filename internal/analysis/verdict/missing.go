@@ -60,7 +60,8 @@ func (p pairing) dropped() (tasks []stats.Task, incomplete int) {
 		pair.Candidate.Spend, candidateMetered = p.spendOf(candidate)
 		pair.OutcomeOnly = !controlMetered || !candidateMetered
 		judged := controlJudged && candidateJudged
-		if !judged || pair.OutcomeOnly || p.measure.OfSpend(candidate.Lost) > 0 || p.lostUnpriced(candidate) {
+		lost, lostKnown := p.measure.OfSpend(candidate.Lost)
+		if !judged || pair.OutcomeOnly || lost > 0 || !lostKnown {
 			incomplete++
 		}
 		return pair, judged
@@ -91,16 +92,18 @@ func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
 	if !metered {
 		spend = max(p.recorded(candidate), assumed)
 	}
-	lost := p.measure.OfSpend(candidate.Lost)
-	if p.lostUnpriced(candidate) {
+	seen, lostKnown := p.measure.OfSpend(candidate.Lost)
+	lost := float64(seen)
+	if !lostKnown {
 		lost = max(lost, assumed)
 	}
 	return stats.Run{Spend: spend + lost, Solved: solved && judged}
 }
 
-func (p pairing) recorded(c *cell.Cell) float64 { return p.measure.OfSpend(c.Recorded) }
-
-func (p pairing) lostUnpriced(c *cell.Cell) bool { return p.measure == metric.USD && c.Lost.Unpriced }
+func (p pairing) recorded(c *cell.Cell) float64 {
+	spend, _ := p.measure.OfSpend(c.Recorded)
+	return float64(spend)
+}
 
 // dearest returns each task's dearest valid cell in either arm, or the whole study's if it has none.
 func (p pairing) dearest() []float64 {

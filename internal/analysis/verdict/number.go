@@ -53,10 +53,7 @@ func change(m metric.Metric, ratio float64, rounding Rounding) string {
 		rounding = Down
 	case Nearest, Exact:
 	}
-	if m == metric.Tokens {
-		return Percent(1-ratio, rounding) + "% fewer"
-	}
-	return Percent(1-ratio, rounding) + "% less"
+	return Percent(1-ratio, rounding) + "% " + m.Info().Less
 }
 
 func points(fraction float64, rounding Rounding) string {

@@ -7,7 +7,6 @@ import (
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -20,11 +19,7 @@ func (f *finding) shiftedObjection() string {
 	unmeasured := 0
 	for i := range f.Cells {
 		c := &f.Cells[i]
-		measured := c.Outside.USD.Known()
-		if f.Analysis.Metric == metric.Tokens {
-			measured = c.Outside.Tokens.Known()
-		}
-		if c.Arm == f.candidate.Name && c.Status == cell.Valid && !measured {
+		if c.Arm == f.candidate.Name && c.Status == cell.Valid && !f.Analysis.Metric.Outside(c).Known() {
 			unmeasured++
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 )
 
 // sentence states the verdict with both bounds.
@@ -77,12 +76,9 @@ func (f *finding) spendClause() string {
 	}
 	moved, than := change(measure, ratio, Nearest), "than"
 	if ratio == 1 {
-		moved, than = "as much", "as"
+		moved, than = "as "+measure.Info().Much, "as"
 	}
-	if measure == metric.Tokens {
-		moved = strings.Replace(moved, "much", "many", 1) + " tokens"
-	}
-	return fmt.Sprintf("%s spent %s per solved task %s %s (%s)", f.candidate.Name, moved, than, f.control.Name, bound)
+	return fmt.Sprintf("%s spent %s per solved task %s %s (%s)", f.candidate.Name, measure.WithNoun(moved), than, f.control.Name, bound)
 }
 
 func (f *finding) successClause() string {
@@ -98,10 +94,10 @@ func (f *finding) successClause() string {
 		phrase.When(f.result.passesSuccess(f.Analysis.Margin), " although within the margin"))
 }
 
-// conditions is what a reader of the claim must know besides the bounds.
-func (f *finding) conditions() string {
-	measure := "tokens"
-	if f.Analysis.Metric == metric.USD {
+// circumstances is what a reader of the claim must know besides the bounds.
+func (f *finding) circumstances() string {
+	measure := strings.ToLower(f.Analysis.Metric.Info().Unit)
+	if f.Analysis.Metric.Info().Priced {
 		switch {
 		case f.Evidence == Imported:
 			measure = "dollars as imported"

@@ -52,7 +52,9 @@ func remedy(a manifest.Analysis, tasks, candidates int) string {
 		return "Widen analysis.margin: no practical size meets this one."
 	}
 	suite := Size{Tasks: max(tasks, stats.MinTasks)}
-	pairs := stats.AllPassMinimum(a.Margin, Alpha(manifest.Analysis{}, 0, candidates)).Or(units) // a suite has no looks
+	asSuite := a
+	asSuite.Looks = false
+	pairs := stats.AllPassMinimum(a.Margin, Alpha(asSuite, 0, candidates)).Or(units)
 	suite.Repetitions = max(LeastSuiteRepetitions, divideUp(pairs, suite.Tasks))
 	if a.Scope == manifest.ScopeSuite {
 		return fmt.Sprintf("Use at least %s.", suite)
@@ -61,7 +63,7 @@ func remedy(a manifest.Analysis, tasks, candidates int) string {
 		phrase.Count(max(units, stats.MinTasks), "task"), phrase.When(a.Looks, ", no looks"), suite)
 }
 
-// needed is the size at which an inconclusive comparison would probably pass both gates, were the estimates true.
+// needed is the size at which an inconclusive comparison would probably meet both conditions, were the estimates true.
 // It is unknown if they point away from a saving, or if only missing cells stand in the way.
 func (f *finding) needed() opt.Value[Size] {
 	if f.result.Verdict != Inconclusive || f.dropped.Verdict != Inconclusive || !f.Complete {

@@ -1,7 +1,12 @@
 // Package doc lays out what commands print: text for a terminal, Markdown and JSON. It makes all text safe to print.
 package doc
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"paircheck/internal/base/termtext"
+)
 
 // Format names a view.
 type Format string
@@ -48,10 +53,18 @@ type Column struct {
 // Left returns a column for words.
 func Left(heading string) Column { return Column{Heading: heading} }
 
+// Columns returns a column for words under each heading.
+func Columns(headings ...string) (columns []Column) {
+	for _, heading := range headings {
+		columns = append(columns, Left(heading))
+	}
+	return columns
+}
+
 // Right returns a column for numbers.
 func Right(heading string) Column { return Column{Heading: heading, Right: true} }
 
-// New starts a document in Markdown or, for any other format, in text.
+// NewDocument starts a document in Markdown or, for any other format, in text.
 func NewDocument(format Format, style Style) Document {
 	if format == Markdown {
 		m := &markdown{}
@@ -60,6 +73,35 @@ func NewDocument(format Format, style Style) Document {
 	screen := newTerminal(style)
 	return Document{screen, &screen.text}
 }
+
+// Lines is a document of plain lines, for a terminal only.
+type Lines struct{ *terminal }
+
+// NewLines starts one. Paragraphs wrap at width, or never if that is 0.
+func NewLines(width int) Lines { return Lines{newTerminal(Style{Width: width})} }
+
+// Printf writes one line.
+func (l Lines) Printf(format string, values ...any) {
+	l.Paragraph(Plain, "", fmt.Sprintf(format, values...))
+}
+
+// Block writes text whose line breaks are meant, with lead before each line.
+func (l Lines) Block(lead, text string) {
+	for line := range strings.Lines(termtext.Lines(text)) {
+		l.text.WriteString(lead + strings.TrimSuffix(line, "\n") + "\n")
+	}
+}
+
+// Quote writes another program's text, behind a bar that keeps it from passing for paircheck's own.
+func (l Lines) Quote(text string) { l.Block(Indent+"| ", text) }
+
+// Grid writes rows under headings, close together, and never as paragraphs.
+func (l Lines) Grid(lead string, columns []Column, rows [][]string) {
+	l.align(lead, "  ", columns, widthsOf(columns, rows), rows)
+}
+
+// String returns all that was written.
+func (l Lines) String() string { return l.text.String() }
 
 // Banner is a warning that every view puts above the verdicts.
 type Banner struct{ Label, Text string }

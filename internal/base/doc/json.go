@@ -14,10 +14,10 @@ import (
 )
 
 // WriteJSON writes a value as indented JSON that is safe to read in a terminal.
-func WriteJSON[T any](w io.Writer, value T) error {
+func WriteJSON[T any](w io.Writer, value T, options ...json.Options) error {
 	// Unlike Marshal, an Encoder streams, and ends with a newline.
 	encoder := jsontext.NewEncoder(controlEscaper{w}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return json.MarshalEncode(encoder, &value, json.Deterministic(true))
+	return json.MarshalEncode(encoder, &value, append(options, json.Deterministic(true))...)
 }
 
 // controlEscaper escapes the control characters that JSON allows in a string, since JSON is read in terminals too.

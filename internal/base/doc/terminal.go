@@ -81,44 +81,53 @@ func (p *terminal) Paragraph(color Ink, lead, text string) {
 
 // Table writes rows under headings or, if that is too wide, each row as a paragraph.
 func (p *terminal) Table(columns []Column, rows [][]string) {
-	headings := make([]string, len(columns))
-	widths := make([]int, len(columns))
-	total := len(Indent) - len(columnGap)
-	for i, c := range columns {
-		headings[i], widths[i] = c.Heading, columnsOf(c.Heading)
-		for _, row := range rows {
-			widths[i] = max(widths[i], columnsOf(termtext.Line(row[i])))
-		}
-		total += widths[i] + len(columnGap)
+	widths, total := widthsOf(columns, rows), len(Indent)-len(columnGap)
+	for _, width := range widths {
+		total += width + len(columnGap)
 	}
 	if p.style.Width > 0 && total > p.style.Width {
-		p.stack(headings, rows)
-		return
-	}
-	writeRow := func(color Ink, row []string) {
-		fields := make([]string, len(row))
-		for i, field := range row {
-			field = termtext.Line(field)
-			padding := strings.Repeat(" ", widths[i]-columnsOf(field))
-			fields[i] = field + padding
-			if columns[i].Right {
-				fields[i] = padding + field
-			}
-		}
-		p.text.WriteString(Indent + p.paint(color, strings.TrimRight(strings.Join(fields, columnGap), " ")) + "\n")
-	}
-	writeRow(Faint, headings)
-	for _, row := range rows {
-		writeRow(Plain, row)
+		p.stack(columns, rows)
+	} else {
+		p.align(Indent, columnGap, columns, widths, rows)
 	}
 }
 
-func (p *terminal) stack(headings []string, rows [][]string) {
+func widthsOf(columns []Column, rows [][]string) []int {
+	widths := make([]int, len(columns))
+	for i, c := range columns {
+		widths[i] = columnsOf(c.Heading)
+		for _, row := range rows {
+			widths[i] = max(widths[i], columnsOf(termtext.Line(row[i])))
+		}
+	}
+	return widths
+}
+
+func (p *terminal) align(lead, gap string, columns []Column, widths []int, rows [][]string) {
+	writeRow := func(color Ink, fieldAt func(int) string) {
+		fields := make([]string, len(columns))
+		for i, c := range columns {
+			field := termtext.Line(fieldAt(i))
+			padding := strings.Repeat(" ", widths[i]-columnsOf(field))
+			fields[i] = field + padding
+			if c.Right {
+				fields[i] = padding + field
+			}
+		}
+		p.text.WriteString(lead + p.paint(color, strings.TrimRight(strings.Join(fields, gap), " ")) + "\n")
+	}
+	writeRow(Faint, func(i int) string { return columns[i].Heading })
+	for _, row := range rows {
+		writeRow(Plain, func(i int) string { return row[i] })
+	}
+}
+
+func (p *terminal) stack(columns []Column, rows [][]string) {
 	for _, row := range rows {
 		p.Paragraph(Bold, Indent, row[0])
 		for i := 1; i < len(row); i++ {
 			if row[i] != "" {
-				p.Paragraph(Plain, Indent+Indent, headings[i]+": "+row[i])
+				p.Paragraph(Plain, Indent+Indent, columns[i].Heading+": "+row[i])
 			}
 		}
 	}

@@ -46,18 +46,20 @@ func (e *Error) Error() string {
 }
 
 // Suggest names the choice that word is probably a slip for, or else lists them all.
-func Suggest(word string, choices []string) string {
+func Suggest[T ~string](word T, choices []T) string {
+	var names []string
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, choice := range choices {
-		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice))
+		names = append(names, string(choice))
+		distance := levenshtein.ComputeDistance(strings.ToLower(string(word)), strings.ToLower(string(choice)))
 		if distance < bestDistance && distance < len(choice) {
-			best, bestDistance = choice, distance
+			best, bestDistance = string(choice), distance
 		}
 	}
 	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	return "use one of: " + strings.Join(choices, ", ")
+	return "use one of: " + strings.Join(names, ", ")
 }
 
 // Some lists the first few of what may be many names.

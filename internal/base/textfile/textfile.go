@@ -3,17 +3,15 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 var (
 	markUTF8    = []byte("\xef\xbb\xbf")
-	markUTF16LE = []byte("\xff\xfe")
-	markUTF16BE = []byte("\xfe\xff")
 	markUTF32LE = []byte("\xff\xfe\x00\x00")
 	markUTF32BE = []byte("\x00\x00\xfe\xff")
 )
@@ -25,11 +23,17 @@ func Decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, markUTF32LE) || bytes.HasPrefix(data, markUTF32BE) {
 		return nil, errors.New("the file is UTF-32 text")
 	}
-	if order := utf16Order(data); order != nil {
-		var err error
-		if data, err = fromUTF16(data, order); err != nil {
-			return nil, err
+	if order, isUTF16 := utf16Order(data); isUTF16 {
+		if len(data)%2 != 0 {
+			return nil, errors.New("the file is UTF-16 text that ends in the middle of a character")
 		}
+		coding := unicode.UTF16(order, unicode.IgnoreBOM)
+		text, _ := coding.NewDecoder().Bytes(data)
+		// The decoder never fails: it replaces what is broken, which would change a prompt unnoticed.
+		if again, _ := coding.NewEncoder().Bytes(text); !bytes.Equal(again, data) {
+			return nil, fmt.Errorf("line %d is broken UTF-16 text", lineOf(text, bytes.IndexRune(text, utf8.RuneError)))
+		}
+		data = text
 	}
 	for bytes.HasPrefix(data, markUTF8) {
 		data = data[len(markUTF8):]
@@ -45,56 +49,22 @@ func Decode(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-// utf16Order returns the byte order of UTF-16 text, or nil for anything else.
-// Without a mark it goes by the zero bytes of Latin letters, spaces and line ends, which UTF-8 text never has.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(data, markUTF16LE):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, markUTF16BE):
-		return binary.BigEndian
-	case len(data)%2 != 0:
-		return nil
-	}
-	const sampleBytes = 4096
-	sample := data[:min(len(data), sampleBytes)]
+// utf16Order finds the byte order of UTF-16 text: by its mark, or else by the zero bytes of its Latin letters.
+func utf16Order(data []byte) (order unicode.Endianness, isUTF16 bool) {
+	sample := data[:min(len(data), 4096)]
 	var zeros [2]int
 	for i, b := range sample {
 		if b == 0 {
 			zeros[i%2]++
 		}
 	}
-	// One stray zero byte in UTF-8 must not turn the file into other characters.
-	enough := len(sample) / 8
-	switch {
-	case zeros[1] > enough && zeros[1] > 4*zeros[0]:
-		return binary.LittleEndian
-	case zeros[0] > enough && zeros[0] > 4*zeros[1]:
-		return binary.BigEndian
+	// One stray zero byte in UTF-8 is not enough.
+	mostlyZero := func(at int) bool { return len(data)%2 == 0 && zeros[at] > max(len(sample)/8, 4*zeros[1-at]) }
+	little, big := bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff"))
+	if little || !big && mostlyZero(1) {
+		return unicode.LittleEndian, true
 	}
-	return nil
-}
-
-// fromUTF16 refuses broken text, where the decoders of the standard library and x/text would replace characters.
-func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	if len(data)%2 != 0 {
-		return nil, errors.New("the file is UTF-16 text that ends in the middle of a character")
-	}
-	text := make([]byte, 0, len(data)/2)
-	for i := 0; i < len(data); i += 2 {
-		r := rune(order.Uint16(data[i:]))
-		if utf16.IsSurrogate(r) {
-			var low rune
-			if i += 2; i < len(data) {
-				low = rune(order.Uint16(data[i:]))
-			}
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-				return nil, fmt.Errorf("line %d is broken UTF-16 text", lineOf(text, len(text)))
-			}
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	return text, nil
+	return unicode.BigEndian, big || mostlyZero(0)
 }
 
 // withLF takes a lone CR for a line end only where there is no LF at all, as in Excel's "Macintosh" formats.

@@ -9,6 +9,7 @@ import (
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
 )
 
 // Record is an event as it is stored. The hash covers the stored bytes, never a re-encoding of them.
@@ -45,7 +46,7 @@ func (r Record) apply(run *Run, inspect Inspector) error {
 	default:
 		// A member that this release does not know could change what the evidence means.
 		if err = json.Unmarshal([]byte(r.Body), &e, json.RejectUnknownMembers(true)); errors.Is(err, json.ErrUnknownName) {
-			err = fmt.Errorf("%w: %w", ErrTooNew, err)
+			err = fmt.Errorf("%w: %w", manifest.ErrTooNew, err)
 		} else if err == nil {
 			err = run.Apply(e, r.Hash)
 		}

@@ -2,23 +2,16 @@ package history
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 )
 
-var (
-	// ErrTooNew marks evidence that may well be sound, and that this release cannot judge.
-	ErrTooNew = errors.New("a newer paircheck wrote it")
-	// ErrEmpty says that there is not even a first event.
-	ErrEmpty = errors.New("there are no events")
-)
+// ErrEmpty says that there is not even a first event.
+var ErrEmpty = errors.New("there are no events")
 
 // Inspector is shown each event just after it was applied to the run. Its error ends the replay.
 type Inspector func(*Run, Record, event.Event) error
@@ -54,13 +47,8 @@ func begin(stored func() ([]byte, error), first Record) (*Run, error) {
 		return nil, errors.New("the manifest is not the one that was frozen")
 	}
 	frozen, err := manifest.Decode(data)
-	if frozen.Schema != "" && frozen.Schema != manifest.Schema {
-		return nil, fmt.Errorf("%w: its manifest is a %.80q", ErrTooNew, frozen.Schema)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
-	}
-	if err := json.Unmarshal(data, new(manifest.Manifest), json.RejectUnknownMembers(true)); err != nil {
-		return nil, fmt.Errorf("%w: its manifest: %w", ErrTooNew, err)
 	}
 	return New(frozen, hash), nil
 }

@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"errors"
-	"io"
-	"os"
 	"strings"
 
 	"paircheck/internal/base/digest"
@@ -73,18 +71,4 @@ type file struct {
 	Name   string      `json:"name"`
 	Size   int64       `json:"size"`
 	SHA256 digest.Hash `json:"sha256"`
-}
-
-// ResemblesBundle reports whether path is a gzipped file. It leaves a pipe unread.
-func ResemblesBundle(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	opened, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer opened.Close()
-	magic, _ := io.ReadAll(io.LimitReader(opened, 2))
-	return string(magic) == "\x1f\x8b"
 }

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 )
 
 // Bundle is an archive whose entries match its list, and whose events form a chain.
@@ -29,20 +29,6 @@ type Visitor struct {
 	Event history.Inspector
 	// Blob need not read the content, which is known to match its name only once the whole bundle is read.
 	Blob func(run *history.Run, ref Ref, content io.Reader) error
-}
-
-// OpenBundle reads the bundle at path.
-func OpenBundle(path string, visit Visitor) (*Bundle, error) {
-	opened, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	info, err := opened.Stat()
-	if err != nil {
-		return nil, err
-	}
-	return ReadBundle(opened, info.Size(), visit)
 }
 
 // ReadBundle goes once through a bundle of so many bytes. It writes nothing.
@@ -113,7 +99,7 @@ func begin(source io.Reader, size int64) (*stream, index, error) {
 	case !strings.HasPrefix(named.Schema, schemaFamily):
 		return nil, listed, ErrNotBundle
 	case named.Schema != bundleSchema:
-		return nil, listed, fmt.Errorf("%w: it is a %.80q", history.ErrTooNew, named.Schema)
+		return nil, listed, fmt.Errorf("%w: it is a %.80q", manifest.ErrTooNew, named.Schema)
 	case strings.Count(string(data), "{") > maxEntries:
 		return nil, listed, fmt.Errorf("it lists more than %d files", maxEntries)
 	}

@@ -27,7 +27,7 @@ func must(t testing.TB, errs ...error) {
 
 // written returns a bundle of two events and one blob.
 func written(t testing.TB, text []byte) []byte {
-	stored := []byte(`{"schema":"paircheck.manifest.v1","arms":[{}],"tasks":[{"specs":[{}]}]}`)
+	stored := []byte(`{"schema":"paircheck.manifest.v1","analysis":{"metric":"usd","scope":"tasks"},"arms":[{}],"tasks":[{"specs":[{}]}]}`)
 	store := blob.Store{Dir: t.TempDir()}
 	hash, err := store.Put(bytes.NewReader(text))
 	must(t, err)

@@ -14,6 +14,7 @@ import (
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 )
 
 // migrations[n] takes the schema from version n to n+1. A released entry never changes.
@@ -45,7 +46,7 @@ func schemaVersion(db *sql.DB, latest int) (version int, err error) {
 		return 0, err
 	}
 	if version > latest || version < 0 {
-		return 0, fmt.Errorf("%w (schema %d)", history.ErrTooNew, version)
+		return 0, fmt.Errorf("%w (schema %d)", manifest.ErrTooNew, version)
 	}
 	return version, nil
 }

@@ -12,6 +12,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/blob"
 )
 
@@ -37,15 +38,14 @@ var ErrNoRun = errors.New("no run")
 
 // Load reads the run as it stands, checking the chain. It works beside a live runner and changes no evidence.
 func (f Folder) Load() (*history.Run, error) {
-	run, err := f.Replay(nil)
+	run, err := f.replay(nil)
 	if err != nil && !errors.Is(err, ErrNoRun) {
 		return nil, f.Unreadable(err)
 	}
 	return run, err
 }
 
-// Replay is Load for a caller that looks at each event, and words the error itself.
-func (f Folder) Replay(inspect history.Inspector) (*history.Run, error) {
+func (f Folder) replay(inspect history.Inspector) (*history.Run, error) {
 	if _, err := os.Stat(f.path(databaseFile)); errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	} else if err != nil {
@@ -75,12 +75,12 @@ func (f Folder) withoutEvents() error {
 // Manifest returns the stored manifest, unchecked.
 func (f Folder) Manifest() ([]byte, error) { return os.ReadFile(f.path(manifestFile)) }
 
-// Unreadable adds the next step to an error from Replay.
+// Unreadable adds the next step to an error from Open.
 func (f Folder) Unreadable(err error) error {
 	fix := "restore the folder from a copy, or run the study again with another --out"
 	if errors.Is(err, fs.ErrPermission) {
 		fix = "a run folder is private to the user who made it: run as that user"
-	} else if errors.Is(err, history.ErrTooNew) {
+	} else if errors.Is(err, manifest.ErrTooNew) {
 		fix = "upgrade paircheck"
 	}
 	return problem.At(problem.Pos{File: string(f)}, "the run cannot be read: "+err.Error(), fix)

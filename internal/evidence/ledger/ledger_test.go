@@ -30,7 +30,7 @@ func begun(t *testing.T, name string) (Folder, *Writer) {
 	folder := Folder(filepath.Join(t.TempDir(), name))
 	writer, err := folder.Lock()
 	must(t, err)
-	must(t, writer.Begin(manifest.Manifest{Schema: manifest.Schema, Arms: make([]manifest.Arm, 1), Tasks: []manifest.Task{{Specs: make([]manifest.Spec, 1)}}}))
+	must(t, writer.Begin(manifest.Manifest{Schema: manifest.Schema, Analysis: manifest.DefaultAnalysis(), Arms: make([]manifest.Arm, 1), Tasks: []manifest.Task{{Specs: make([]manifest.Spec, 1)}}}))
 	_, err = writer.Store(strings.NewReader("transcript"))
 	must(t, err, writer.Emit(session), writer.Emit(session))
 	return folder, writer

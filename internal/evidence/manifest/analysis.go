@@ -17,6 +17,17 @@ const (
 	MaxMargin     = 0.20
 )
 
+// Method is a version of the rules for validity, estimates and claims. Package method has the rules.
+type Method int
+
+// The methods.
+const (
+	// FirstMethod is that of the first release, whose manifests name none.
+	FirstMethod Method = 1
+	// LatestMethod judges new runs, and results from elsewhere.
+	LatestMethod Method = 2
+)
+
 // Analysis is what is decided before the run and frozen in the manifest.
 type Analysis struct {
 	Metric metric.Metric `json:"metric"`
@@ -27,6 +38,13 @@ type Analysis struct {
 	Looks bool `json:"looks"`
 	// Review makes a blinded review of the outputs a condition of any claim.
 	Review bool `json:"review"`
+	// Method names the rules that judge the run.
+	Method Method `json:"method,omitzero"`
+}
+
+// DefaultAnalysis returns that of a study that chooses nothing.
+func DefaultAnalysis() Analysis {
+	return Analysis{Metric: metric.USD, Scope: ScopeTasks, Margin: DefaultMargin, Method: LatestMethod}
 }
 
 // Outside is what an arm declares about spend that the meter cannot see. It is empty if it says nothing.

@@ -63,10 +63,5 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Limits that no study sets.
-const (
-	// MaxReplacements is how often a cell's attempt is replaced after an outside event.
-	MaxReplacements = 2
-	// CanaryUSD caps a canary, unless the cap on an attempt is lower.
-	CanaryUSD = money.Dollar
-)
+// CanaryUSD caps a canary, unless the cap on an attempt is lower.
+const CanaryUSD = money.Dollar

@@ -4,13 +4,16 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
 )
@@ -158,32 +161,54 @@ func (m Manifest) Encode() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// Decode reads a stored manifest, and makes sure that its indexes lead somewhere.
+// ErrTooNew marks evidence that may well be sound, and that this release cannot judge.
+var ErrTooNew = errors.New("a newer paircheck wrote it")
+
+// Decode reads a stored manifest. It refuses one that this release would misjudge, or whose indexes lead nowhere.
 func Decode(data []byte) (Manifest, error) {
-	var m Manifest
-	if err := json.Unmarshal(data, &m); m.Schema != Schema && m.Schema != "" {
-		return m, fmt.Errorf("the manifest is a %q, and this paircheck reads %s: upgrade paircheck", m.Schema, Schema)
-	} else if err != nil {
+	m := Manifest{Analysis: Analysis{Method: FirstMethod}}
+	err := json.Unmarshal(data, &m)
+	switch analysis := m.Analysis; {
+	case m.Schema != Schema && m.Schema != "":
+		return m, fmt.Errorf("%w: its manifest is a %.80q", ErrTooNew, m.Schema)
+	case err != nil:
 		return m, fmt.Errorf("the manifest is damaged: %w", err)
+	case analysis.Method > LatestMethod:
+		return m, fmt.Errorf("%w: it is judged by method %d, and this release knows methods up to %d", ErrTooNew, analysis.Method, LatestMethod)
+	case m.Schema != Schema || !m.fits():
+		return m, errors.New("the manifest is damaged: its blocks, tasks and arms do not fit together")
+	case analysis.Method < FirstMethod:
+		return m, fmt.Errorf("the manifest is damaged: there is no method %d", analysis.Method)
+	case !slices.Contains(metric.All(), analysis.Metric):
+		return m, fmt.Errorf("%w: its metric is %.80q", ErrTooNew, analysis.Metric)
+	case analysis.Scope != ScopeTasks && analysis.Scope != ScopeSuite:
+		return m, fmt.Errorf("%w: its scope is %.80q", ErrTooNew, analysis.Scope)
 	}
-	sound := m.Schema == Schema && len(m.Arms) > 0 && len(m.Tasks) > 0
+	// A member that this release does not know could change what the evidence means.
+	if err := json.Unmarshal(data, new(Manifest), json.RejectUnknownMembers(true)); err != nil {
+		return m, fmt.Errorf("%w: its manifest: %w", ErrTooNew, err)
+	}
+	return m, nil
+}
+
+// fits reports whether every index in the manifest names a task or an arm.
+func (m Manifest) fits() bool {
+	isArm := func(arm int) bool { return arm >= 0 && arm < len(m.Arms) }
+	fits := len(m.Arms) > 0 && len(m.Tasks) > 0
 	for _, task := range m.Tasks {
-		sound = sound && len(task.Specs) == len(m.Arms)
+		fits = fits && len(task.Specs) == len(m.Arms)
 	}
 	for _, block := range m.Blocks {
-		sound = sound && block.Task >= 0 && block.Task < len(m.Tasks)
+		fits = fits && block.Task >= 0 && block.Task < len(m.Tasks)
 		for _, cell := range block.Cells {
-			sound = sound && cell.Arm >= 0 && cell.Arm < len(m.Arms)
+			fits = fits && isArm(cell.Arm)
 		}
 	}
 	for _, gate := range m.Gates {
-		sound = sound && len(gate.Arms) > 0
+		fits = fits && len(gate.Arms) > 0
 		for _, arm := range gate.Arms {
-			sound = sound && arm >= 0 && arm < len(m.Arms)
+			fits = fits && isArm(arm)
 		}
 	}
-	if !sound {
-		return m, fmt.Errorf("the manifest is damaged: its blocks, tasks and arms do not fit together")
-	}
-	return m, nil
+	return fits
 }

@@ -18,37 +18,12 @@ import (
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/study"
 )
-
-// Arm is an arm of study.yaml, or its defaults. Settings, MCP, Files and Home are paths from the study's folder.
-type Arm struct {
-	Name           string            `yaml:"name,omitempty"`
-	Agent          string            `yaml:"agent,omitempty"`
-	Bin            string            `yaml:"bin,omitempty"`
-	Auth           string            `yaml:"auth,omitempty"`
-	Provider       Provider          `yaml:"provider,omitempty"`
-	OwnPermissions bool              `yaml:"own_permissions,omitempty"`
-	Network        string            `yaml:"network,omitempty"`
-	Bare           bool              `yaml:"bare,omitempty"`
-	Settings       string            `yaml:"settings,omitempty"`
-	MCP            string            `yaml:"mcp,omitempty"`
-	Files          string            `yaml:"files,omitempty"`
-	Home           string            `yaml:"home,omitempty"`
-	Args           []string          `yaml:"args,omitempty"`
-	Env            map[string]string `yaml:"env,omitempty"`
-	Mounts         []string          `yaml:"mounts,omitempty"`
-	Expect         Expect            `yaml:"expect,omitempty"`
-	CanaryPrompt   string            `yaml:"canary_prompt,omitempty"`
-}
-
-// Expect is an arm's `expect`.
-type Expect struct {
-	Hooks []string `yaml:"hooks,omitempty"`
-}
 
 // addArm turns the flags that paircheck sets itself into the arm keys that do the same.
 func (t *Translation) addArm(variant Variant) error {
-	arm, servers := Arm{Name: NativeName(variant.Name), Env: map[string]string{}}, map[string]jsontext.Value{}
+	arm, servers := study.ArmForm{Name: NativeName(variant.Name), Env: map[string]string{}}, map[string]jsontext.Value{}
 	for rest := variant.ExtraArgs; len(rest) > 0; {
 		word := rest[0]
 		rest = rest[1:]
@@ -96,7 +71,7 @@ func (t *Translation) addArm(variant Variant) error {
 }
 
 // addFolders shows the agent the folders of --add-dir, which the sandbox would hide. One in the project means its copy.
-func (t *Translation) addFolders(arm *Arm, folders []string) {
+func (t *Translation) addFolders(arm *study.ArmForm, folders []string) {
 	for _, folder := range folders {
 		folder = paths.Real(paths.From(t.options.ProjectRoot, folder))
 		if inside, _ := filepath.Rel(t.options.ProjectRoot, folder); filepath.IsLocal(inside) {
@@ -108,7 +83,7 @@ func (t *Translation) addFolders(arm *Arm, folders []string) {
 	}
 }
 
-func (t *Translation) readConfig(arm *Arm, servers map[string]jsontext.Value, flag string, values []string) (err error) {
+func (t *Translation) readConfig(arm *study.ArmForm, servers map[string]jsontext.Value, flag string, values []string) (err error) {
 	if len(values) == 0 {
 		return errors.New("has no value")
 	}
@@ -134,7 +109,7 @@ func (t *Translation) readConfig(arm *Arm, servers map[string]jsontext.Value, fl
 	return nil
 }
 
-func (t *Translation) setSettings(arm *Arm, settings []byte) {
+func (t *Translation) setSettings(arm *study.ArmForm, settings []byte) {
 	// Each task names its model, which overrides this one, and the engine refuses a model in the settings.
 	settings, _ = sjson.DeleteBytes(settings, "model") // only a bad path is an error
 	arm.Settings = path.Join("arms", arm.Name, "settings.json")
@@ -142,19 +117,19 @@ func (t *Translation) setSettings(arm *Arm, settings []byte) {
 	for _, command := range gjson.GetBytes(settings, `hooks.@values.@flatten.#.hooks|@flatten|#.command`).Array() {
 		words, _ := shellquote.Split(command.String())
 		for _, word := range words {
-			arm.mount(word)
+			addMount(arm, word)
 		}
 	}
 }
 
-func (t *Translation) setServers(arm *Arm, servers map[string]jsontext.Value) {
+func (t *Translation) setServers(arm *study.ArmForm, servers map[string]jsontext.Value) {
 	data, _ := json.Marshal(map[string]map[string]jsontext.Value{"mcpServers": servers}, json.Deterministic(true), jsontext.WithIndent("  ")) // all were just parsed
 	arm.MCP = path.Join("arms", arm.Name, "mcp.json")
 	t.Files[arm.MCP] = TranslatedFile{Data: data}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := gjson.ParseBytes(servers[name])
 		for _, word := range append(server.Get("args").Array(), server.Get("command")) {
-			arm.mount(word.String())
+			addMount(arm, word.String())
 		}
 		if server.Get("url").Exists() {
 			arm.Network = "open"
@@ -166,8 +141,8 @@ func namesPath(flag string) bool {
 	return flag == "--plugin-dir" || strings.HasPrefix(flag, "--") && strings.HasSuffix(flag, "-prompt-file")
 }
 
-// mount lets the agent see the file that a word of a command names by its absolute path, if it does.
-func (a *Arm) mount(word string) {
+// addMount lets the agent see the file that a word of a command names by its absolute path, if it does.
+func addMount(a *study.ArmForm, word string) {
 	if filepath.IsAbs(word) && isOwnFile(word) && !slices.Contains(a.Mounts, word) {
 		a.Mounts = append(a.Mounts, word)
 	}

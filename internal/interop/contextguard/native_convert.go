@@ -10,6 +10,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/sandbox"
+	"paircheck/internal/study"
 )
 
 // Source is where a suite lies. Only Tasks is needed.
@@ -59,7 +60,7 @@ func (source Source) load() (s Suite, err error) {
 
 // PutFirst makes a variant the control, if the study has it.
 func (t *Translation) PutFirst(variant string) {
-	if at := slices.IndexFunc(t.Arms, func(arm Arm) bool { return arm.Name == NativeName(variant) }); at > 0 {
+	if at := slices.IndexFunc(t.Arms, func(arm study.ArmForm) bool { return arm.Name == NativeName(variant) }); at > 0 {
 		t.Arms = slices.Concat(t.Arms[at:at+1], t.Arms[:at], t.Arms[at+1:])
 	}
 }

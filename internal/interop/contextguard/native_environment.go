@@ -7,18 +7,13 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/claude"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/study"
 )
-
-// Provider is an arm's `provider`.
-type Provider struct {
-	BaseURL string `yaml:"base_url,omitempty"`
-	KeyEnv  string `yaml:"key_env,omitempty"`
-}
 
 // setDefaults finds the provider and the credential in Claude Code's order of precedence.
 func (t *Translation) setDefaults() error {
 	getenv, traits := t.options.Getenv, claude.Adapter{}.Traits()
-	t.Defaults = Arm{Agent: traits.Name, Bin: t.options.Bin, OwnPermissions: true, Provider: Provider{BaseURL: getenv("ANTHROPIC_BASE_URL")}}
+	t.Defaults = study.ArmForm{Agent: traits.Name, Bin: t.options.Bin, OwnPermissions: true, Provider: study.ProviderForm{BaseURL: getenv("ANTHROPIC_BASE_URL")}}
 	for _, choice := range [][2]string{{traits.BearerEnv, "bearer"}, {"ANTHROPIC_API_KEY", ""}, {traits.LoginEnv, "login"}} {
 		if getenv(choice[0]) != "" {
 			t.Defaults.Provider.KeyEnv, t.Defaults.Auth = choice[0], choice[1]
@@ -34,7 +29,7 @@ func (t *Translation) setDefaults() error {
 }
 
 // setEnv passes on what a measurement variant declares, or else what decides the meaning of a model's alias.
-func (t *Translation) setEnv(arm *Arm, m *Measurement) {
+func (t *Translation) setEnv(arm *study.ArmForm, m *Measurement) {
 	allowed := []string{"ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL"}
 	if m != nil {
 		allowed = m.EnvAllow

@@ -35,22 +35,12 @@ type TranslateOptions struct {
 
 // Translation is a study.yaml and the files around it. A caller may change any of it before Write.
 type Translation struct {
-	Version     int      `yaml:"version"`
-	Name        string   `yaml:"name"`
-	Repetitions int      `yaml:"repetitions"`
-	Retries     int      `yaml:"retries,omitempty"`
-	Seed        *int64   `yaml:"seed,omitempty"`
-	Sandbox     string   `yaml:"sandbox,omitempty"`
-	Canary      bool     `yaml:"canary"`
-	Limits      Limits   `yaml:"limits"`
-	Analysis    Analysis `yaml:"analysis"`
-	Defaults    Arm      `yaml:"defaults"`
-	Arms        []Arm    `yaml:"arms"`
+	study.Form
 
 	// Files maps a path below the study's folder to its content.
-	Files map[string]TranslatedFile `yaml:"-"`
+	Files map[string]TranslatedFile
 	// Warnings say where the translation had to guess.
-	Warnings []string `yaml:"-"`
+	Warnings []string
 
 	options TranslateOptions
 	// inProject lists the folders of the tasks that start from the project.
@@ -63,30 +53,17 @@ type TranslatedFile struct {
 	Executable bool
 }
 
-// Limits is the `limits` of a study or a task. Dollars are decimal text.
-type Limits struct {
-	TotalUSD   string `yaml:"total_usd,omitempty"`
-	AttemptUSD string `yaml:"attempt_usd,omitempty"`
-	Timeout    string `yaml:"timeout,omitempty"`
-	Requests   int    `yaml:"requests,omitempty"`
-}
-
-// Analysis is a study's `analysis`.
-type Analysis struct {
-	Metric string `yaml:"metric"`
-	Scope  string `yaml:"scope,omitempty"`
-	Review bool   `yaml:"review,omitempty"`
-}
-
 // Translate makes a study with one repetition, no canary and no total cap. The first variant is its control.
 // It reads the prompts and fixtures, refuses a task that nothing could judge, and writes nothing.
 func Translate(s Suite, options TranslateOptions) (*Translation, error) {
 	options.ProjectRoot = paths.Real(cmp.Or(options.ProjectRoot, "."))
 	t := &Translation{
-		Version: 1, Name: cmp.Or(options.Name, "bench"), Repetitions: 1, Analysis: Analysis{Metric: "tokens"},
-		// The other runner bounds an attempt by its turns and this time, and not by requests.
-		Limits: Limits{Timeout: "30m", Requests: 100_000},
-		Files:  map[string]TranslatedFile{}, options: options,
+		Form: study.Form{
+			Version: 1, Name: cmp.Or(options.Name, "bench"), Repetitions: 1, Analysis: study.AnalysisForm{Metric: "tokens"},
+			// The other runner bounds an attempt by its turns and this time, and not by requests.
+			Limits: study.LimitsForm{Timeout: "30m", Requests: 100_000},
+		},
+		Files: map[string]TranslatedFile{}, options: options,
 	}
 	var problems problem.List
 	problems.Add(t.setDefaults())
@@ -128,7 +105,7 @@ func (t *Translation) Write(folder string) error {
 	if err := t.writeProject(folder); err != nil {
 		return err
 	}
-	return encode(t).write(filepath.Join(folder, study.FileName))
+	return encode(t.Form).write(filepath.Join(folder, study.FileName))
 }
 
 func (f TranslatedFile) write(path string) error {

@@ -18,15 +18,8 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/run/attempt"
+	"paircheck/internal/study"
 )
-
-type taskSettings struct {
-	Model        string   `yaml:"model"`
-	Effort       string   `yaml:"effort,omitempty"`
-	MaxTurns     int      `yaml:"max_turns"`
-	AllowedTools []string `yaml:"allowed_tools,omitempty"`
-	Limits       Limits   `yaml:"limits,omitempty"`
-}
 
 // With -I, nothing that the agent left in the workspace is imported into the judge.
 const pythonCheck = `#!/bin/sh
@@ -39,7 +32,7 @@ func (t *Translation) addTask(task Task, variants []Variant) error {
 	}
 	folder := path.Join("tasks", NativeName(task.ID))
 	put := func(name string, file TranslatedFile) { t.Files[path.Join(folder, name)] = file }
-	settings := taskSettings{Model: task.Model, Effort: task.Effort, MaxTurns: task.MaxTurns, AllowedTools: task.AllowedTools}
+	settings := study.TaskForm{Model: task.Model, Effort: task.Effort, MaxTurns: task.MaxTurns, AllowedTools: task.AllowedTools}
 	// Claude Code passes over an effort that the model does not take, where a study is refused for it.
 	if task.Effort != "" && config.CheckAnthropicEffort(agent.Settings{Model: task.Model, Effort: "low"}) != nil {
 		settings.Effort = ""

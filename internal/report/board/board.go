@@ -64,7 +64,7 @@ func Build(entries []Entry, options Options) Board {
 	for i := range entries {
 		b.Rows = append(b.Rows, rowOf(&entries[i], b.Metric, len(tasksOfSource[entries[i].Source])))
 	}
-	b.Rankings = rank(b.Rows, b.Metric, options.Coverage)
+	b.Rankings = rank(b.Rows, options.Coverage)
 	slices.SortStableFunc(b.Rows, func(x, y *Row) int {
 		last := len(b.Rankings)
 		return cmp.Or(x.Ranking.Or(last)-y.Ranking.Or(last), x.Rank.Or(0)-y.Rank.Or(0), cmp.Compare(x.Name, y.Name))

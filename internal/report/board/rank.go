@@ -7,7 +7,6 @@ import (
 
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/opt"
-	"paircheck/internal/evidence/metric"
 )
 
 // Ranking is rows that are ranked against each other.
@@ -23,7 +22,7 @@ type Ranking struct {
 
 // rank keeps a row with few tasks from shrinking everyone's ranking. Rows that this leaves alone
 // are then ranked on whatever they share with each other.
-func rank(rows []*Row, measure metric.Metric, coverage float64) (rankings []Ranking) {
+func rank(rows []*Row, coverage float64) (rankings []Ranking) {
 	alone := slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return row.Unranked.Known() })
 	slices.SortFunc(alone, func(a, b *Row) int { return cmp.Or(b.Tasks-a.Tasks, cmp.Compare(a.Name, b.Name)) })
 	onlyOne := len(alone) == 1
@@ -35,8 +34,8 @@ func rank(rows []*Row, measure metric.Metric, coverage float64) (rankings []Rank
 				alone = append(alone, group.Rows[0])
 				continue
 			}
-			group.order(len(rankings), measure)
-			group.compare(measure)
+			group.order(len(rankings))
+			group.compare()
 			rankings = append(rankings, *group)
 		}
 	}
@@ -83,14 +82,14 @@ func (r *Ranking) ranOther(task string, version Version) bool {
 }
 
 // order ranks by success, and then by spend. A spend that is unknown, even in part, is never the cheaper one.
-func (r *Ranking) order(index int, measure metric.Metric) {
+func (r *Ranking) order(index int) {
 	for _, row := range r.Rows {
-		row.Ranking, row.Shared = opt.Of(index), opt.Of(row.scoreOn(r.Tasks, measure))
+		row.Ranking, row.Shared = opt.Of(index), opt.Of(row.scoreOn(r.Tasks))
 	}
 	// Rounded, so that the order in which fractions were added decides nothing.
 	success := func(row *Row) float64 { return math.Round(row.Shown().Success.Or(stats.Rate{}).Value * 1e9) }
 	spend := func(row *Row) []int64 {
-		switch amount, known := row.Shown().Spend(measure); {
+		switch amount, known := row.Shown().Spend.Get(); {
 		case !known:
 			return []int64{2}
 		case row.Shown().Partial():
@@ -111,13 +110,13 @@ func (r *Ranking) order(index int, measure metric.Metric) {
 func (r *Row) Shown() Score { return r.Shared.Or(r.Score) }
 
 // compare tests each pair of rows, task by task. A row's comparisons share one error rate.
-func (r *Ranking) compare(measure metric.Metric) {
+func (r *Ranking) compare() {
 	r.Alpha = alpha / float64(max(1, len(r.Rows)-1))
 	outcomes, spends := make([][]stats.Mean, len(r.Rows)), make([][]sum, len(r.Rows))
 	for i, row := range r.Rows {
 		for _, task := range r.Tasks {
 			result := row.results[task]
-			outcomes[i], spends[i] = append(outcomes[i], result.outcomes.mean()), append(spends[i], *result.in(measure))
+			outcomes[i], spends[i] = append(outcomes[i], result.outcomes.mean()), append(spends[i], result.spend)
 		}
 	}
 	for i, a := range r.Rows {

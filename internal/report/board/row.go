@@ -11,6 +11,7 @@ import (
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 )
 
@@ -68,19 +69,12 @@ type Score struct {
 	Tasks   int                   `json:"tasks"`
 	Success opt.Value[stats.Rate] `json:"success"`
 	// PerSolved divides spend by successes, both over the cells whose spend is known.
-	PerSolved report.Spent `json:"per_solved"`
+	PerSolved usage.Amount `json:"per_solved"`
+	// Spend is the same in the board's metric.
+	Spend opt.Value[int64] `json:"-"`
 	// Outcomes counts the cells behind Success, and WithSpend those of them with spend in the board's metric.
 	Outcomes  int `json:"cells_with_outcome"`
 	WithSpend int `json:"cells_with_spend"`
-}
-
-// Spend returns the spend per solved task in a metric's own unit.
-func (s Score) Spend(measure metric.Metric) (int64, bool) {
-	if measure == metric.Tokens {
-		return s.PerSolved.Tokens.Get()
-	}
-	usd, known := s.PerSolved.USD.Get()
-	return int64(usd), known
 }
 
 // sum adds up some of a task's cells.
@@ -106,15 +100,8 @@ func (s sum) mean() stats.Mean {
 	return stats.Mean{Spend: s.spend / float64(s.cells), Solved: float64(s.solved) / float64(s.cells)}
 }
 
-// result is a row's cells on one task: those with an outcome, with dollars, and with tokens.
-type result struct{ outcomes, usd, tokens sum }
-
-func (r *result) in(measure metric.Metric) *sum {
-	if measure == metric.Tokens {
-		return &r.tokens
-	}
-	return &r.usd
-}
+// result is a row's cells on one task: those with an outcome, with dollars, with tokens, and with spend in the board's metric.
+type result struct{ outcomes, usd, tokens, spend sum }
 
 func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
 	row := &Row{
@@ -129,8 +116,9 @@ func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
 		if c.Detail != "" {
 			malformed = append(malformed, c.Source+" ("+c.Detail+")")
 		}
-		if row.count(c); c.Solved.Known() {
-			row.record(c, entry.ReportsOutside)
+		row.count(c)
+		if c.Solved.Known() {
+			row.record(c, measure, entry.ReportsOutside)
 		} else {
 			withoutOutcome[c.Task] = true
 		}
@@ -148,7 +136,7 @@ func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
 		}
 	}
 	slices.Sort(row.tasks)
-	row.Score = row.scoreOn(row.tasks, measure)
+	row.Score = row.scoreOn(row.tasks)
 	switch {
 	case entry.Evidence == verdict.Rehearsal:
 		row.Unranked = opt.Of(Rehearsal)
@@ -186,50 +174,63 @@ func (r *Row) count(c *Cell) {
 	}
 }
 
-func (r *Row) record(c *Cell, reportsOutside bool) {
+func (r *Row) record(c *Cell, measure metric.Metric, reportsOutside bool) {
 	task := r.results[c.Task]
 	if task == nil {
 		task = &result{}
 		r.results[c.Task], r.tasks = task, append(r.tasks, c.Task)
 	}
 	task.outcomes.add(c, 0)
-	task.usd.uncached = task.usd.uncached || c.CostBasis == opt.Of(Uncached)
+	task.spend.uncached = task.spend.uncached || measure.Info().Priced && c.CostBasis == opt.Of(Uncached)
 	if c.Solved.Or(false) {
 		r.Solved++
 	}
-	for _, measure := range []metric.Metric{metric.USD, metric.Tokens} {
-		outsideKnown := measure == metric.USD && c.Outside.USD.Known() || measure == metric.Tokens && c.Outside.Tokens.Known()
-		if spend, known := measure.Of(&c.Cell); known && c.Status == cell.Valid && (outsideKnown || !reportsOutside) {
-			task.in(measure).add(c, spend)
+	add := func(to *sum, measure metric.Metric) {
+		spend, known := measure.Of(&c.Cell)
+		if known && c.Status == cell.Valid && (!reportsOutside || measure.Outside(&c.Cell).Known()) {
+			to.add(c, spend)
 		}
 	}
+	add(&task.usd, metric.USD)
+	add(&task.tokens, metric.Tokens)
+	add(&task.spend, measure)
 }
 
 // scoreOn takes tasks on which the row has an outcome.
-func (r *Row) scoreOn(tasks []string, measure metric.Metric) Score {
+func (r *Row) scoreOn(tasks []string) Score {
 	score := Score{Tasks: len(tasks)}
 	if len(tasks) == 0 {
 		return score
 	}
-	outcomes, usd, tokens := make([]stats.Mean, len(tasks)), make([]stats.Mean, len(tasks)), make([]stats.Mean, len(tasks))
+	outcomes := make([]stats.Mean, len(tasks))
+	var usd, tokens, spend meanSum
 	for i, name := range tasks {
 		task := r.results[name]
-		outcomes[i], usd[i], tokens[i] = task.outcomes.mean(), task.usd.mean(), task.tokens.mean()
+		outcomes[i] = task.outcomes.mean()
+		usd.add(task.usd)
+		tokens.add(task.tokens)
+		spend.add(task.spend)
 		score.Outcomes += task.outcomes.cells
-		score.WithSpend += task.in(measure).cells
+		score.WithSpend += task.spend.cells
 	}
 	score.Success = opt.Of(stats.SuccessRate(outcomes, alpha))
-	score.PerSolved = report.Spent{USD: perSolved[money.USD](usd), Tokens: perSolved[int64](tokens)}
+	score.PerSolved = usage.Amount{USD: perSolved[money.USD](usd), Tokens: perSolved[int64](tokens)}
+	score.Spend = perSolved[int64](spend)
 	return score
 }
 
-func perSolved[T ~int64](tasks []stats.Mean) opt.Value[T] {
-	var spend, solved float64
-	for _, task := range tasks {
-		spend, solved = spend+task.Spend, solved+task.Solved
-	}
-	if solved == 0 || spend/solved >= math.MaxInt64 {
+// meanSum adds up the means of several tasks.
+type meanSum stats.Mean
+
+func (m *meanSum) add(task sum) {
+	mean := task.mean()
+	m.Spend += mean.Spend
+	m.Solved += mean.Solved
+}
+
+func perSolved[T ~int64](tasks meanSum) opt.Value[T] {
+	if tasks.Solved == 0 || tasks.Spend/tasks.Solved >= math.MaxInt64 {
 		return opt.Value[T]{}
 	}
-	return opt.Of(T(math.Round(spend / solved)))
+	return opt.Of(T(math.Round(tasks.Spend / tasks.Solved)))
 }

@@ -11,7 +11,6 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/money"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
@@ -87,27 +86,21 @@ func (s Score) DescribeInterval() string {
 
 // DescribeSpend writes the spend per solved task, with a star if it misses some cells.
 func (s Score) DescribeSpend(measure metric.Metric) string {
-	amount, known := s.Spend(measure)
+	amount, known := s.Spend.Get()
 	rate, _ := s.Success.Get()
-	text := money.USD(amount).String()
 	switch {
 	case s.Success.Known() && rate.Value == 0:
 		return "none solved"
 	case !known:
 		return "unknown"
-	case measure == metric.Tokens:
-		text = humanize.Comma(amount)
 	}
-	if s.Partial() {
-		text += "*"
-	}
-	return text
+	return measure.Info().Format(amount) + phrase.When(s.Partial(), "*")
 }
 
 // SpendHeading names what DescribeSpend writes.
 func (b Board) SpendHeading() string {
-	if b.Metric == metric.Tokens {
-		return "Tokens per solved"
+	if info := b.Metric.Info(); info.Noun != "" {
+		return info.Unit + " per solved"
 	}
 	return "Per solved"
 }
@@ -136,7 +129,7 @@ func (b Board) Gaps(r *Row) string {
 	}
 	add(r.Cells.Invalid, "invalid", r.InvalidByReason)
 	add(r.Cells.CostInvalid, "cost-invalid", r.CostInvalidByReason)
-	if b.Metric == metric.USD {
+	if b.Metric.Info().Priced {
 		add(r.Unpriced, "unpriced", nil)
 	}
 	add(r.Cells.Absent, "absent", nil)
@@ -155,7 +148,7 @@ func (b Board) Notes() (notes []string) {
 	if slices.ContainsFunc(b.Rows, func(r *Row) bool { return strings.HasSuffix(r.Shown().DescribeSpend(b.Metric), "*") }) {
 		notes = append(notes, "A spend with * covers only the cells whose spend is known.")
 	}
-	if b.Metric == metric.USD {
+	if b.Metric.Info().Priced {
 		notes = append(notes, b.basisNotes()...)
 	}
 	for _, ranking := range b.Rankings {

@@ -8,9 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
-	"paircheck/internal/base/money"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/report/board"
 )
@@ -80,11 +77,11 @@ func WriteBoard(w io.Writer, b board.Board) error {
 }
 
 func scatterOf(ranking board.Ranking, measure metric.Metric) scatter {
-	plot := scatter{Unit: unitOf(measure)}
+	plot := scatter{Unit: measure.Info().Unit}
 	across, up := axis{math.Inf(1), math.Inf(-1)}, axis{1, 0}
 	for i, row := range ranking.Rows {
 		score := row.Shown()
-		amount, known := score.Spend(measure)
+		amount, known := score.Spend.Get()
 		if !known || amount <= 0 {
 			plot.Unplotted++
 			continue
@@ -129,15 +126,8 @@ func logTicks(a axis, measure metric.Metric) (ticks []tick) {
 	for power := max(0, math.Floor(a.low)); power <= min(a.high, 17); power += step {
 		for _, factor := range factors {
 			amount := math.Round(factor * math.Pow(10, power))
-			label := "$" + money.USD(amount).Decimal()
-			if measure == metric.Tokens {
-				value, prefix := humanize.ComputeSI(amount)
-				label = humanize.Ftoa(value) + prefix
-			} else if money.USD(amount)%money.Cent == 0 {
-				label = money.USD(amount).String()
-			}
 			if at := a.at(math.Log10(amount)); at >= 0 && at <= 1 {
-				ticks = append(ticks, tick{at, label})
+				ticks = append(ticks, tick{at, measure.Info().Tick(int64(amount))})
 			}
 		}
 	}

@@ -93,7 +93,7 @@ func (s scale) gauge(estimate opt.Value[float64], bounds verdict.Bounds, thresho
 
 func spendGauge(c verdict.Comparison) gauge {
 	g := ratioScale.gauge(c.PerSolved.Ratio, c.PerSolved.Bounds, 1)
-	g.Title, g.Passed = unitOf(c.Metric)+" per solved task", !c.Claim.Blocked(verdict.BlockSpend)
+	g.Title, g.Passed = c.Metric.Info().Unit+" per solved task", !c.Claim.Blocked(verdict.BlockSpend)
 	g.Gate, g.Good = "the whole interval must be below "+g.ThresholdLabel, span{0, g.Threshold}
 	return g
 }
@@ -108,7 +108,7 @@ func successGauge(c verdict.Comparison, margin float64) gauge {
 // basisOf says what the numbers rest on.
 func basisOf(c verdict.Comparison) []string {
 	total, interval := ratioScale.describe(c.Total.Ratio, c.Total.Bounds)
-	basis := []string{fmt.Sprintf("%s %s in total, solved or not: %s (%s).", report.Basis(c), unitOf(c.Metric), total, interval)}
+	basis := []string{fmt.Sprintf("%s %s in total, solved or not: %s (%s).", report.Basis(c), c.Metric.Info().Unit, total, interval)}
 	if missing := report.DescribeMissing(c); missing != "" {
 		basis = append(basis, missing)
 	}

@@ -29,7 +29,7 @@ func movedOf(control string, m movement.Movement) moved {
 	shiftOf := func(name string, amount movement.Amount) shift {
 		return shift{Name: name, Amount: signedSpend(amount.Metric, amount.Value), Zero: drawn.at(0), span: drawn.span(0, float64(amount.Value))}
 	}
-	view := moved{Candidate: m.Candidate, Control: control, Unit: unitOf(m.Total.Metric), Pairs: m.Pairs}
+	view := moved{Candidate: m.Candidate, Control: control, Unit: m.Total.Metric.Info().Unit, Pairs: m.Pairs}
 	for _, part := range m.Parts {
 		view.Causes = append(view.Causes, shiftOf(movement.Titles[part.Name], part.Amount))
 	}

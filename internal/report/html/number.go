@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"paircheck/internal/analysis/verdict"
-	"paircheck/internal/base/money"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/metric"
 )
 
@@ -17,31 +16,16 @@ const unknown = "unknown"
 
 func whole(n int) string { return humanize.Comma(int64(n)) }
 
-func countTasks(n int) string { return whole(n) + " " + english.PluralWord(n, "task", "") }
-
-// spend writes an amount of a metric. Tokens come without their unit.
-func spend(measure metric.Metric, amount int64) string {
-	if measure == metric.Tokens {
-		return humanize.Comma(amount)
-	}
-	return money.USD(amount).String()
-}
+func countTasks(n int) string { return phrase.Count(n, "task") }
 
 func signedSpend(measure metric.Metric, amount int64) string {
 	switch {
 	case amount < 0:
-		return "−" + spend(measure, -amount)
+		return "−" + measure.Info().Format(-amount)
 	case amount > 0:
-		return "+" + spend(measure, amount)
+		return "+" + measure.Info().Format(amount)
 	}
 	return "0"
-}
-
-func unitOf(measure metric.Metric) string {
-	if measure == metric.Tokens {
-		return "Tokens"
-	}
-	return "Dollars"
 }
 
 // change writes a fraction as a signed percentage, without a unit.

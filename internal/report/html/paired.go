@@ -78,7 +78,7 @@ func pairedTasks(cells []cell.Cell, c verdict.Comparison) (tasks []pairedTask) {
 }
 
 func pairedPlotOf(r report.Report, c verdict.Comparison) pairedPlot {
-	plot, tasks := pairedPlot{Unit: unitOf(c.Metric)}, pairedTasks(r.Cells, c)
+	plot, tasks := pairedPlot{Unit: c.Metric.Info().Unit}, pairedTasks(r.Cells, c)
 	for _, task := range tasks {
 		switch difference := task.difference(); {
 		case difference < 0:
@@ -96,7 +96,7 @@ func pairedPlotOf(r report.Report, c verdict.Comparison) pairedPlot {
 	for _, task := range tasks {
 		drawn.high = max(drawn.high, task.mean(task.controlSum), task.mean(task.candidateSum))
 	}
-	write := func(amount float64) string { return spend(c.Metric, int64(math.Round(amount))) }
+	write := func(amount float64) string { return c.Metric.Info().Format(int64(math.Round(amount))) }
 	for i := range tasks {
 		task := &tasks[i]
 		before, after := task.mean(task.controlSum), task.mean(task.candidateSum)

@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
-	"paircheck/internal/evidence/metric"
 	"paircheck/internal/report"
 	"paircheck/internal/report/inspect"
 )
@@ -17,16 +16,8 @@ type armRow struct{ Name, Solved, Tokens, Dollars, PerSolved string }
 
 func armRows(r report.Report) (rows []armRow) {
 	for _, arm := range r.Arms {
-		row := armRow{
-			Name: arm.Name, Solved: whole(arm.Solved) + " of " + whole(arm.Cells.Valid+arm.Cells.CostInvalid),
-			Tokens: inspect.Tokens(arm.Tokens.Total), Dollars: inspect.Dollars(arm.USD), PerSolved: inspect.Dollars(arm.PerSolved.USD),
-		}
-		if arm.Solved == 0 {
-			row.PerSolved = "none solved"
-		} else if r.Analysis.Metric == metric.Tokens {
-			row.PerSolved = inspect.Tokens(arm.PerSolved.Tokens) + " tokens"
-		}
-		rows = append(rows, row)
+		row := arm.Row(r.Analysis.Metric)
+		rows = append(rows, armRow{row[0], row[1], row[2], row[3], row[4]})
 	}
 	return rows
 }

@@ -1,10 +1,8 @@
 package inspect
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,44 +12,11 @@ import (
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/history"
-	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/files/blob"
 )
 
-// Blobs calls visit once for each wanted blob that it has. It takes them all at once, as a bundle is read in one pass.
+// Blobs is ledger.Stored.Evidence.
 type Blobs func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error
-
-// InStore returns the blobs of a run folder.
-func InStore(store blob.Store) Blobs {
-	return func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
-		for hash := range wanted {
-			file, err := store.Open(hash)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return err
-			}
-			if err := errors.Join(visit(hash, file), file.Close()); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-// InBundle returns the blobs that the bundle at path holds.
-func InBundle(path string) Blobs {
-	return func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
-		_, err := ledger.OpenBundle(path, ledger.Visitor{Blob: func(_ *history.Run, ref ledger.Ref, content io.Reader) error {
-			if ref.Section != ledger.Evidence || !wanted[ref.Hash] {
-				return nil
-			}
-			return visit(ref.Hash, content)
-		}})
-		return err
-	}
-}
 
 // Source is a run and its texts.
 type Source struct {

@@ -2,55 +2,45 @@ package inspect
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
 
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/cell"
 	"paircheck/internal/report"
 )
 
 // WriteText writes loaded cells for a terminal.
 func (s *Source) WriteText(w io.Writer, cells []Cell) error {
-	var page strings.Builder
-	line := func(format string, values ...any) {
-		page.WriteString(termtext.Line(fmt.Sprintf(format, values...)) + "\n")
+	page := doc.NewLines(0)
+	explain := func(reasons []cell.Reason) {
+		for _, reason := range reasons {
+			page.Printf("  - %s", report.Explain(reason, false))
+		}
 	}
 	if s.Run.Manifest.Rehearsal {
-		line("REHEARSAL: a script stood in for the model, and nothing was really spent.")
-		line("")
+		page.Printf("REHEARSAL: a script stood in for the model, and nothing was really spent.")
 	}
-	for i, c := range cells {
-		if i > 0 {
-			line("")
-		}
-		line("== %s, %s, repetition %d (of 0 to %d)", c.Task, c.Arm, c.Repetition, s.Run.Manifest.Repetitions-1)
-		line("%s. %s", Standing(c.Cell), c.Spending())
-		for _, reason := range c.Reasons {
-			line("  - %s", report.Explain(reason, false))
-		}
+	for _, c := range cells {
+		page.Gap()
+		page.Printf("== %s, %s, repetition %d (of 0 to %d)", c.Task, c.Arm, c.Repetition, s.Run.Manifest.Repetitions-1)
+		page.Printf("%s. %s", Standing(c.Cell), c.Spending())
+		explain(c.Reasons)
 		for _, attempt := range c.History {
-			line("")
-			line("Attempt %d of %d. %s", attempt.Number, len(c.History), attempt.Summary)
-			for _, reason := range attempt.Reasons {
-				line("  - %s", report.Explain(reason, false))
-			}
-			line("")
-			page.WriteString(requestTable(attempt.Requests))
+			page.Gap()
+			page.Printf("Attempt %d of %d. %s", attempt.Number, len(c.History), attempt.Summary)
+			explain(attempt.Reasons)
+			page.Gap()
+			writeRequests(page, attempt.Requests)
 			for _, text := range attempt.Texts {
-				line("")
-				line("%s", text.Part.Title())
-				// The bar keeps an agent's text from passing for paircheck's own.
-				for quoted := range strings.Lines(termtext.Lines(text.Excerpt)) {
-					page.WriteString("  | " + strings.TrimSuffix(quoted, "\n") + "\n")
-				}
+				page.Gap()
+				page.Printf("%s", text.Part.Title())
+				page.Quote(text.Excerpt)
 				if remark := s.Remark(c.Cell, attempt.Number, text); remark != "" {
-					line("  %s", remark)
+					page.Printf("  %s", remark)
 				}
 			}
 		}
@@ -59,25 +49,20 @@ func (s *Source) WriteText(w io.Writer, cells []Cell) error {
 	return err
 }
 
-func requestTable(requests []Request) string {
+func writeRequests(page doc.Lines, requests []Request) {
 	if len(requests) == 0 {
-		return "The meter saw no request.\n"
+		page.Printf("The meter saw no request.")
+		return
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	write := func(row []string) {
-		for i := range row {
-			row[i] = termtext.Line(row[i])
-		}
-		last := len(row) - 1
-		fmt.Fprintf(table, "%s\t  %s\n", strings.Join(row[:last], "\t"), row[last])
+	columns := doc.Columns(RequestHeadings()...)
+	for i := range len(columns) - 1 {
+		columns[i].Right = true
 	}
-	write(RequestHeadings())
+	var rows [][]string
 	for _, request := range requests {
-		write(request.Row())
+		rows = append(rows, request.Row())
 	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	return text.String()
+	page.Grid(doc.Indent, columns, rows)
 }
 
 // WriteJSON writes loaded cells for a program. It is read in terminals too, so whatever steers one is escaped.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/agent"
+	"paircheck/internal/agent/known"
 	"paircheck/internal/analysis/review"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/history"
@@ -46,7 +48,7 @@ func NewPrinter(run *history.Run, inputs, evidence blob.Store) (*Printer, error)
 			return nil, fmt.Errorf("read the files of arm %s: %w", arm.Name, err)
 		}
 		byArm, p.marks = append(byArm, marks), append(p.marks, arm.Name)
-		p.answers = p.answers && answerReaders[arm.Agent] != nil
+		p.answers = p.answers && answerReader(arm.Agent) != nil
 	}
 	p.marks = append(p.marks, unshared(byArm)...)
 	return p, nil
@@ -85,7 +87,7 @@ func (p *Printer) text(packet *review.Packet) (string, error) {
 			return "", err
 		}
 		defer transcript.Close()
-		if answer, err = answerReaders[packet.Cell.Arm.Agent].from(transcript); err != nil {
+		if answer, err = answerReader(packet.Cell.Arm.Agent).From(transcript); err != nil {
 			return "", err
 		}
 	}
@@ -118,4 +120,12 @@ func (p *Printer) task(task *manifest.Task) (blindTask, error) {
 	// The prompt is the same in all of a task's packets, so nothing in it needs hiding.
 	p.tasks[task] = blindTask{newBlinder(slices.Concat(marks, unshared(byArm), ownLines)), prompt}
 	return p.tasks[task], nil
+}
+
+// answerReader is nil for an agent without final answers, or one that this release does not know.
+func answerReader(name string) agent.AnswerReader {
+	if adapter, found := known.Find(name); found {
+		return adapter.Traits().Answer
+	}
+	return nil
 }

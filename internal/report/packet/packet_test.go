@@ -76,7 +76,7 @@ func TestAnswers(t *testing.T) {
 		"builtin":  `{"type":"assistant","text":"All done."} {"type":"result"}`,
 		"gemini":   `{"role":"assistant","content":"x"} {"type":"tool_use"} {"role":"assistant","content":"All "} {"role":"assistant","content":"done."}`,
 	} {
-		if got, err := answerReaders[agent].from(strings.NewReader(strings.ReplaceAll(transcript, "} {", "}\n{"))); got != "All done." || err != nil {
+		if got, err := answerReader(agent).From(strings.NewReader(strings.ReplaceAll(transcript, "} {", "}\n{"))); got != "All done." || err != nil {
 			t.Errorf("%s: got %q, %v", agent, got, err)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 )
 
@@ -91,13 +92,14 @@ func (s *sheet) input(options Options) (report.Input, error) {
 	if s.rehearsal {
 		evidence = verdict.Rehearsal
 	}
+	analysis := manifest.Analysis{
+		Metric: measure, Scope: cmp.Or(options.Scope, manifest.ScopeTasks), Margin: options.Margin.Or(manifest.DefaultMargin),
+		Method: manifest.LatestMethod,
+	}
 	return report.Input{
-		Study:    strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
-		Complete: true, Evidence: evidence,
-		Analysis: manifest.Analysis{
-			Metric: measure, Scope: cmp.Or(options.Scope, manifest.ScopeTasks), Margin: options.Margin.Or(manifest.DefaultMargin),
-		},
-		Arms: arms, Cells: s.withAbsentCells(), Spent: spent, Notes: s.notes(),
+		Name:  strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
+		Study: verdict.Study{Analysis: analysis, Arms: arms, Cells: s.withAbsentCells(), Complete: true, Evidence: evidence},
+		Spent: spent, Notes: s.notes(),
 	}, nil
 }
 
@@ -108,12 +110,12 @@ func (o Options) check() error {
 			fmt.Sprintf("use 0 to %v; 0.1 lets success be 10 points lower", manifest.MaxMargin))
 	}
 	return cmp.Or(
-		oneOf("metric", string(o.Metric), string(metric.USD), string(metric.Tokens)),
-		oneOf("scope", string(o.Scope), string(manifest.ScopeTasks), string(manifest.ScopeSuite)),
+		oneOf("metric", o.Metric, metric.All()...),
+		oneOf("scope", o.Scope, manifest.ScopeTasks, manifest.ScopeSuite),
 	)
 }
 
-func oneOf(option, value string, choices ...string) error {
+func oneOf[T ~string](option string, value T, choices ...T) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
@@ -138,7 +140,7 @@ func readText(r io.Reader, file problem.Pos) ([]byte, error) {
 	return text, nil
 }
 
-func controlFirst(names []string, wanted string, file problem.Pos) ([]report.Arm, error) {
+func controlFirst(names []string, wanted string, file problem.Pos) ([]verdict.Arm, error) {
 	if len(names) < 2 {
 		return nil, problem.At(file, fmt.Sprintf("every row is of the arm %q", names[0]),
 			"add the rows of a second arm to compare it with")
@@ -160,24 +162,23 @@ func controlFirst(names []string, wanted string, file problem.Pos) ([]report.Arm
 				"for --control, use one of: "+strings.Join(quoted, ", "))
 		}
 	}
-	arms := []report.Arm{{Name: names[control]}}
+	arms := []verdict.Arm{{Name: names[control]}}
 	for i, name := range names {
 		if i != control {
-			arms = append(arms, report.Arm{Name: name})
+			arms = append(arms, verdict.Arm{Name: name})
 		}
 	}
 	return arms, nil
 }
 
 func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric.Metric, error) {
-	candidates, columns := []metric.Metric{metric.USD, metric.Tokens}, "tokens or cost_usd"
-	switch wanted {
-	case metric.USD:
-		candidates, columns = candidates[:1], "cost_usd"
-	case metric.Tokens:
-		candidates, columns = candidates[1:], "tokens"
+	candidates := metric.All()
+	if wanted != "" {
+		candidates = []metric.Metric{wanted}
 	}
+	var columns []string
 	for _, measure := range candidates {
+		columns = slices.Insert(columns, 0, measure.Info().Column)
 		for i := range cells {
 			if _, known := measure.Of(&cells[i]); known {
 				return measure, nil
@@ -188,19 +189,19 @@ func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric
 	if wanted != "" {
 		fix += ", or leave out --metric"
 	}
-	return "", problem.At(file, "no row has a value for "+columns, fix)
+	return "", problem.At(file, "no row has a value for "+strings.Join(columns, " or "), fix)
 }
 
 // spentOn adds up the file. It refuses a sum that overflows, so no later sum of these cells can.
-func spentOn(cells []cell.Cell, file problem.Pos) (report.Spent, error) {
+func spentOn(cells []cell.Cell, file problem.Pos) (usage.Amount, error) {
 	const largestSum = 1 << 62
-	spent := report.Spent{Tokens: opt.Of[int64](0), USD: opt.Of[money.USD](0)}
+	spent := usage.Amount{Tokens: opt.Of[int64](0), USD: opt.Of[money.USD](0)}
 	var known int64 // tokens and billionths of a dollar alike
 	for i := range cells {
 		c := &cells[i]
-		spent = report.Spent{Tokens: opt.Add(spent.Tokens, c.Tokens.Total), USD: opt.Add(spent.USD, c.USD)}
+		spent = usage.Amount{Tokens: opt.Add(spent.Tokens, c.Tokens.Total), USD: opt.Add(spent.USD, c.USD)}
 		if known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0)); known > largestSum {
-			return report.Spent{}, problem.At(file, "the spend adds up to more than can be counted",
+			return usage.Amount{}, problem.At(file, "the spend adds up to more than can be counted",
 				"check that cost_usd is in dollars")
 		}
 	}

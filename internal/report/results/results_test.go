@@ -22,6 +22,7 @@ import (
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 	"paircheck/internal/report/results"
 )
@@ -54,14 +55,16 @@ func asUTF16(text string) string {
 
 func TestCleanFile(t *testing.T) {
 	want := report.Input{
-		Study: "old", Complete: true, Evidence: verdict.Imported,
-		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1},
-		Arms:     []report.Arm{{Name: "baseline"}, {Name: "lean"}},
-		Cells: []cell.Cell{
-			{Task: "café", Arm: "baseline", Status: cell.Valid, Solved: opt.Of(true), Attempts: 1, USD: opt.Of[money.USD](1_234_000_000)},
-			{Task: "café", Arm: "lean", Status: cell.Valid, Solved: opt.Of(false), Attempts: 1, USD: opt.Of(25 * money.Cent)},
+		Name: "old", Study: verdict.Study{
+			Complete: true, Evidence: verdict.Imported,
+			Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1, Method: manifest.LatestMethod},
+			Arms:     []verdict.Arm{{Name: "baseline"}, {Name: "lean"}},
+			Cells: []cell.Cell{
+				{Task: "café", Arm: "baseline", Status: cell.Valid, Solved: opt.Of(true), Attempts: 1, USD: opt.Of[money.USD](1_234_000_000)},
+				{Task: "café", Arm: "lean", Status: cell.Valid, Solved: opt.Of(false), Attempts: 1, USD: opt.Of(25 * money.Cent)},
+			},
 		},
-		Spent: report.Spent{Tokens: opt.Of[int64](1246567), USD: opt.Of[money.USD](1_484_000_000)},
+		Spent: usage.Amount{Tokens: opt.Of[int64](1246567), USD: opt.Of[money.USD](1_484_000_000)},
 	}
 	want.Cells[0].Tokens.Total, want.Cells[1].Tokens.Total = opt.Of[int64](12000), opt.Of[int64](1234567)
 	if diff := cmp.Diff(want, mustRead(t, clean, results.Options{})); diff != "" {
@@ -146,7 +149,7 @@ func TestUnknownSpendAndMissingRows(t *testing.T) {
 	if want := []cell.Status{cell.CostInvalid, cell.Valid, cell.Valid, cell.Absent}; !slices.Equal(statuses, want) {
 		t.Errorf("got %v, want %v", statuses, want)
 	}
-	if in.Spent != (report.Spent{}) {
+	if in.Spent != (usage.Amount{}) {
 		t.Errorf("a sum with an unknown part is %v", in.Spent)
 	}
 	if missing, _ := report.Build(in).Comparisons[0].Missing.Get(); missing.Dropped.Pairs != 1 || missing.Filled.Pairs != 2 {

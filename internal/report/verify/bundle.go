@@ -6,9 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/files/blob"
@@ -42,36 +41,31 @@ func (k *treeKeeper) visit(run *history.Run, ref ledger.Ref, content io.Reader) 
 	return err
 }
 
-func checkBundle(path string) (*Result, error) {
-	var trees treeKeeper
-	read, err := ledger.OpenBundle(path, ledger.Visitor{Event: newAudit().inspect, Blob: trees.visit})
-	if err != nil {
-		return nil, err
-	}
+func (r *Result) checkBundle(trees *treeKeeper) error {
+	read := r.Bundle
 	wanted, withheld := divide(read.Run, read.WithText)
 	held, err := present(wanted, func(ref ledger.Ref) bool {
 		_, found := slices.BinarySearchFunc(read.Held, ref, byName)
 		return found
-	}, &trees)
+	}, trees)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case len(held) != len(read.Held):
-		return nil, errors.New("it holds a blob that is no part of the run, or that it should withhold")
+		return errors.New("it holds a blob that is no part of the run, or that it should withhold")
 	case !slices.Equal(withheld, read.Withheld):
-		return nil, errors.New("its list of withheld blobs is not that of the run")
+		return errors.New("its list of withheld blobs is not that of the run")
 	}
-	result := newResult(read.Run)
-	if err := sameReport(read.Report, result.report); err != nil {
-		return nil, err
+	if err := sameReport(read.Report, r.report); err != nil {
+		return err
 	}
-	result.Withheld = len(withheld)
+	r.Withheld = len(withheld)
 	if len(held) > 0 {
-		result.checked("%s, each against its hash", english.Plural(len(held), "blob", ""))
+		r.checked("%s, each against its hash", phrase.Count(len(held), "blob"))
 	}
-	result.checked("the numbers and verdicts of report.json, computed afresh")
+	r.checked("the numbers and verdicts of report.json, computed afresh")
 	if len(withheld) > 0 {
-		result.notChecked("%s, known only by hash", english.Plural(len(withheld), "withheld blob", ""))
+		r.notChecked("%s, known only by hash", phrase.Count(len(withheld), "withheld blob"))
 	}
-	return result, nil
+	return nil
 }

@@ -32,7 +32,7 @@ func gather(folder ledger.Folder, withText bool) (ledger.BundleContents, error) 
 	}
 	// The very events that were verified, since a live runner adds more.
 	rules := newAudit()
-	result, err := checkFolder(folder, func(run *history.Run, record history.Record, e event.Event) error {
+	result, err := check(string(folder), func(run *history.Run, record history.Record, e event.Event) error {
 		contents.Events = append(contents.Events, record)
 		return rules.inspect(run, record, e)
 	})
@@ -63,7 +63,7 @@ func publish(contents ledger.BundleContents, path string) (*Result, error) {
 		return nil, err
 	}
 	// Never hand out what a reader would refuse.
-	result, err := checkBundle(file.Name())
+	result, err := check(file.Name(), newAudit().inspect)
 	if err != nil {
 		return nil, err
 	}

@@ -7,22 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
-	"paircheck/internal/evidence/history"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/blob"
 )
 
-func checkFolder(folder ledger.Folder, inspect history.Inspector) (*Result, error) {
-	run, err := folder.Replay(inspect)
-	if err != nil {
-		return nil, err
-	}
-	result := newResult(run)
+func (r *Result) checkFolder() (err error) {
+	run, folder := r.Run, ledger.Folder(r.Path)
 	all := namedBy(run)
 	only := func(keep func(named) bool) []named {
 		return slices.DeleteFunc(slices.Clone(all), func(blob named) bool { return !keep(blob) })
@@ -31,7 +25,7 @@ func checkFolder(folder ledger.Folder, inspect history.Inspector) (*Result, erro
 		if err == nil {
 			var count int
 			count, err = checkStore(store, only(keep))
-			result.checked("%s, each against its hash", english.Plural(count, noun, ""))
+			r.checked("%s, each against its hash", phrase.Count(count, noun))
 		}
 	}
 	check(folder.Evidence(), "blob", func(blob named) bool { return blob.Section == ledger.Evidence })
@@ -39,18 +33,18 @@ func checkFolder(folder ledger.Folder, inspect history.Inspector) (*Result, erro
 	if run.Manifest.Transcripts != manifest.Redacted {
 		check(folder.FrozenInputs(), "frozen input", func(blob named) bool { return blob.Section == ledger.Inputs })
 	} else {
-		result.notChecked("the frozen inputs: a redacted run keeps none")
+		r.notChecked("the frozen inputs: a redacted run keeps none")
 		if agents := (blob.Store{Dir: paths.Real(string(folder)) + ".agents"}); paths.Exists(agents.Dir) {
 			check(agents, "agent file", isAgent)
 		} else if len(only(isAgent)) > 0 {
-			result.notChecked("the agents' installations: they are no longer beside the run")
+			r.notChecked("the agents' installations: they are no longer beside the run")
 		}
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	result.notChecked("any published report: the verdict here is computed afresh, so compare the two")
-	return result, nil
+	r.notChecked("any published report: the verdict here is computed afresh, so compare the two")
+	return nil
 }
 
 // checkStore hashes every file in a store, wanted or not, and returns how many there are.

@@ -10,13 +10,13 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/report"
 )
 
@@ -42,26 +42,41 @@ type Result struct {
 	Checked    []string    `json:"checked"`
 	NotChecked []string    `json:"not_checked"`
 
-	Run    *history.Run `json:"-"`
-	report report.Report
+	*ledger.Stored `json:"-"`
+	report         report.Report
 }
 
-func newResult(run *history.Run) *Result {
+// check opens a run, shows each event to inspect, and checks all that is stored with it.
+func check(path string, inspect history.Inspector) (*Result, error) {
+	var trees treeKeeper
+	stored, err := ledger.Open(path, ledger.Visitor{Event: inspect, Blob: trees.visit})
+	if err != nil {
+		return nil, err
+	}
+	result := newResult(stored)
+	if stored.Bundle != nil {
+		return result, result.checkBundle(&trees)
+	}
+	return result, result.checkFolder()
+}
+
+func newResult(stored *ledger.Stored) *Result {
+	run := stored.Run
 	r := &Result{
 		Study: run.Manifest.Study, Complete: run.Sealed, Manifest: run.ManifestHash, Head: cmp.Or(run.SealHash, run.Head),
-		Events: run.Events, Attempts: len(run.Attempts), Run: run, report: report.Build(report.FromRun(run)),
+		Events: run.Events, Attempts: len(run.Attempts), Stored: stored, report: report.Build(report.FromRun(run)),
 	}
 	for _, comparison := range r.report.Comparisons {
 		r.Sentences = append(r.Sentences, comparison.Sentence)
 	}
-	r.checked("the chain of %s, from the manifest's hash", english.Plural(int(run.Events), "event", ""))
+	r.checked("the chain of %s, from the manifest's hash", phrase.Count(int(run.Events), "event"))
 	order := "it follows from the seed"
-	if preset := run.Manifest.FixedOrder; preset != "" {
+	if plan := run.Manifest.FixedOrder; plan != "" {
 		order = "it was frozen with every cell once"
-		r.notChecked("how the order was drawn: it was given by the plan with the hash %s", label.Of(string(preset)))
+		r.notChecked("how the order was drawn: it was given by the plan with the hash %s", label.Of(string(plan)))
 	}
-	r.checked("the order of %s: %s, and attempts began in it", english.Plural(len(run.Manifest.Blocks), "block", ""), order)
-	r.checked("%s: the rules called for each, and each receipt matches its requests", english.Plural(len(run.Attempts), "attempt", ""))
+	r.checked("the order of %s: %s, and attempts began in it", phrase.Count(len(run.Manifest.Blocks), "block"), order)
+	r.checked("%s: the rules called for each, and each receipt matches its requests", phrase.Count(len(run.Attempts), "attempt"))
 	if run.Sealed {
 		r.checked("the seal: it matches the whole, and every cell is done")
 	}
@@ -83,18 +98,10 @@ func Source(path string, head *string) (*Result, error) {
 	if head != nil && !headForm.MatchString(strings.ToLower(*head)) {
 		return nil, problem.New(fmt.Sprintf("--head cannot be %.80q", *head), "give the published head: all 64 hexadecimal digits, or at least the first 16")
 	}
-	var result *Result
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
+	if _, err := os.Stat(path); err != nil {
 		return nil, problem.At(problem.Pos{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), nameASource)
-	case info.IsDir():
-		result, err = checkFolder(ledger.Folder(path), newAudit().inspect)
-	case info.Mode().IsRegular():
-		result, err = checkBundle(path)
-	default:
-		err = ledger.ErrNotBundle
 	}
+	result, err := check(path, newAudit().inspect)
 	switch {
 	case err != nil:
 		return nil, Explain(path, err)
@@ -122,7 +129,7 @@ func Explain(path string, err error) error {
 		return problem.At(pos, "there is no run in this folder", nameASource)
 	case errors.Is(err, ledger.ErrNotBundle):
 		return problem.At(pos, err.Error(), nameASource)
-	case errors.Is(err, history.ErrTooNew):
+	case errors.Is(err, manifest.ErrTooNew):
 		return problem.At(pos, "the run cannot be read: "+err.Error(), "upgrade paircheck")
 	case errors.Is(err, fs.ErrPermission):
 		return problem.At(pos, "the run cannot be read: "+err.Error(), "run as the user who owns it")

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
 )
@@ -43,7 +42,7 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 	for _, arm := range loaded.Arms {
 		c.Arms = append(c.Arms, Arm{Name: arm.Name, Status: NotTried})
 	}
-	c.Progress(fmt.Sprintf("Checking %s: %s and %s.", loaded.Name, english.Plural(len(loaded.Tasks), "task", ""), english.Plural(len(loaded.Arms), "arm", "")))
+	c.Progress(fmt.Sprintf("Checking %s: %s and %s.", loaded.Name, phrase.Count(len(loaded.Tasks), "task"), phrase.Count(len(loaded.Arms), "arm")))
 	if c.salvage(ctx, *loaded, err); c.stage != nil {
 		defer c.stage.Close()
 		c.Sandbox = opt.Of(c.stage.Manifest.Sandbox)

@@ -4,21 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
-	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/workspace"
@@ -27,10 +24,10 @@ import (
 	"paircheck/internal/sandbox"
 )
 
-// Recheck compares each recorded outcome with the checker's now, and adds what it did to the result of verifying source.
+// Recheck compares each recorded outcome with the checker's now, and adds what it did to the result of verifying the run.
 // The first that differs is a *verify.Failure.
-func Recheck(ctx context.Context, source string, result *verify.Result) error {
-	run := result.Run
+func Recheck(ctx context.Context, result *verify.Result) error {
+	run, source := result.Run, result.Path
 	if run.Manifest.Transcripts == manifest.Redacted {
 		return problem.At(problem.Pos{File: source}, "a redacted run keeps neither checkers nor changes", "leave out --recheck")
 	}
@@ -43,7 +40,11 @@ func Recheck(ctx context.Context, source string, result *verify.Result) error {
 		return err
 	}
 	defer func() { _ = paths.Remove(folder) }()
-	evidence, inputs, err := stores(source, folder)
+	if result.Bundle != nil && !result.Bundle.WithText {
+		return problem.At(problem.Pos{File: source}, "this bundle withholds the checkers and the changes",
+			"ask for one exported with --with-text, or leave out --recheck")
+	}
+	evidence, inputs, err := result.Stores(filepath.Join(folder, "blobs"))
 	if err != nil {
 		return err
 	}
@@ -65,29 +66,29 @@ func Recheck(ctx context.Context, source string, result *verify.Result) error {
 			omitted[receipt.NoChanges]++
 			continue
 		}
-		solved, err := again(ctx, host, run, recorded, evidence)
+		solved, err := recheckAttempt(ctx, host, run, recorded, evidence)
 		if err != nil {
 			return fmt.Errorf("attempt %s cannot be rechecked: %w", recorded.ID, err)
 		}
 		if was := validity.Solved(recorded); solved != was {
 			return &verify.Failure{Source: source, Cause: fmt.Errorf("attempt %s (task %q, arm %q) is recorded as %s, and its checker now finds it %s",
-				recorded.ID, recorded.Cell.Task.Name, recorded.Cell.Arm.Name, outcomes[was], outcomes[solved])}
+				recorded.ID, recorded.Cell.Task.Name, recorded.Cell.Arm.Name, describeOutcome(was), describeOutcome(solved))}
 		}
 		agreed++
 	}
 	if agreed == 0 && len(omitted) > 0 {
 		return problem.At(problem.Pos{File: source}, "no attempt kept its exact changes, so there is nothing to recheck", "leave out --recheck")
 	}
-	result.Checked = append(result.Checked, "the outcome of "+english.Plural(agreed, "attempt", "")+", by running the checkers again")
+	result.Checked = append(result.Checked, "the outcome of "+phrase.Count(agreed, "attempt")+", by running the checkers again")
 	for _, why := range slices.Sorted(maps.Keys(omitted)) {
-		result.NotChecked = append(result.NotChecked, fmt.Sprintf("the outcome of %s whose changes were not kept (%s)", english.Plural(omitted[why], "attempt", ""), why))
+		result.NotChecked = append(result.NotChecked, fmt.Sprintf("the outcome of %s whose changes were not kept (%s)", phrase.Count(omitted[why], "attempt"), why))
 	}
 	return nil
 }
 
-var outcomes = map[bool]string{true: "solved", false: "not solved"}
+func describeOutcome(solved bool) string { return phrase.When(!solved, "not ") + "solved" }
 
-func again(ctx context.Context, host *attempt.Host, run *history.Run, recorded *history.Attempt, evidence blob.Store) (solved bool, err error) {
+func recheckAttempt(ctx context.Context, host *attempt.Host, run *history.Run, recorded *history.Attempt, evidence blob.Store) (solved bool, err error) {
 	if info, err := os.Stat(evidence.Path(recorded.Receipt.Changes)); err == nil && info.Size() > workspace.MaxPacked {
 		return false, workspace.ErrTooLarge
 	}
@@ -98,20 +99,4 @@ func again(ctx context.Context, host *attempt.Host, run *history.Run, recorded *
 	cell := recorded.Cell
 	status, err := host.Recheck(ctx, attempt.Spec{Spec: *cell.Spec, ID: recorded.ID, Task: cell.Task, Arm: cell.Arm, Git: run.Manifest.Git}, changes)
 	return status == opt.Of(0), errors.Join(err, ctx.Err())
-}
-
-// stores returns where the blobs are. A bundle's are copied below folder, each named by the hash of what was read.
-func stores(source, folder string) (evidence, inputs blob.Store, err error) {
-	if paths.IsFolder(source) {
-		return ledger.Folder(source).Evidence(), ledger.Folder(source).FrozenInputs(), nil
-	}
-	store := blob.Store{Dir: filepath.Join(folder, "blobs")}
-	read, err := ledger.OpenBundle(source, ledger.Visitor{Blob: func(_ *history.Run, _ ledger.Ref, content io.Reader) error {
-		_, err := store.Put(content)
-		return err
-	}})
-	if err == nil && !read.WithText {
-		err = problem.At(problem.Pos{File: source}, "this bundle withholds the checkers and the changes", "ask for one exported with --with-text, or leave out --recheck")
-	}
-	return store, store, err
 }

@@ -5,10 +5,11 @@ import (
 	"io"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
 )
 
@@ -19,23 +20,20 @@ func (r Report) WriteJSON(out io.Writer) error {
 	harmless := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
 		return encoder.WriteToken(jsontext.String(termtext.Lines(text)))
 	})
-	return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), r, json.WithMarshalers(harmless))
+	return doc.WriteJSON(out, r, json.WithMarshalers(harmless))
 }
 
-// WriteText writes the warnings, the problems and then the sum, which so stays on the screen.
+// WriteText writes the warnings, the problems and last the totals, so that those stay on the screen.
 func (r Report) WriteText(out io.Writer) error {
-	var page strings.Builder
+	page := doc.NewLines(0)
 	for _, warning := range r.Warnings {
-		fmt.Fprintf(&page, "warning: %s\n", warning)
+		page.Block("", "warning: "+warning)
 	}
 	for _, found := range r.Problems {
-		fmt.Fprintf(&page, "\n%s\n", strings.TrimPrefix(found.Place+": "+found.Cause, ": "))
-		for line := range strings.Lines(found.Output) {
-			fmt.Fprintf(&page, "  | %s\n", strings.TrimRight(line, "\r\n"))
-		}
-		if found.Fix != "" {
-			fmt.Fprintf(&page, "  %s\n", found.Fix)
-		}
+		page.Gap()
+		page.Block("", strings.TrimPrefix(found.Place+": "+found.Cause, ": "))
+		page.Quote(strings.ReplaceAll(found.Output, "\r\n", "\n"))
+		page.Block(doc.Indent, found.Fix)
 	}
 	tasks, arms := map[Status]int{}, map[Status]int{}
 	for _, task := range r.Tasks {
@@ -44,11 +42,13 @@ func (r Report) WriteText(out io.Writer) error {
 	for _, arm := range r.Arms {
 		arms[arm.Status]++
 	}
-	fmt.Fprintf(&page, "\nTasks  %s\nArms   %s\n", count(tasks), count(arms))
+	page.Gap()
+	page.Printf("Tasks  %s", count(tasks))
+	page.Printf("Arms   %s", count(arms))
 	if r.OK {
-		fmt.Fprintf(&page, "%s passed its check, with %s on each side of a solution, in the %s sandbox.\n", r.Study, english.Plural(r.Rounds, "trial", ""), r.Sandbox.Or(""))
+		page.Printf("%s passed its check, with %s on each side of a solution, in the %s sandbox.", r.Study, phrase.Count(r.Rounds, "trial"), r.Sandbox.Or(""))
 	}
-	_, err := io.WriteString(out, termtext.Lines(strings.TrimLeft(page.String(), "\n")))
+	_, err := io.WriteString(out, page.String())
 	return err
 }
 

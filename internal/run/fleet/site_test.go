@@ -22,7 +22,7 @@ func TestAWorkerRefusesAStudy(t *testing.T) {
 	} {
 		spec, worker := StudySpec{Version: version.String(), Platform: platform}, &Worker{}
 		frozen := manifest.Manifest{
-			Schema: manifest.Schema, Rehearsal: true, Sandbox: "process", Arms: []manifest.Arm{{Name: "only"}}, Tasks: []manifest.Task{{Specs: []manifest.Spec{{}}}},
+			Schema: manifest.Schema, Analysis: manifest.DefaultAnalysis(), Rehearsal: true, Sandbox: "process", Arms: []manifest.Arm{{Name: "only"}}, Tasks: []manifest.Task{{Specs: []manifest.Spec{{}}}},
 		}
 		change(&spec, &frozen, worker)
 		var err error

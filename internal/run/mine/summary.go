@@ -3,14 +3,13 @@ package mine
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 )
@@ -30,23 +29,22 @@ func (r Result) dropped() map[Reason]int {
 	return counts
 }
 
-// JSON returns the result for programs.
-func (r Result) JSON() ([]byte, error) {
-	text, err := json.Marshal(struct {
+// WriteJSON writes the result for programs.
+func (r Result) WriteJSON(w io.Writer) error {
+	return doc.WriteJSON(w, struct {
 		Schema   string         `json:"schema"`
 		History  int            `json:"history"`
 		Kept     int            `json:"kept"`
 		Dropped  map[Reason]int `json:"dropped"`
 		Outcomes []Outcome      `json:"commits"`
-	}{"paircheck.mined.v1", r.Commits, len(r.Kept()), r.dropped(), r.Outcomes}, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return append(text, '\n'), err
+	}{"paircheck.mined.v1", r.Commits, len(r.Kept()), r.dropped(), r.Outcomes})
 }
 
 // Text returns the result for people.
 func (r Result) Text() string {
 	var text strings.Builder
 	kept, counts := r.Kept(), r.dropped()
-	fmt.Fprintf(&text, "Kept %s from %s", english.Plural(len(kept), "task", ""), english.Plural(len(r.Outcomes), "commit", ""))
+	fmt.Fprintf(&text, "Kept %s from %s", phrase.Count(len(kept), "task"), phrase.Count(len(r.Outcomes), "commit"))
 	if len(r.Outcomes) < r.Commits {
 		fmt.Fprintf(&text, ", of %d in the history", r.Commits)
 	}
@@ -59,7 +57,7 @@ func (r Result) Text() string {
 	}
 	flagged := slices.DeleteFunc(slices.Clone(kept), func(o Outcome) bool { return o.flags() == "" })
 	if len(flagged) > 0 {
-		fmt.Fprintf(&text, "\n%s may be unfair. Improve the prompt.md, or delete the task:\n", english.Plural(len(flagged), "prompt", ""))
+		fmt.Fprintf(&text, "\n%s may be unfair. Improve the prompt.md, or delete the task:\n", phrase.Count(len(flagged), "prompt"))
 	}
 	for _, outcome := range flagged {
 		fmt.Fprintf(&text, "  %s: %s\n", outcome.Task, outcome.flags())

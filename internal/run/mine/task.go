@@ -15,18 +15,8 @@ import (
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
+	"paircheck/internal/study"
 )
-
-// settings is task.yaml.
-type settings struct {
-	Repo         string   `yaml:"repo"`
-	Commit       string   `yaml:"commit"`
-	Tags         []string `yaml:"tags"`
-	CheckTimeout string   `yaml:"check_timeout"`
-	Setup        string   `yaml:"setup,omitempty"`
-	SetupInputs  []string `yaml:"setup_inputs,omitempty"`
-	Restore      []string `yaml:"restore"`
-}
 
 func (m *miner) settings(c commit) ([]byte, error) {
 	// Relative, so that the two folders can move together. Every task is one level below Out.
@@ -34,7 +24,10 @@ func (m *miner) settings(c commit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{repo, c.parent, []string{"mined"}, m.Timeout.String(), c.commands.Setup, c.commands.SetupInputs, c.layout.Restore()}
+	s := study.TaskForm{
+		Repo: repo, Commit: c.parent, Tags: []string{"mined"}, CheckTimeout: m.Timeout.String(),
+		Setup: c.commands.Setup, SetupInputs: c.commands.SetupInputs, Restore: c.layout.Restore(),
+	}
 	heading := fmt.Sprintf("# Mined from commit %s.\n", c.Commit)
 	if c.ThinPrompt {
 		s.Tags, heading = append(s.Tags, "thin-prompt"), heading+"# The prompt may be too short to say what is wanted.\n"

@@ -55,16 +55,23 @@ func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer
 // connect returns the fleet of this session, which is empty for this machine.
 func (p *Prepared) connect(ctx context.Context) (label.Label, error) {
 	var earlier label.Label
-	awaited := false
 	if p.earlier != nil {
-		earlier, awaited = p.earlier.Session.Fleet, p.earlier.AwaitsFleet() && !p.options.Abandon
+		earlier = p.earlier.Session.Fleet
 	}
-	fleet, err := p.options.Executor.Connect(ctx, earlier, awaited)
+	fleet, err := p.options.Executor.Connect(ctx, earlier, p.awaitsFleet())
 	if errors.Is(err, ErrAwaited) {
-		err = problem.At(problem.Pos{File: string(p.Folder)}, err.Error(),
-			"resume it with the same --fleet as before, which brings them in; if that database is lost, add --abandon")
+		err = p.explainAwaited(err)
 	}
 	return fleet, err
+}
+
+func (p *Prepared) awaitsFleet() bool {
+	return p.earlier != nil && p.earlier.AwaitsFleet() && !p.options.Abandon
+}
+
+func (p *Prepared) explainAwaited(err error) error {
+	return problem.At(problem.Pos{File: string(p.Folder)}, err.Error(),
+		"resume it with the same --fleet as before, which brings them in; if that database is lost, add --abandon")
 }
 
 func (p *Prepared) work(writer *ledger.Writer, notice func(string)) Work {

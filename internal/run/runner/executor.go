@@ -85,12 +85,7 @@ type local struct {
 
 func (*local) Keys(s *study.Study) ([]string, error) { return s.Keys(os.Getenv) }
 
-func (*local) Connect(_ context.Context, _ label.Label, awaited bool) (label.Label, error) {
-	if awaited {
-		return "", ErrAwaited
-	}
-	return "", nil
-}
+func (*local) Connect(context.Context, label.Label, bool) (label.Label, error) { return "", nil }
 
 func (l *local) Begin(_ context.Context, work Work) (_ []Launch, err error) {
 	l.ledger = work.Ledger

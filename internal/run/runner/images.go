@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
 )
@@ -24,7 +24,7 @@ func (p *Prepared) pinImages(ctx context.Context) error {
 		alike[*task.Container] = append(alike[*task.Container], i)
 	}
 	if p.options.Notice != nil {
-		p.options.Notice(fmt.Sprintf("Readying %s with %s.", english.Plural(len(alike), "image", ""), p.host.Sandbox.Engine))
+		p.options.Notice(fmt.Sprintf("Readying %s with %s.", phrase.Count(len(alike), "image"), p.host.Sandbox.Engine))
 	}
 	failures := make([]error, len(tasks))
 	var group errgroup.Group

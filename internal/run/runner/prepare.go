@@ -67,9 +67,6 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 	if options.Policy == nil {
 		options.Policy = DefaultPolicy{}
 	}
-	if options.Executor == nil {
-		options.Executor = &local{slots: options.Parallel}
-	}
 	p := &Prepared{Folder: folderFor(s, options), study: s, options: options, Warnings: s.Warnings}
 	if err := p.load(); err != nil {
 		return nil, err
@@ -77,6 +74,12 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 	var problems problem.List
 	if s.WouldBeTask(paths.Real(string(p.Folder))) {
 		problems.At(problem.Pos{File: string(p.Folder)}, "the run folder lies among the tasks, and would be taken for one", "choose another --out")
+	}
+	if options.Executor == nil {
+		p.options.Executor = &local{slots: options.Parallel}
+		if p.awaitsFleet() && !options.DryRun {
+			problems.Add(p.explainAwaited(ErrAwaited))
+		}
 	}
 	level, err := p.chooseSandbox(ctx)
 	problems.Add(err)
@@ -86,7 +89,7 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 		}
 	} else if !options.Rehearse && !p.finished() {
 		problems.Add(s.Cap())
-		p.keys, err = options.Executor.Keys(s)
+		p.keys, err = p.options.Executor.Keys(s)
 		if err != nil && options.DryRun {
 			p.Warnings = append(p.Warnings, err.Error())
 		} else {

@@ -17,7 +17,7 @@ import (
 const attemptTokens = 100
 
 func newRun(tasks, repetitions, arms, retries int) *history.Run {
-	m := manifest.Manifest{Repetitions: repetitions, Retries: retries}
+	m := manifest.Manifest{Repetitions: repetitions, Retries: retries, Analysis: manifest.DefaultAnalysis()}
 	var specs []manifest.Spec
 	for i := range arms {
 		m.Arms = append(m.Arms, manifest.Arm{Name: fmt.Sprint("arm", i)})

@@ -26,7 +26,7 @@ type Options struct {
 	// RunFolder, absolute and without links, must be no part of any input.
 	RunFolder string
 	// Earlier is the manifest of the run being resumed. What was chosen for the user then stands:
-	// the seed, the list prices and the agents' snapshots.
+	// the method, the seed, the list prices and the agents' snapshots.
 	Earlier *manifest.Manifest
 	// Snapshots holds the agents of the earlier manifest.
 	Snapshots blob.Store
@@ -92,7 +92,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	}
 	if earlier := options.Earlier; earlier != nil {
 		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
-		m.Superseded = earlier.Superseded
+		m.Superseded, m.Analysis.Method = earlier.Superseded, earlier.Analysis.Method
 	}
 	if s.Redacted {
 		m.Transcripts = manifest.Redacted
@@ -158,6 +158,7 @@ func (f *freezer) seed(m manifest.Manifest) (int64, error) {
 	if f.Earlier != nil {
 		return f.Earlier.Seed, nil
 	}
+	m.Analysis.Method = 0 // a new method alone does not change a study's order
 	m.Arms = slices.Clone(m.Arms)
 	for i := range m.Arms {
 		m.Arms[i].Login = "" // a dry run may not have the token

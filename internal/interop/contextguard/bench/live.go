@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/base/problem"
 	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/sandbox"
+	"paircheck/internal/study"
 )
 
 // live is one command's paid runs.
@@ -115,7 +116,7 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 	for _, warning := range translated.Warnings {
 		l.warn(warning)
 	}
-	if translated.Defaults.Provider == (contextguard.Provider{}) {
+	if translated.Defaults.Provider == (study.ProviderForm{}) {
 		return nil, withStatus(statusRefused, problem.New("the environment holds no key, and a stored login is never used",
 			"export ANTHROPIC_API_KEY, or the token from `claude setup-token` as CLAUDE_CODE_OAUTH_TOKEN"))
 	}

@@ -1,0 +1,73 @@
+// Package method says which rules judge a run. A run keeps the method that its manifest names,
+// so a published bundle verifies with every later release.
+//
+// The rest of the analysis is written for the latest method, and asks Rules wherever an earlier one differs.
+// A new reason or blocker needs nothing here: earlier methods list theirs, and so ignore it.
+// To change a rule that exists, add a field to Rules, and give the earlier methods the old value.
+package method
+
+import (
+	"slices"
+
+	"paircheck/internal/analysis/stats"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
+)
+
+// Estimator compares a candidate with the control. Each of its bounds is wrong with the chance alpha.
+type Estimator func(tasks []stats.Task, alpha float64) stats.Estimates
+
+// Rules is all that depends on the method.
+type Rules struct {
+	// reasons and blockers list the codes that count. They are nil in the latest method, where all do.
+	reasons  []cell.Reason
+	blockers []string
+	// Replacements is how often a cell's attempt is replaced after an outside event.
+	Replacements int
+	Estimators   map[manifest.Scope]Estimator
+	// Tail is how often one end of an interval may be wrong. LookTails replaces it at each look of a study with looks.
+	Tail      float64
+	LookTails []float64
+}
+
+// first is method 1. It must never change.
+var first = Rules{
+	reasons: []cell.Reason{
+		"interrupted", "launch_failed", "stall", "provider_unavailable", "provider_refused", "zero_work",
+		"model_mismatch", "effort_mismatch", "arm_not_delivered", "arm_contaminated", "route_mismatch", "hook_fault",
+		"candidate_modified", "protocol_error", "checker_fault", "usage_missing", "usage_unmetered", "unpriced", "change_unused",
+	},
+	blockers: []string{
+		"spend", "success", "unfinished", "rehearsal", "not_metered", "delivery_unproven", "change_unused",
+		"cache_carryover", "dollars_higher", "shifted_cost_unknown", "mixed_versions", "review",
+	},
+	Replacements: 2,
+	Estimators:   map[manifest.Scope]Estimator{manifest.ScopeTasks: stats.AcrossTasks, manifest.ScopeSuite: stats.WithinSuite},
+	Tail:         0.025,
+	// O'Brien and Fleming's levels: the chance that a bound is wrong at any of the three looks is Tail.
+	LookTails: []float64{0.0021, 0.0097, 0.0215},
+}
+
+// second is method 2.
+var second = Rules{Replacements: first.Replacements, Estimators: first.Estimators, Tail: first.Tail, LookTails: first.LookTails}
+
+// Of returns the rules for an analysis.
+func Of(analysis manifest.Analysis) *Rules {
+	if analysis.Method == manifest.FirstMethod {
+		return &first
+	}
+	return &second
+}
+
+// Counted returns those of an attempt's reasons that count against it. It reuses the slice.
+func (r *Rules) Counted(reasons []cell.Reason) []cell.Reason {
+	if r.reasons == nil {
+		return reasons
+	}
+	return slices.DeleteFunc(reasons, func(reason cell.Reason) bool { return !slices.Contains(r.reasons, reason.Code()) })
+}
+
+// Blocks reports whether a condition with this code can block a claim.
+func (r *Rules) Blocks(blocker string) bool {
+	return r.blockers == nil || slices.Contains(r.blockers, blocker)
+}
