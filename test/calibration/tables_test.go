@@ -26,13 +26,31 @@ var quick = map[string]int{
 	"TestLooks/typical/100x3/looks/0":       800,
 	"TestPlannedSize/quiet/tasks/0.1/plain": 500,
 	"TestPlannedSize/quiet/suite/0.1/plain": 500,
+	"TestPlannedFromAPilot/typical":         300,
+	"TestHardestCases/four-typical":         500,
+	"TestHardestCases/broken-35":            3000,
 }
 
+// measured says of each test whether it has run a case.
+var measured = map[*testing.T]bool{}
+
 func figure(t *testing.T, name string, studies int, measure func(t *testing.T, studies int)) {
+	if testing.Short() {
+		t.Skip("simulates thousands of studies")
+	}
+	if _, seen := measured[t]; !seen {
+		measured[t] = false
+		t.Cleanup(func() {
+			if !measured[t] {
+				t.Error("none of this test's cases is in the quick set")
+			}
+		})
+	}
 	if !*full {
 		studies = quick[t.Name()+"/"+name]
 	}
 	if studies > 0 {
+		measured[t] = true
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			measure(t, studies)
@@ -100,8 +118,7 @@ func TestLostAttempts(t *testing.T) {
 		"none":    {worlds["typical"], [5]float64{3.0, 1.9, 1.3, 0.5, 0.1}},
 		"blow-up": {worlds["blow-up"], [5]float64{4.5, 4.2, 3.8, 2.0, 0.8}},
 		"worse":   {worse, [5]float64{0.5, 0.6, 0.4, 0.4, 0.3}},
-		// The separate simulation had 67 for the last, from a model of losses that is not fully known. The figure turns on
-		// how many cells are lost three times. A second, independent implementation of the model used here gave 60.
+		// The last figure turns on how many cells are lost three times, so it holds only for this model of losses.
 		"saving": {worlds["typical"].saves(0.3), [5]float64{87, 86, 85, 80, 60}},
 	} {
 		for i, hazard := range []float64{0, 0.01, 0.02, 0.05, 0.1} {

@@ -62,12 +62,11 @@ func importImage(ts *testscript.TestScript, args []string) {
 
 func ownEngine(ts *testscript.TestScript, t testing.TB) {
 	podman, runc := testenv.Program(t, "podman"), testenv.Program(t, "runc")
-	testenv.Program(t, "slirp4netns")
 	// Not in the script's folder, whose path is longer than podman allows.
 	store, err := os.MkdirTemp("/tmp", "engine")
 	ts.Check(err)
-	// slirp4netns, so that root makes no bridge on the host.
-	writeFile(ts, store+"/conf", fmt.Sprintf("[containers]\nnetns = 'slirp4netns'\n[engine]\nruntime = %q\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\n", runc), 0o644)
+	// A build gets no network. For root that would make a bridge on the host, and for anyone else it needs /dev/net/tun.
+	writeFile(ts, store+"/conf", fmt.Sprintf("[containers]\nnetns = 'none'\n[engine]\nruntime = %q\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\n", runc), 0o644)
 	engine := ts.MkAbs(".podman")
 	writeFile(ts, engine, fmt.Sprintf("#!/bin/sh\ntest -d %[1]s || exit\nexport PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=%[1]s XDG_RUNTIME_DIR=%[1]s CONTAINERS_CONF=%[1]s/conf\n"+
 		"exec %s --root %[1]s/root --runroot %[1]s/run --tmpdir %[1]s/tmp --storage-driver overlay \"$@\"\n", store, podman), 0o755)
@@ -114,8 +113,8 @@ func TestRootlessPodman(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = paths.Remove(folder) })
 	self, _ := os.Executable()
-	const furnish = `mkdir "$0/testdata" && cp "$1" "$0/test" && cp testdata/container.txtar "$0/testdata" && chown -R "$2" "$0"`
-	if printed, err := exec.Command("sh", "-c", furnish, folder, self, rootlessUser).CombinedOutput(); err != nil {
+	const copyTest = `mkdir "$0/testdata" && cp "$1" "$0/test" && cp testdata/container.txtar "$0/testdata" && chown -R "$2" "$0"`
+	if printed, err := exec.Command("sh", "-c", copyTest, folder, self, rootlessUser).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
 	uid, _ := strconv.ParseUint(account.Uid, 10, 32)

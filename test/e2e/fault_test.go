@@ -32,6 +32,8 @@ var (
 //	background              a streamed call of Claude Code's shell runs in the background
 //	cut                     the connection breaks after a stream's first event
 //	silent                  nothing follows a stream's first event
+//	hang                    no reply comes
+//	in-pairs                a request waits for another, and then both are answered
 func newFault(kind, argument, text string, read func(file string) string) (fault, error) {
 	switch kind {
 	case "status":
@@ -65,6 +67,18 @@ func newFault(kind, argument, text string, read func(file string) string) (fault
 		return func(w http.ResponseWriter, r *http.Request, model http.Handler) {
 			sendFirstEvent(w, r, model)
 			<-r.Context().Done()
+		}, nil
+	case "hang":
+		return func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() }, nil
+	case "in-pairs":
+		partner := make(chan struct{})
+		return func(w http.ResponseWriter, r *http.Request, model http.Handler) {
+			select {
+			case partner <- struct{}{}:
+			case <-partner:
+			case <-r.Context().Done():
+			}
+			model.ServeHTTP(w, r)
 		}, nil
 	}
 	return nil, fmt.Errorf("there is no fault %q", kind)

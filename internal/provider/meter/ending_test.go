@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"paircheck/internal/evidence/event"
@@ -65,13 +66,15 @@ func TestPageThatIsNoReply(t *testing.T) {
 }
 
 func TestReplyIsRecordedBeforeTheClientSeesItsEnd(t *testing.T) {
-	for _, whole := range []string{answer, opening + closing} {
-		r := newRig(t, always(200, whole))
-		r.tape.lag = 50 * time.Millisecond
-		r.begin(whole)
-		if _, replies := r.tape.soFar(); len(replies) != 1 {
-			t.Errorf("the client overtook the record of %q", whole)
-		}
+	for name, whole := range map[string]string{"plain": answer, "streamed": opening + closing} {
+		onFakeClock(t, name, func(t *testing.T) {
+			r := newRigOn(t, pipes, always(200, whole))
+			r.tape.lag = time.Second
+			r.begin(whole)
+			if _, replies := r.tape.soFar(); len(replies) != 1 {
+				t.Error("the client overtook the record")
+			}
+		})
 	}
 }
 
@@ -88,77 +91,70 @@ func TestStreamThatStaysOpenAfterItsEnd(t *testing.T) {
 }
 
 func TestFinalUsageIsReadWithoutTheClient(t *testing.T) {
-	resume := make(chan struct{})
-	r := newRig(t, pausing(resume, strings.Repeat(text, 2000)+closing))
-	_ = r.begin(opening).Close()
-	if _, idle := r.IdleSince(); idle {
-		t.Error("idle with a reply in flight")
-	}
-	before := time.Now()
-	time.AfterFunc(50*time.Millisecond, func() { close(resume) })
-	r.onlyReply(event.Answered, 110, true)
-	if since, idle := r.IdleSince(); !idle || since.Before(before) {
-		t.Errorf("idle %v since %v", idle, since)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		resume := make(chan struct{})
+		r := newRigOn(t, pipes, pausing(resume, strings.Repeat(text, 2000)+closing))
+		_ = r.begin(opening).Close()
+		synctest.Wait()
+		if _, idle := r.IdleSince(); idle {
+			t.Error("idle with a reply in flight")
+		}
+		resumed := time.Now().Add(time.Second)
+		time.AfterFunc(time.Second, func() { close(resume) })
+		r.onlyReply(event.Answered, 110, true)
+		if since, idle := r.IdleSince(); !idle || !since.Equal(resumed) {
+			t.Errorf("idle %v since %v", idle, since)
+		}
+	})
 }
-
-// pipeListener hands out the connections that a test gives it.
-type pipeListener struct{ connections chan net.Conn }
-
-func (l pipeListener) Accept() (net.Conn, error) {
-	if connection, open := <-l.connections; open {
-		return connection, nil
-	}
-	return nil, net.ErrClosed
-}
-func (l pipeListener) Close() error   { close(l.connections); return nil }
-func (l pipeListener) Addr() net.Addr { return &net.TCPAddr{} }
 
 func TestClientThatStopsReadingLosesNoUsage(t *testing.T) {
-	arrived := make(chan struct{})
-	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
-		send(w, opening+closing)
-		close(arrived)
+	synctest.Test(t, func(t *testing.T) {
+		r := newRigOn(t, pipes, func(w http.ResponseWriter, _ *http.Request) { send(w, opening+closing) })
+		// A pipe has no buffer, so the meter's first write blocks.
+		listener, dial := pipes(t)
+		r.Serve(listener)
+		client, _ := dial(t.Context(), "", "")
+		defer client.Close()
+		request, _ := http.NewRequest(http.MethodPost, r.url+messages, strings.NewReader(askStream))
+		request.Header.Set("X-Api-Key", r.Key())
+		if err := request.Write(client); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		r.Close(time.Second)
+		r.onlyReply(event.Answered, 110, true)
 	})
-	// A pipe has no buffer, so the meter's first write blocks.
-	client, server := net.Pipe()
-	defer client.Close()
-	listener := pipeListener{make(chan net.Conn, 1)}
-	listener.connections <- server
-	r.Serve(listener)
-	request, _ := http.NewRequest(http.MethodPost, r.url+messages, strings.NewReader(askStream))
-	request.Header.Set("X-Api-Key", r.Key())
-	if err := request.Write(client); err != nil {
-		t.Fatal(err)
-	}
-	<-arrived
-	r.Close(time.Second)
-	r.onlyReply(event.Answered, 110, true)
 }
 
 func TestCloseAbandonsWhatDoesNotDrain(t *testing.T) {
-	r := newRig(t, pausing(nil, ""))
-	r.begin(opening)
-	r.Close(20 * time.Millisecond)
-	if _, replies := r.tape.soFar(); len(replies) != 1 {
-		t.Fatal("Close returned before the reply was recorded")
-	}
-	r.onlyReply(event.Abandoned, 101, false)
+	synctest.Test(t, func(t *testing.T) {
+		r := newRigOn(t, pipes, pausing(nil, ""))
+		r.begin(opening)
+		r.Close(time.Second)
+		if _, replies := r.tape.soFar(); len(replies) != 1 {
+			t.Fatal("Close returned before the reply was recorded")
+		}
+		r.onlyReply(event.Abandoned, 101, false)
+	})
 }
 
 func TestCloseEndsAListenerThatNeverAccepted(t *testing.T) {
-	meter, listener := New(Config{}), pipeListener{make(chan net.Conn)}
+	meter, listener := New(Config{}), newPipeListener()
 	meter.Serve(listener)
 	meter.Close(patience)
 	select {
-	case <-listener.connections:
+	case <-listener.closed:
 	default:
 		t.Error("the listener is open")
 	}
 }
 
+const stall = 5 * time.Second
+
+func stalling(config *Config) { config.Limits.Stall = stall }
+
 func TestSilenceIsAStall(t *testing.T) {
-	const stall = 200 * time.Millisecond
 	mute := func(_ http.ResponseWriter, request *http.Request) {
 		_, _ = io.Copy(io.Discard, request.Body)
 		<-request.Context().Done()
@@ -167,18 +163,17 @@ func TestSilenceIsAStall(t *testing.T) {
 		provide http.HandlerFunc
 		body    string
 		tokens  int64
-		least   time.Duration
+		after   time.Duration
 	}{
 		"within a stream": {pausing(nil, ""), askStream, 101, stall},
 		"before a stream": {mute, askStream, 0, stall},
 		"not streamed":    {mute, ask, 0, 2 * stall},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t, c.provide, func(config *Config) { config.Limits.Stall = stall })
+		onFakeClock(t, name, func(t *testing.T) {
+			r := newRigOn(t, pipes, c.provide, stalling)
 			got := r.post(messages, c.body)
 			reply := r.onlyReply(event.Stalled, c.tokens, false)
-			if got.err == nil && got.status == 200 || !r.isHalted() || reply.Millis < c.least.Milliseconds() {
+			if got.err == nil && got.status == 200 || !r.isHalted() || reply.Millis != c.after.Milliseconds() {
 				t.Errorf("got %+v and %+v, halted %v", got, reply, r.isHalted())
 			}
 		})
@@ -186,34 +181,38 @@ func TestSilenceIsAStall(t *testing.T) {
 }
 
 func TestStallOverHTTP2(t *testing.T) {
-	t.Parallel()
-	provider := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.ProtoMajor != 2 {
-			t.Errorf("spoke %s", request.Proto)
+	synctest.Test(t, func(t *testing.T) {
+		handler := func(w http.ResponseWriter, request *http.Request) {
+			if request.ProtoMajor != 2 {
+				t.Errorf("spoke %s", request.Proto)
+			}
+			pausing(nil, "")(w, request)
 		}
-		pausing(nil, "")(w, request)
-	}))
-	provider.EnableHTTP2 = true
-	provider.StartTLS()
-	t.Cleanup(provider.Close)
-	r := newRig(t, nil, func(c *Config) {
-		c.Upstream.BaseURL, c.Limits.Stall = provider.URL, time.Second
-		c.Transport.(*http.Transport).TLSClientConfig = provider.Client().Transport.(*http.Transport).TLSClientConfig
+		listener, dial := pipes(t)
+		provider := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(handler)}, EnableHTTP2: true}
+		provider.StartTLS()
+		t.Cleanup(provider.Close)
+		r := newRigOn(t, pipes, nil, stalling, func(c *Config) {
+			c.Upstream.BaseURL = provider.URL
+			transport := c.Transport.(*http.Transport)
+			transport.DialContext, transport.TLSClientConfig = dial, provider.Client().Transport.(*http.Transport).TLSClientConfig
+		})
+		r.post(messages, askStream)
+		r.onlyReply(event.Stalled, 101, false)
 	})
-	r.post(messages, askStream)
-	r.onlyReply(event.Stalled, 101, false)
 }
 
 func TestLongStreamIsNoStall(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
-		send(w, opening)
-		for range 30 {
-			time.Sleep(25 * time.Millisecond)
-			send(w, ": ping\n")
-		}
-		send(w, closing)
-	}, func(c *Config) { c.Limits.Stall = 600 * time.Millisecond })
-	r.post(messages, askStream)
-	r.onlyReply(event.Answered, 110, true)
+	synctest.Test(t, func(t *testing.T) {
+		r := newRigOn(t, pipes, func(w http.ResponseWriter, _ *http.Request) {
+			send(w, opening)
+			for range busyPatience {
+				time.Sleep(stall - time.Millisecond)
+				send(w, ": ping\n")
+			}
+			send(w, closing)
+		}, stalling)
+		r.post(messages, askStream)
+		r.onlyReply(event.Answered, 110, true)
+	})
 }

@@ -106,7 +106,7 @@ func onFakeClock(t *testing.T, name string, test func(*testing.T)) {
 	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
 }
 
-func TestPassingTroubleIsRiddenOut(t *testing.T) {
+func TestBriefTroubleIsRetried(t *testing.T) {
 	for name, trouble := range map[string]turn{
 		"408": says(408, ""), "429": says(429, ""), "500": says(500, "", "X-Should-Retry", "true"), "529": says(529, overloaded),
 		"a reset":                 fails(syscall.ECONNRESET),

@@ -2,7 +2,6 @@ package meter
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -80,7 +79,7 @@ func (t *tape) soFar() ([]event.Request, []event.Reply) {
 	return slices.Clone(t.requests), slices.Clone(t.replies)
 }
 
-// rig is a meter between a client and a provider, all on loopback.
+// rig is a meter between a client and a provider.
 type rig struct {
 	*Meter
 	t         testing.TB
@@ -92,12 +91,22 @@ type rig struct {
 }
 
 func newRig(t testing.TB, provide http.HandlerFunc, adjust ...func(*Config)) *rig {
-	r := &rig{t: t, tape: &tape{}, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience}}
-	r.provider = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	return newRigOn(t, loopback, provide, adjust...)
+}
+
+func newRigOn(t testing.TB, network network, provide http.HandlerFunc, adjust ...func(*Config)) *rig {
+	front, dialMeter := network(t)
+	back, dialProvider := network(t)
+	r := &rig{t: t, tape: &tape{}, url: "http://" + front.Addr().String()}
+	r.client = &http.Client{Transport: &http.Transport{DialContext: dialMeter, MaxIdleConnsPerHost: 64}, Timeout: patience}
+	handler := func(w http.ResponseWriter, request *http.Request) {
 		r.forwarded.Add(1)
 		provide(w, request)
-	}))
+	}
+	r.provider = &httptest.Server{Listener: back, Config: &http.Server{Handler: http.HandlerFunc(handler)}}
+	r.provider.Start()
 	transport := NewTransport()
+	transport.DialContext = dialProvider
 	config := Config{
 		Upstream: Upstream{API: model.Anthropic, BaseURL: r.provider.URL + "/tenant-7", Key: realKey},
 		Prices:   price.Table{"m": {Input: opt.Of(1000 * money.Dollar), Output: opt.Of(2000 * money.Dollar)}},
@@ -106,12 +115,8 @@ func newRig(t testing.TB, provide http.HandlerFunc, adjust ...func(*Config)) *ri
 	for _, change := range adjust {
 		change(&config)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	r.Meter, r.url = New(config), "http://"+listener.Addr().String()
-	r.Serve(listener)
+	r.Meter = New(config)
+	r.Serve(front)
 	t.Cleanup(func() {
 		r.Close(0)
 		r.client.CloseIdleConnections()
