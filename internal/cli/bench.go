@@ -67,7 +67,8 @@ func addBenchRunFlags(command *cobra.Command, o *bench.Options) {
 	flags.StringVar(&o.Baseline, "baseline-variant", bench.DefaultBaseline, "compare with the variant of this `NAME`")
 	flags.Func("total-usd", "stop once this command has spent so many `DOLLARS` (default: no cap)", func(text string) error {
 		total, err := money.Parse(text)
-		if o.TotalUSD = opt.Of(total); err != nil || total <= 0 {
+		o.TotalUSD = opt.Of(total)
+		if err != nil || total <= 0 {
 			return errors.New("it must be a number above 0, such as 20")
 		}
 		return nil

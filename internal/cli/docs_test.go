@@ -80,7 +80,8 @@ func TestDocumentedCommandsParse(t *testing.T) {
 		check := func(line string, whole bool) {
 			calls, err := invocations(line)
 			for _, args := range calls {
-				if parsed++; err == nil {
+				parsed++
+				if err == nil {
 					_, err = parse(args, whole)
 				}
 			}
@@ -157,7 +158,8 @@ func TestDocumentedCommandsRun(t *testing.T) {
 			}
 			t.Log(line)
 			sh(line)
-			if ran++; strings.HasPrefix(line, "paircheck init my-study") {
+			ran++
+			if strings.HasPrefix(line, "paircheck init my-study") {
 				// Two tasks show that the commands work. The demo has run all twelve.
 				sh("cd my-study/tasks; ls | tail -n +3 | xargs rm -r")
 			}

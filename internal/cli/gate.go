@@ -121,7 +121,8 @@ func (f *gateFlags) readLimits() error {
 		timeout += "s"
 	}
 	var err error
-	if f.options.Timeout, err = time.ParseDuration(timeout); err != nil || f.options.Timeout <= 0 {
+	f.options.Timeout, err = time.ParseDuration(timeout)
+	if err != nil || f.options.Timeout <= 0 {
 		problems.Add(problem.New(fmt.Sprintf("--timeout cannot be %q", f.timeout), "give a time above zero, such as 300 or 5m"))
 	}
 	if len(f.options.Probes) == 0 {
@@ -134,7 +135,8 @@ func (f *gateFlags) readLimits() error {
 
 func (f *gateFlags) readInputs() error {
 	var keyErr, scriptErr, againstErr error
-	if f.options.Key = strings.TrimSpace(os.Getenv(f.keyEnv)); f.keyEnv != "" && f.options.Key == "" {
+	f.options.Key = strings.TrimSpace(os.Getenv(f.keyEnv))
+	if f.keyEnv != "" && f.options.Key == "" {
 		// The flag's value is not repeated: it may be the key itself.
 		keyErr = problem.New("the variable that --key-env names is not set", "export the key, and give the variable's name")
 	}

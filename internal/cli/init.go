@@ -95,7 +95,8 @@ func studyChoices(name string, repetitions int, unisolated bool) starter.Choices
 		Repetitions: repetitions, Unisolated: unisolated,
 	}
 	// A subscriber has no key. With a token already at hand, the study uses it; else it shows how.
-	if choices.OfferLogin = traits.LoginEnv != "" && os.Getenv(choices.KeyEnv) == ""; choices.OfferLogin && os.Getenv(traits.LoginEnv) != "" {
+	choices.OfferLogin = traits.LoginEnv != "" && os.Getenv(choices.KeyEnv) == ""
+	if choices.OfferLogin && os.Getenv(traits.LoginEnv) != "" {
 		choices.Login, choices.KeyEnv = true, traits.LoginEnv
 	}
 	return choices

@@ -69,7 +69,8 @@ func (o *output) write(r report.Report, source *inspect.Source) error {
 func (o *output) writeView(page func(io.Writer) error, view func(io.Writer, doc.Format, doc.Style) error) (err error) {
 	file := os.Stdout
 	if o.file != "" {
-		if file, err = os.Create(o.file); err != nil {
+		file, err = os.Create(o.file)
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, file.Close()) }()

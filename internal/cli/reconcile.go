@@ -91,7 +91,8 @@ func readExports(run *history.Run, names []string) ([]event.Export, error) {
 	exports, err := billing.Read(files)
 	for i, export := range exports {
 		var used bool
-		if exports[i], used = reconcile.Trim(run, export); !used {
+		exports[i], used = reconcile.Trim(run, export)
+		if !used {
 			return nil, problem.New(fmt.Sprintf("the export is from %s, and the meter saw no request to that API with a key", export.Provider),
 				"give the export of the run's provider; a login, or an arm with `meter: off`, cannot be reconciled")
 		}

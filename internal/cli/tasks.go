@@ -57,7 +57,8 @@ REPO is only read. Exit status 1 says that no commit gave a task.`,
   paircheck tasks mine . --test 'bundle exec rspec' --test-files 'spec/**' --setup 'bundle install' -o ../study`,
 		Args: arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if f.Repo = args[0]; command.Flags().Changed("setup") {
+			f.Repo = args[0]
+			if command.Flags().Changed("setup") {
 				f.Setup = opt.Of(f.setup)
 			}
 			if err := f.check(); err != nil {
@@ -103,7 +104,8 @@ func (f *mineFlags) check() error {
 	for _, patterns := range [][]string{f.Layout.Tests, f.Layout.Runner, f.SetupInputs} {
 		for i, pattern := range patterns {
 			var valid bool
-			if patterns[i], valid = paths.CleanPattern(pattern); !valid {
+			patterns[i], valid = paths.CleanPattern(pattern)
+			if !valid {
 				return fmt.Errorf("%q is not a pattern of files from the repository's top, as 'spec/**' is", pattern)
 			}
 		}

@@ -52,10 +52,12 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 		return problem.New("-j must be from 1 to 10000", "")
 	}
 	display := &Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
-	if f.Allowed, err = allowedProviders(f.allow); err != nil {
+	f.Allowed, err = allowedProviders(f.allow)
+	if err != nil {
 		return err
 	}
-	if f.Database, err = fleet.Connect(ctx, f.dsn); err != nil {
+	f.Database, err = fleet.Connect(ctx, f.dsn)
+	if err != nil {
 		return err
 	}
 	defer f.Database.Close()

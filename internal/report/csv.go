@@ -46,7 +46,8 @@ func writeCSV(w io.Writer, r Report) error {
 
 // SpreadsheetText keeps a spreadsheet from running a name as a formula.
 func SpreadsheetText(text string) string {
-	if text = termtext.Line(text); strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+	text = termtext.Line(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text

@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 	switch append(os.Args, "")[1] {
 	case "dial":
 		var conn net.Conn
-		if conn, err = net.Dial("tcp", os.Args[2]); err == nil {
+		conn, err = net.Dial("tcp", os.Args[2])
+		if err == nil {
 			_, err = io.Copy(os.Stdout, conn)
 		}
 	default:

@@ -57,7 +57,8 @@ func readProbes(n yamlfile.Node) []string {
 }
 
 func (g *Gate) readScript(n yamlfile.Node, dir string) {
-	if g.Script, g.ScriptText = nil, nil; n.Text() == "" {
+	g.Script, g.ScriptText = nil, nil
+	if n.Text() == "" {
 		return
 	}
 	path := paths.From(dir, n.Text())
@@ -65,7 +66,8 @@ func (g *Gate) readScript(n yamlfile.Node, dir string) {
 	if err == nil {
 		g.ScriptText, err = os.ReadFile(path)
 	}
-	if g.Script = script; err != nil {
+	g.Script = script
+	if err != nil {
 		n.Fail("the gate's script cannot be used: "+err.Error(), "its path is relative to the study file")
 	}
 }

@@ -54,7 +54,8 @@ func (s *Study) checkPriceFiles(problems *problem.List, model string) {
 	for _, file := range s.priceFiles {
 		if !s.ownPrices[model] {
 			rates, listed, err := file.Rates(model)
-			if problems.Add(err); listed && err == nil {
+			problems.Add(err)
+			if listed && err == nil {
 				s.Prices[label.Of(model)] = rates
 			}
 		}

@@ -56,7 +56,8 @@ func (p *Provider) read(n yamlfile.Node, dir string) {
 		"gate":     func(n yamlfile.Node) { p.Gate = readGate(n, dir, p.Gate) },
 		"key_env": func(n yamlfile.Node) {
 			// The value is not repeated, since it may be the key itself.
-			if p.KeyEnv = n.Text(); p.KeyEnv != "" && !variableName.MatchString(p.KeyEnv) {
+			p.KeyEnv = n.Text()
+			if p.KeyEnv != "" && !variableName.MatchString(p.KeyEnv) {
 				n.Fail("key_env must be the name of a variable, not the key or $NAME", "write one such as `key_env: ANTHROPIC_API_KEY`")
 			}
 		},

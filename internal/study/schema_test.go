@@ -210,7 +210,8 @@ func TestDocumentedExamplesAreValid(t *testing.T) {
 			default:
 				continue
 			}
-			if checked++; err != nil {
+			checked++
+			if err != nil {
 				t.Errorf("%s:\n%s%v", page, match[1], err)
 			}
 		}

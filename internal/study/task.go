@@ -130,7 +130,8 @@ func (t *Task) readSettings(path string) error {
 }
 
 func (t *Task) readRepo(n yamlfile.Node) {
-	if t.Repo = paths.Real(paths.From(t.Dir, n.Text())); !paths.IsFolder(t.Repo) {
+	t.Repo = paths.Real(paths.From(t.Dir, n.Text()))
+	if !paths.IsFolder(t.Repo) {
 		n.Fail("repo must be a git repository on this machine", "clone it, and give its path relative to the task's folder")
 	}
 }

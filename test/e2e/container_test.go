@@ -38,7 +38,8 @@ func importImage(ts *testscript.TestScript, args []string) {
 	// With the race detector, paircheck needs libraries too.
 	needy := []string{self}
 	for _, name := range append(args[1:], "busybox") {
-		if needy = append(needy, testenv.Program(t, name)); !filepath.IsAbs(name) {
+		needy = append(needy, testenv.Program(t, name))
+		if !filepath.IsAbs(name) {
 			add(testenv.Program(t, name), "bin/"+name)
 		}
 	}

@@ -59,7 +59,8 @@ func host(ts *testscript.TestScript, args []string) {
 }
 
 func (h *hosted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if h.requests.Add(1); r.Header.Get("Authorization") != "Bearer "+realKey {
+	h.requests.Add(1)
+	if r.Header.Get("Authorization") != "Bearer "+realKey {
 		http.Error(w, "wrong key", http.StatusUnauthorized)
 		return
 	}

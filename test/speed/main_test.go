@@ -44,7 +44,8 @@ func load() string {
 }
 
 var build = sync.OnceValue(func() (err error) {
-	if built, err = os.MkdirTemp("", "speed-"); err != nil {
+	built, err = os.MkdirTemp("", "speed-")
+	if err != nil {
 		return err
 	}
 	command := exec.Command("go", "build", "-o", filepath.Join(built, "paircheck"), "paircheck")

@@ -30,7 +30,8 @@ func spawn(argv ...string) (cost, error) {
 	state := command.ProcessState
 	spent := cost{wall: time.Since(begun), cpu: state.UserTime() + state.SystemTime(), status: state.ExitCode()}
 	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
-		if spent.peak = usage.Maxrss; runtime.GOOS == "linux" {
+		spent.peak = usage.Maxrss
+		if runtime.GOOS == "linux" {
 			spent.peak *= 1024
 		}
 	}
@@ -40,7 +41,8 @@ func spawn(argv ...string) (cost, error) {
 // bare runs a program that must succeed. The peak means nothing; see account.
 func bare(b *testing.B, argv ...string) cost {
 	spent, err := spawn(argv...)
-	if must(b, err); spent.status != 0 {
+	must(b, err)
+	if spent.status != 0 {
 		b.Fatalf("%q exited with %d", argv, spent.status)
 	}
 	return spent
@@ -75,7 +77,8 @@ func measure(b *testing.B, follow func(line string) bool, argv ...string) (spent
 	}
 	must(b, command.Wait())
 	_, err = fmt.Sscan(printed.String(), &spent.wall, &spent.cpu, &spent.peak, &spent.status)
-	if must(b, err); (spent.status != 0) != interrupted {
+	must(b, err)
+	if (spent.status != 0) != interrupted {
 		b.Fatalf("%q exited with %d:\n%s", argv, spent.status, progress.String()[max(0, progress.Len()-2000):])
 	}
 	return spent

@@ -93,7 +93,8 @@ func (s study) run(b *testing.B, parallel int, ended func(int) bool) cost {
 // confirm fails unless the run made just the planned attempts, and each passed its check.
 func (s study) confirm(b *testing.B) {
 	run, err := ledger.Folder(s.out()).Load()
-	if must(b, err); len(run.Attempts) != s.attempts {
+	must(b, err)
+	if len(run.Attempts) != s.attempts {
 		b.Fatalf("%d attempts were made, not %d", len(run.Attempts), s.attempts)
 	}
 	for _, attempt := range run.Attempts {

@@ -35,7 +35,8 @@ func StartPostgres(t testing.TB) *Postgres {
 	}
 	// Not t.TempDir: a socket's path must be short, and another user must get in.
 	var err error
-	if p.folder, err = os.MkdirTemp("/tmp", "postgres"); err != nil {
+	p.folder, err = os.MkdirTemp("/tmp", "postgres")
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(p.folder) })

@@ -75,7 +75,8 @@ func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool) {
 	if hook.state == hookBroken {
 		return
 	}
-	if hook.state = hookOutcome(e, afterResult); hook.state == hookUnfinished || hook.state == hookLeftRunning {
+	hook.state = hookOutcome(e, afterResult)
+	if hook.state == hookUnfinished || hook.state == hookLeftRunning {
 		h.stopped = append(h.stopped, hook)
 	}
 }

@@ -32,7 +32,8 @@ func tomlValue(value gjson.Result) (any, error) {
 	case value.IsObject():
 		table := map[string]any{}
 		for name, member := range value.Map() {
-			if table[name], err = tomlValue(member); err != nil {
+			table[name], err = tomlValue(member)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -41,7 +42,8 @@ func tomlValue(value gjson.Result) (any, error) {
 		items := value.Array()
 		list := make([]any, len(items))
 		for i, item := range items {
-			if list[i], err = tomlValue(item); err != nil {
+			list[i], err = tomlValue(item)
+			if err != nil {
 				return nil, err
 			}
 		}

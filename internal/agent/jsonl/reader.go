@@ -68,7 +68,8 @@ type Run struct {
 
 // Session notes the session that an event names, if it names one.
 func (r *Run) Session(id string) {
-	if r.session = cmp.Or(r.session, id); id != "" && id != r.session {
+	r.session = cmp.Or(r.session, id)
+	if id != "" && id != r.session {
 		r.contradict(ForeignSession)
 	}
 }

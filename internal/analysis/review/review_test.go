@@ -52,7 +52,8 @@ func study(tasks int) (*history.Run, []cell.Cell) {
 func score(run *history.Run, except map[string]event.Score) {
 	scores := &event.Scores{Reviewer: "r1", Cells: map[string]event.Score{}}
 	for _, recorded := range run.Cells {
-		if scores.Cells[recorded.ID] = except[recorded.ID]; except[recorded.ID] == "" {
+		scores.Cells[recorded.ID] = except[recorded.ID]
+		if except[recorded.ID] == "" {
 			scores.Cells[recorded.ID] = event.ScoreNone
 		}
 	}

@@ -54,7 +54,8 @@ func groupByTask(cells []cell.Cell) (names []string, groups [][]*cell.Cell) {
 	for i := range cells {
 		if name := cells[i].Task; i == 0 || name != names[task] {
 			var seen bool
-			if task, seen = indexOf[name]; !seen {
+			task, seen = indexOf[name]
+			if !seen {
 				task = len(names)
 				indexOf[name] = task
 				names, sizes = append(names, name), append(sizes, 0)

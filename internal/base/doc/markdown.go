@@ -24,7 +24,8 @@ func (m *markdown) Paragraph(color Ink, lead, text string) {
 	if lead == "" || !m.inList {
 		m.text.WriteByte('\n')
 	}
-	if m.inList = lead != ""; lead == "-" {
+	m.inList = lead != ""
+	if lead == "-" {
 		text = "- " + text
 	} else if m.inList {
 		text = "- " + lead + ": " + text

@@ -17,7 +17,8 @@ func TestSuggest(t *testing.T) {
 
 func TestListShowsEachProblemOnceAndNotTooMany(t *testing.T) {
 	var list problem.List
-	if list.Add(nil); list.Err() != nil {
+	list.Add(nil)
+	if list.Err() != nil {
 		t.Error("an empty list is an error")
 	}
 	for i := range 50 {

@@ -25,7 +25,8 @@ func Structure(transcript io.Reader) io.Reader {
 		err := bufio.ErrBufferFull
 		for errors.Is(err, bufio.ErrBufferFull) {
 			var piece []byte
-			if piece, err = source.ReadSlice('\n'); len(line) <= longestLine {
+			piece, err = source.ReadSlice('\n')
+			if len(line) <= longestLine {
 				line = append(line, piece...)
 			}
 		}

@@ -56,7 +56,8 @@ var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 func forms(secrets []string) []string {
 	var all []string
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
+		secret = strings.TrimSpace(secret)
+		if len(secret) < shortestSecret {
 			continue
 		}
 		query := url.QueryEscape(secret)

@@ -163,7 +163,8 @@ func (c converter) convert(source ast.Node) Node {
 // readUnquoted makes up for the parser, which drops tabs from unquoted text and takes 3e-6 for a word.
 func (n *Node) readUnquoted(written string) {
 	for line := range strings.Lines(written) {
-		if line = strings.TrimSpace(line); strings.Contains(line, "\t") && !strings.Contains(n.text, line) {
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, "\t") && !strings.Contains(n.text, line) {
 			n.Fail("this text holds a tab but has no quotes", `put it in double quotes, and write the tab as \t`)
 		}
 	}
@@ -182,7 +183,8 @@ func (c converter) alias(at Node, name string) Node {
 	if *c.aliased > maxValues {
 		return at // already reported
 	}
-	if *c.aliased += anchored.size; *c.aliased > maxValues {
+	*c.aliased += anchored.size
+	if *c.aliased > maxValues {
 		at.Fail(fmt.Sprintf("the file expands to more than %d values", maxValues), "use fewer aliases")
 		return at
 	}

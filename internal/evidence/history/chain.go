@@ -45,7 +45,8 @@ func (r Record) apply(run *Run, inspect Inspector) error {
 		err = errors.New("it does not match its hash")
 	default:
 		// A member that this release does not know could change what the evidence means.
-		if err = json.Unmarshal([]byte(r.Body), &e, json.RejectUnknownMembers(true)); errors.Is(err, json.ErrUnknownName) {
+		err = json.Unmarshal([]byte(r.Body), &e, json.RejectUnknownMembers(true))
+		if errors.Is(err, json.ErrUnknownName) {
 			err = fmt.Errorf("%w: %w", manifest.ErrTooNew, err)
 		} else if err == nil {
 			err = run.Apply(e, r.Hash)

@@ -52,7 +52,8 @@ func (r Ref) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 // UnmarshalText reads a blob's name in the archive.
 func (r *Ref) UnmarshalText(text []byte) error {
 	section, hash, _ := strings.Cut(string(text), "/")
-	if *r = (Ref{Section(section), digest.Hash(hash)}); !r.Hash.Valid() || r.Section != Evidence && r.Section != Inputs {
+	*r = (Ref{Section(section), digest.Hash(hash)})
+	if !r.Hash.Valid() || r.Section != Evidence && r.Section != Inputs {
 		return errors.New("it is not the name of a blob")
 	}
 	return nil

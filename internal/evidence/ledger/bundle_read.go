@@ -38,7 +38,8 @@ func ReadBundle(source io.Reader, size int64, visit Visitor) (*Bundle, error) {
 		return nil, err
 	}
 	read := &Bundle{WithText: listed.WithText, Withheld: listed.Withheld}
-	if read.Held, err = listed.check(size); err != nil {
+	read.Held, err = listed.check(size)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", indexFile, err)
 	}
 	stored, err := archive.whole(listed.Files[0])
@@ -51,7 +52,8 @@ func ReadBundle(source io.Reader, size int64, visit Visitor) (*Bundle, error) {
 	}); err != nil {
 		return nil, err
 	}
-	if read.Report, err = archive.whole(listed.Files[2]); err != nil {
+	read.Report, err = archive.whole(listed.Files[2])
+	if err != nil {
 		return nil, err
 	}
 	for i, ref := range read.Held {

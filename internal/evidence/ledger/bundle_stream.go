@@ -85,7 +85,8 @@ func (s *stream) next(want file, use func(io.Reader) error) error {
 
 func (s *stream) whole(want file) (data []byte, err error) {
 	err = s.next(want, func(content io.Reader) error {
-		if data, err = io.ReadAll(content); err != nil {
+		data, err = io.ReadAll(content)
+		if err != nil {
 			return fmt.Errorf("%s: %w", want.Name, err)
 		}
 		return nil

@@ -56,10 +56,12 @@ func migrate(db *sql.DB, steps []string) error {
 	version, err := schemaVersion(db, len(steps))
 	for ; err == nil && version < len(steps); version++ {
 		var transaction *sql.Tx
-		if transaction, err = db.Begin(); err != nil {
+		transaction, err = db.Begin()
+		if err != nil {
 			break
 		}
-		if _, err = transaction.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", steps[version], version+1)); err != nil {
+		_, err = transaction.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", steps[version], version+1))
+		if err != nil {
 			return errors.Join(err, transaction.Rollback())
 		}
 		err = transaction.Commit()

@@ -168,7 +168,8 @@ func TestWhatANewerReleaseWroteAsksForAnUpgrade(t *testing.T) {
 		body := `{"frozen":{"manifest":"` + string(digest.Of([]byte(stored))) + `"}` + extra + `}`
 		_, err := writer.db.Exec(`DELETE FROM events; INSERT INTO events VALUES (1, ?, ?)`, body, string(digest.OfText("paircheck.event.v1", "", "1", body)))
 		must(t, err, writer.Close(), os.WriteFile(folder.path(manifestFile), []byte(stored), 0o600))
-		if _, err = folder.Load(); err == nil || !strings.HasSuffix(err.Error(), "upgrade paircheck") || strings.Contains(err.Error(), "again") {
+		_, err = folder.Load()
+		if err == nil || !strings.HasSuffix(err.Error(), "upgrade paircheck") || strings.Contains(err.Error(), "again") {
 			t.Errorf("%s: got %v", stored, err)
 		}
 	}

@@ -90,7 +90,8 @@ func (w *Writer) Continue(run *history.Run) error {
 		return err
 	}
 	w.run = run
-	if w.db, err = openDatabase(w.folder.path(databaseFile), true); err != nil {
+	w.db, err = openDatabase(w.folder.path(databaseFile), true)
+	if err != nil {
 		return err
 	}
 	return migrate(w.db, migrations)
@@ -113,7 +114,8 @@ func (w *Writer) Emit(e event.Event) error {
 	var records []history.Record
 	for _, waiting := range batch {
 		var record history.Record
-		if record, waiting.err = w.accept(waiting.event); waiting.err == nil {
+		record, waiting.err = w.accept(waiting.event)
+		if waiting.err == nil {
 			records = append(records, record)
 		}
 	}

@@ -27,7 +27,8 @@ func (r Rates) Total(sum usage.Usage) opt.Value[money.USD] {
 		over, product := bits.Mul64(uint64(line.tokens), uint64(rate))
 		var carry uint64
 		low, carry = bits.Add64(low, product, 0)
-		if high += over + carry; high >= million {
+		high += over + carry
+		if high >= million {
 			return opt.Value[money.USD]{}
 		}
 	}

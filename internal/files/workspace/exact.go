@@ -38,11 +38,13 @@ func Pack(folder string, changes []Change) ([]byte, error) {
 			return nil, ErrTooLarge
 		case kind == tree.File || kind == tree.Executable:
 			var err error
-			if content, err = os.ReadFile(filepath.Join(folder, change.Path)); err != nil {
+			content, err = os.ReadFile(filepath.Join(folder, change.Path))
+			if err != nil {
 				return nil, err
 			}
 		}
-		if packed = fmt.Appendf(packed, "%s %d %d\n%s\n%s\n", kind, len(change.Path), len(content), change.Path, content); len(packed) > MaxPacked {
+		packed = fmt.Appendf(packed, "%s %d %d\n%s\n%s\n", kind, len(change.Path), len(content), change.Path, content)
+		if len(packed) > MaxPacked {
 			return nil, ErrTooLarge
 		}
 	}

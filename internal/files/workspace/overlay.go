@@ -33,7 +33,8 @@ func (d Dir) decidedBy(upper, before tree.Tree) tree.Tree {
 		for _, child := range children {
 			name := path.Join(folder, child.Name())
 			if entry, existed := before[name]; existed {
-				if decided[name] = entry; entry.Kind == tree.Folder && upper[name].Kind != tree.Folder {
+				decided[name] = entry
+				if entry.Kind == tree.Folder && upper[name].Kind != tree.Folder {
 					hidden[name] = true
 				}
 			}
@@ -50,7 +51,8 @@ func (d Dir) decidedBy(upper, before tree.Tree) tree.Tree {
 	}
 	for name, entry := range before {
 		for above := name; above != "."; {
-			if above = path.Dir(above); hidden[above] {
+			above = path.Dir(above)
+			if hidden[above] {
 				decided[name] = entry
 				break
 			}

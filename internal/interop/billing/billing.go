@@ -111,7 +111,8 @@ func readFile(file *File) (pages []page, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if p.file = file; len(p.buckets) > 0 {
+			p.file = file
+			if len(p.buckets) > 0 {
 				slices.SortStableFunc(p.buckets, func(a, b event.Bucket) int { return a.Start.Compare(b.Start) })
 				pages = append(pages, p)
 			}

@@ -77,7 +77,8 @@ func readPage(value jsontext.Value) (p page, err error) {
 		if b.StartingAt.IsZero() {
 			provider, bucket = openAI, event.Bucket{Start: time.Unix(b.StartTime, 0).UTC(), End: time.Unix(b.EndTime, 0).UTC()}
 		}
-		if p.provider = cmp.Or(p.provider, provider); p.provider != provider {
+		p.provider = cmp.Or(p.provider, provider)
+		if p.provider != provider {
 			return p, errors.New("it mixes two providers' buckets")
 		}
 		if !bucket.Start.Before(bucket.End) || bucket.Start.Year() < 2000 || bucket.End.Year() > 9999 || b.Results == nil {
@@ -88,7 +89,8 @@ func readPage(value jsontext.Value) (p page, err error) {
 			if result.Amount != nil {
 				kind, read = event.CostExport, result.cost
 			}
-			if p.kind = cmp.Or(p.kind, kind); p.kind != kind {
+			p.kind = cmp.Or(p.kind, kind)
+			if p.kind != kind {
 				return p, errors.New("it mixes usage and cost")
 			}
 			charge, err := read(provider)

@@ -90,7 +90,8 @@ func (t *Translation) readConfig(arm *study.ArmForm, servers map[string]jsontext
 	for _, value := range values {
 		data := []byte(value)
 		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-			if data, err = os.ReadFile(paths.From(t.options.ProjectRoot, value)); err != nil {
+			data, err = os.ReadFile(paths.From(t.options.ProjectRoot, value))
+			if err != nil {
 				return fmt.Errorf("cannot be read: %w", err)
 			}
 		}

@@ -77,7 +77,8 @@ func checkControls(task Task, row ProfileRow) (ProfileFinding, error) {
 	fallback := c.control("exact_text_fallback", flagShape("available"), flagShape("verified"),
 		textShape("receipt_id", 200), textShape("content_sha256", 200), textShape("retrieval_command", note),
 		shape{name: "verifier_projection", fits: func(gjson.Result) bool { return true }})
-	if f.HasProjection, f.FallbackVerified = fallback.Set("verifier_projection"), fallback["verified"].Bool(); f.FallbackVerified {
+	f.HasProjection, f.FallbackVerified = fallback.Set("verifier_projection"), fallback["verified"].Bool()
+	if f.FallbackVerified {
 		c.verifiedFallback(fallback)
 	}
 

@@ -70,7 +70,8 @@ func ReplaceFile(path string, content []byte) error {
 
 func finish(file *os.File, content []byte) error {
 	_, err := file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return fileProblem(file.Name(), err)
 	}
 	return nil

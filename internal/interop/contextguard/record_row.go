@@ -140,7 +140,8 @@ func textField(value *string, clean func(string) string) field {
 
 func flagField(value *bool) field {
 	return field{func() string { return strconv.FormatBool(*value) }, func(s string) error {
-		if *value = strings.EqualFold(s, "true"); !*value && s != "" && !strings.EqualFold(s, "false") {
+		*value = strings.EqualFold(s, "true")
+		if !*value && s != "" && !strings.EqualFold(s, "false") {
 			return errors.New("is neither true nor false")
 		}
 		return nil

@@ -27,7 +27,8 @@ func ParseSelfHosted(object []byte, source string) *SelfHosted {
 	}
 	for name, limit := range map[string]float64{"latency_ms": MaxSeconds * 1000, "peak_memory_mb": 1e7, "quality_score": 1} {
 		value := gjson.GetBytes(object, name)
-		if s.Available[name] = value.Type == gjson.Number && value.Num >= 0 && value.Num <= limit; s.Available[name] {
+		s.Available[name] = value.Type == gjson.Number && value.Num >= 0 && value.Num <= limit
+		if s.Available[name] {
 			s.Metrics[name] = value.Num
 		}
 	}

@@ -24,7 +24,8 @@ func TestTelemetry(t *testing.T) {
 		`{"auxiliary_tokens":2,"auxiliary_cost_usd":1,"subagent_tokens":3}`:                                    external(5, 1, false),
 	} {
 		var got Result
-		if got.AddTelemetry(gjson.Parse(payload)); got != want {
+		got.AddTelemetry(gjson.Parse(payload))
+		if got != want {
 			t.Errorf("%s gave %+v", payload, got)
 		}
 	}

@@ -30,10 +30,12 @@ func (t Target) String() string { return t.Key().String() }
 
 // LoadSuite reads both files. It opens no prompt file or fixture, so that a missing one stops only the runs that need it.
 func LoadSuite(tasksFile, variantsFile string) (s Suite, err error) {
-	if s.Variants, err = LoadVariants(variantsFile); err != nil {
+	s.Variants, err = LoadVariants(variantsFile)
+	if err != nil {
 		return s, err
 	}
-	if s.Tasks, err = LoadTasks(tasksFile); err != nil {
+	s.Tasks, err = LoadTasks(tasksFile)
+	if err != nil {
 		return s, err
 	}
 	names := s.VariantNames()

@@ -27,7 +27,8 @@ func readObjects(file, what string, options ...json.Options) ([]objectReader, er
 	if err != nil {
 		return nil, problem.New(fmt.Sprintf("cannot read the %s file: %v", what, err), "check the path")
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	data, err = textfile.Decode(data)
+	if err != nil {
 		return nil, problem.At(place, err.Error(), "save it as UTF-8 text")
 	}
 	var objects []map[string]jsontext.Value

@@ -74,7 +74,8 @@ func (t Task) Fixture() (fixture Fixture, err error) {
 	if err != nil {
 		return fixture, t.unreadable("fixture_tree", err)
 	}
-	if fixture.Checker, err = readBelow(t.Folder, t.SuccessChecker); err == nil && len(fixture.Checker) == 0 {
+	fixture.Checker, err = readBelow(t.Folder, t.SuccessChecker)
+	if err == nil && len(fixture.Checker) == 0 {
 		err = errors.New("it is empty")
 	}
 	if err != nil {

@@ -44,7 +44,8 @@ func dashboard(r Summary) ([]byte, error) {
 
 // code keeps any text inert: inside a code span, only a backtick or a table's bar means anything.
 func code(text string) string {
-	if text = CleanText(text); text == "" {
+	text = CleanText(text)
+	if text == "" {
 		return "none"
 	}
 	return "`" + strings.NewReplacer("`", "'", `\|`, `\ \|`, "|", `\|`).Replace(text) + "`"

@@ -78,7 +78,8 @@ func (r *Summary) review(findings []ProfileFinding) imageReview {
 		{"generic_matched_success_and_measurement", measured && sound && r.pairsAre(findings) && every(r.Comparisons, comparison.passes)},
 		{"evaluation_only_promotion_boundary", true}, // addProfile sees to it
 	} {
-		if review.GateIDs = append(review.GateIDs, gate.id); !gate.passed {
+		review.GateIDs = append(review.GateIDs, gate.id)
+		if !gate.passed {
 			review.Blocking = append(review.Blocking, gate.id)
 		}
 	}

@@ -125,7 +125,8 @@ func (t technique) lane(pairs []pair) lane {
 	if t.id == compression && l.Class == advisory && tokens.count() == 0 {
 		l.Class, l.Reasons = experimental, append(l.Reasons, "optional_compression_requires_provider_token_evidence_for_advisory")
 	}
-	if l.Clamped = l.Class == defaultOn && t.ceiling != defaultOn; l.Clamped {
+	l.Clamped = l.Class == defaultOn && t.ceiling != defaultOn
+	if l.Clamped {
 		l.Class, l.Reasons = t.ceiling, append(l.Reasons, "policy_ceiling_"+t.ceiling)
 	}
 	return l

@@ -58,7 +58,8 @@ func Summarize(rows []Row, name, baseline string, replay *ReplayedRun) Summary {
 		Caveat: caveat, Variants: map[string]variantTotals{}, Contract: contractOf(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(variants)) {
-		if r.Variants[name] = variants[name].totals(baseline); name != baseline {
+		r.Variants[name] = variants[name].totals(baseline)
+		if name != baseline {
 			c, pairs := compare(control, variants[name])
 			r.Comparisons, r.Pairs = append(r.Comparisons, c), append(r.Pairs, pairs...)
 		}

@@ -39,7 +39,8 @@ type variant struct {
 }
 
 func (v *variant) add(r run) {
-	if v.all = append(v.all, r); r.Success {
+	v.all = append(v.all, r)
+	if r.Success {
 		v.solved, v.solvedByTask[r.Task] = append(v.solved, r), append(v.solvedByTask[r.Task], r)
 	}
 }

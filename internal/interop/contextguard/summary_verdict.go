@@ -86,7 +86,8 @@ func cellOf(row Row, repetition int) cell.Cell {
 		c.Outside.USD = opt.Of(row.ExternalCost)
 	}
 	if t := row.Tokens; row.TokensMeasured && (row.ExternalTokens == 0 || row.ExternalTokensMeasured) {
-		if c.Tokens.Total = row.TotalTokens; row.TotalTokens == opt.Of(t.Total()) {
+		c.Tokens.Total = row.TotalTokens
+		if row.TotalTokens == opt.Of(t.Total()) {
 			c.Tokens = usage.Tokens{
 				Input: opt.Of(t.Input), Output: opt.Of(t.Output), CacheRead: opt.Of(t.CacheRead), CacheWrite: opt.Of(t.CacheCreation), Total: row.TotalTokens,
 			}

@@ -81,7 +81,8 @@ func readTrial(folder string) (t trial, found bool) {
 	source := filepath.Join(folder, "result.json")
 	_, err := os.Lstat(source)
 	unfinished := errors.Is(err, fs.ErrNotExist)
-	if t.result, err = readJSON[trialResult](source); err == nil {
+	t.result, err = readJSON[trialResult](source)
+	if err == nil {
 		err = t.result.validate()
 	}
 	if err == nil {

@@ -139,7 +139,8 @@ func (t *trialResult) cell() board.Cell {
 	c := board.Cell{Cell: cell.Cell{Task: t.TaskName, Attempts: 1}, CostBasis: opt.Of(board.SelfReported)}
 	reward, rewarded := harbor.JSONReward(t.Verifier.Rewards)
 	c.Solved, c.Reasons = opt.Of(reward >= 1), t.faults(rewarded)
-	if c.Tokens, c.USD = t.spend(); len(c.Reasons) == 0 && !c.Tokens.Total.Known() && !c.USD.Known() {
+	c.Tokens, c.USD = t.spend()
+	if len(c.Reasons) == 0 && !c.Tokens.Total.Known() && !c.USD.Known() {
 		c.Reasons = []cell.Reason{cell.UsageMissing}
 	}
 	c.Status = cell.StatusOf(c.Reasons)

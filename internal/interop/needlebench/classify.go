@@ -103,7 +103,8 @@ func fold(s score, samples []score) score {
 			solved++
 		}
 	}
-	if s.resolved = 2*solved > len(samples); len(samples) > 1 {
+	s.resolved = 2*solved > len(samples)
+	if len(samples) > 1 {
 		s.input, s.output, s.toolUses, s.fresh, s.read, s.write = sum.input, sum.output, sum.toolUses, sum.fresh, sum.read, sum.write
 		// Attempts without any input must not pass on the strength of the file's own billed tokens.
 		if sum.allInput() == 0 {

@@ -84,7 +84,8 @@ func TestCorpus(t *testing.T) {
 			if i := slices.IndexFunc(departures, func(d departure) bool { return d.has(s, expected) }); i >= 0 {
 				kind, expected = departures[i].defect, departures[i].gets
 			}
-			if counts[kind]++; got.Status != expected.Status || !slices.Equal(got.Reasons, expected.Reasons) {
+			counts[kind]++
+			if got.Status != expected.Status || !slices.Equal(got.Reasons, expected.Reasons) {
 				t.Errorf("%s: got %v, want %v", row.Path, got, expected)
 			}
 		}

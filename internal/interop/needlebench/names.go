@@ -33,7 +33,8 @@ func splitArm(name string) (stem, arm string, ok bool) {
 }
 
 func armNamed(text string) string {
-	if text = folded(text); text != "cpu" {
+	text = folded(text)
+	if text != "cpu" {
 		return text
 	}
 	return kernelCPU

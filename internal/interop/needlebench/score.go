@@ -172,7 +172,8 @@ func (s *score) set(key string, value *gjson.Result) bool {
 
 func (s *score) setObserved(list *gjson.Result) bool {
 	for _, item := range list.Array() {
-		if s.observed = append(s.observed, item.Str); item.Type != gjson.String {
+		s.observed = append(s.observed, item.Str)
+		if item.Type != gjson.String {
 			return false
 		}
 	}

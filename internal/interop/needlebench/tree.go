@@ -45,7 +45,8 @@ func Read(path string, rules *Rules) ([]board.Entry, error) {
 		case !driven && f.arm == kernelCPU && f.hasSibling(kernel):
 			f.duplicate = genericDuplicate
 		}
-		if entries[i], err = f.read(path); err != nil {
+		entries[i], err = f.read(path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,10 +162,12 @@ func (f *folder) load(files *files, name, stem string) (s score, samples []score
 	if wrong != nil {
 		return s, nil, wrong
 	}
-	if s, wrong = parseScore(text); wrong != nil || !f.sampled[stem] {
+	s, wrong = parseScore(text)
+	if wrong != nil || !f.sampled[stem] {
 		return s, nil, wrong
 	}
-	if text, wrong = files.read(stem + samplesEnding); wrong == nil {
+	text, wrong = files.read(stem + samplesEnding)
+	if wrong == nil {
 		samples, wrong = parseSamples(text)
 	}
 	if wrong != nil {

@@ -45,7 +45,8 @@ func (e statusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.status
 
 func (s *session) request(p prompt) request {
 	r := request{Model: s.Model, Messages: p.messages(), Stream: true, MaxTokens: s.MaxTokens}
-	if r.StreamOptions.IncludeUsage = true; p.Tools {
+	r.StreamOptions.IncludeUsage = true
+	if p.Tools {
 		r.Tools, r.ToolChoice = offeredTools(p.Nonce), "auto"
 	}
 	return r
@@ -113,14 +114,16 @@ func readChat(source *bufio.Reader, chat *wire.ChatText, begun func()) error {
 		return errWebPage
 	} else if string(first) == "{" { // The server does not stream.
 		var whole []byte
-		if whole, err = io.ReadAll(source); err == nil {
+		whole, err = io.ReadAll(source)
+		if err == nil {
 			err = chat.Take(whole)
 		}
 		begun()
 	} else {
 		for scanner := wire.NewScanner(source); err == nil && !chat.Done; {
 			var frame wire.Frame
-			if frame, err = scanner.Next(); err == nil || errors.Is(err, io.EOF) {
+			frame, err = scanner.Next()
+			if err == nil || errors.Is(err, io.EOF) {
 				if bad := chat.Take(frame.Data); bad != nil {
 					return bad
 				}

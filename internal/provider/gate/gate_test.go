@@ -21,7 +21,8 @@ func run(t *testing.T, server *gatetest.Server, o gate.Options) (result gate.Res
 	o.URL, o.Model, o.Transport = "http://127.0.0.1", "m", server
 	synctest.Test(t, func(t *testing.T) {
 		var err error
-		if result, err = gate.Run(t.Context(), o); err != nil {
+		result, err = gate.Run(t.Context(), o)
+		if err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -109,7 +110,8 @@ func TestHealthyServersPass(t *testing.T) {
 			o = gate.Options{Seed: seed + 1}
 		}
 		r := run(t, gatetest.Healthy(seed), o)
-		if jittered += r.Metrics.Jittered; r.Verdict != judge.Pass {
+		jittered += r.Metrics.Jittered
+		if r.Verdict != judge.Pass {
 			t.Errorf("seed %d: %s: %s", seed, r.Verdict, r.Summary)
 		}
 	}
@@ -136,7 +138,8 @@ func TestInconclusive(t *testing.T) {
 		"wrong even cold":                   {editing(func(_ gatetest.Request, a *gatetest.Answer) { a.Mistake() }), judge.ColdMiss, "even cold"},
 		"thinks too long":                   {editing(func(_ gatetest.Request, a *gatetest.Answer) { a.Reasoning = strings.Repeat("Hm. ", 2000) }), judge.ColdMiss, "raise --max-tokens"},
 		"one error": {editing(func(_ gatetest.Request, a *gatetest.Answer) {
-			if requests++; requests == 7 {
+			requests++
+			if requests == 7 {
 				a.Status = http.StatusInternalServerError
 			}
 		}), judge.Unmeasured, "HTTP 500"},
@@ -151,7 +154,8 @@ func TestAnAnswerThatAlsoFlipsColdIsNoFault(t *testing.T) {
 	asked := 0
 	server := &gatetest.Server{Edit: func(r gatetest.Request, a *gatetest.Answer) {
 		if strings.Contains(r.Last, "What is the name of the dog") {
-			if asked++; asked%3 == 0 {
+			asked++
+			if asked%3 == 0 {
 				a.Mistake()
 			}
 		}

@@ -18,7 +18,8 @@ func (s *session) abort(ctx context.Context) {
 		delay := q.prefill/4 + q.prefill/2*time.Duration(i)/time.Duration(rounds-1)
 		landed := false
 		for _, wait := range []time.Duration{delay, delay / 4, 0, 0, 0} {
-			if q.Prompt.Nonce = s.nonce(); s.disconnect(ctx, q.Prompt, wait) {
+			q.Prompt.Nonce = s.nonce()
+			if s.disconnect(ctx, q.Prompt, wait) {
 				landed = true
 				break
 			}

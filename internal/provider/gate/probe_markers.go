@@ -79,7 +79,8 @@ func (s *session) evict(ctx context.Context) {
 	for i, filled := 0, 0; filled < s.Fill && ctx.Err() == nil; i++ {
 		sentences := prefixes[i%len(prefixes)]
 		filler := s.marked(buried(sentences))
-		if s.cold(ctx, &filler); filler.Cold.Error != "" {
+		s.cold(ctx, &filler)
+		if filler.Cold.Error != "" {
 			s.evidence.Unable = &judge.Trial{Step: "the fill", Cold: filler.Cold}
 			return
 		}

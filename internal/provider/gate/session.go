@@ -73,7 +73,8 @@ func (s *session) send(ctx context.Context, r request) (reply judge.Reply, prefi
 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.errors++; err == nil {
+	s.errors++
+	if err == nil {
 		s.errors = 0
 	} else if fix := firstRefusal(err, r); fix != "" && s.progress.Requests == 0 {
 		s.refuse(problem.New("the first request failed: "+reply.Error, fix))
@@ -106,7 +107,8 @@ func (s *session) cold(ctx context.Context, q *question) bool {
 	for range 2 { // One error here would otherwise cost the whole probe.
 		q.Prompt.Nonce = s.nonce()
 		q.Cold, q.prefill = s.send(ctx, s.request(q.Prompt))
-		if s.evidence.Colds = append(s.evidence.Colds, q.Cold); q.Cold.Error == "" {
+		s.evidence.Colds = append(s.evidence.Colds, q.Cold)
+		if q.Cold.Error == "" {
 			break
 		}
 	}
@@ -142,7 +144,8 @@ func (s *session) confirm(ctx context.Context) {
 			continue
 		}
 		key := fmt.Sprint(s.prompts[i])
-		if trial.Repeats = slices.Clone(repeats[key]); settled {
+		trial.Repeats = slices.Clone(repeats[key])
+		if settled {
 			continue
 		}
 		// A model that is unsure of a prompt misses it again. A miss that does not recur is the fault

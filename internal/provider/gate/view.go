@@ -57,7 +57,8 @@ func Write(w io.Writer, r judge.Result, format doc.Format, style doc.Style) erro
 	d.Table([]doc.Column{{Heading: "probe"}, {Heading: "verdict"}, {Heading: "rounds", Right: true}, {Heading: "with a hit", Right: true}, {Heading: "could miss", Right: true}}, rows)
 	count, left := map[judge.Probe]int{}, 0
 	for _, f := range r.Findings {
-		if count[f.Probe]++; count[f.Probe] > shown {
+		count[f.Probe]++
+		if count[f.Probe] > shown {
 			left++
 		} else {
 			writeFinding(d, f)

@@ -95,7 +95,8 @@ func TestEveryCapturedUsageIsSortedAndItsModelPriced(t *testing.T) {
 			checked[endpoint.Name]++
 		}
 	}
-	if t.Log(checked); len(checked) != 4 {
+	t.Log(checked)
+	if len(checked) != 4 {
 		t.Error("want captures of all four protocols")
 	}
 }

@@ -182,7 +182,8 @@ func (b Board) basisNotes() (notes []string) {
 		var rows []string
 		cells := 0
 		for _, row := range b.Rows {
-			if cells += row.CostBases[kind.basis]; row.CostBases[kind.basis] > 0 {
+			cells += row.CostBases[kind.basis]
+			if row.CostBases[kind.basis] > 0 {
 				rows = append(rows, row.Name)
 			}
 		}

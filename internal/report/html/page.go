@@ -83,7 +83,8 @@ func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 	if err != nil {
 		return err
 	}
-	if p.Packs, err = packCells(p.Grid.cells, source, pageBudget-len(bare)); err != nil {
+	p.Packs, err = packCells(p.Grid.cells, source, pageBudget-len(bare))
+	if err != nil {
 		return err
 	}
 	full, err := render("page", p)

@@ -79,7 +79,8 @@ func TestPagesSayWhatMattersInOrder(t *testing.T) {
 		rest := studies[name].page(t)
 		for _, phrase := range phrases {
 			var found bool
-			if _, rest, found = strings.Cut(rest, phrase); !found {
+			_, rest, found = strings.Cut(rest, phrase)
+			if !found {
 				t.Errorf("%s lacks %q", name, phrase)
 			}
 		}

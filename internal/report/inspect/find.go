@@ -18,7 +18,8 @@ func Find(cells []cell.Cell, task, arm string, repetition int) ([]cell.Cell, err
 		return nil, err
 	}
 	last := slices.MaxFunc(cells, func(a, b cell.Cell) int { return a.Repetition - b.Repetition }).Repetition
-	if cells = slices.DeleteFunc(cells, func(c cell.Cell) bool { return c.Repetition != repetition }); len(cells) == 0 {
+	cells = slices.DeleteFunc(cells, func(c cell.Cell) bool { return c.Repetition != repetition })
+	if len(cells) == 0 {
 		return nil, problem.New(fmt.Sprintf("the run has no repetition %d", repetition), fmt.Sprintf("they count from 0, and the last is %d", last))
 	}
 	return cells, nil
@@ -27,7 +28,8 @@ func Find(cells []cell.Cell, task, arm string, repetition int) ([]cell.Cell, err
 func named(cells []cell.Cell, kind, name string, nameOf func(cell.Cell) string) (found []cell.Cell, _ error) {
 	var names []string
 	for _, c := range cells {
-		if names = append(names, nameOf(c)); nameOf(c) == name {
+		names = append(names, nameOf(c))
+		if nameOf(c) == name {
 			found = append(found, c)
 		}
 	}

@@ -142,7 +142,8 @@ func (s *Source) Copy(w io.Writer, text Text) error {
 	err := s.blobs(map[digest.Hash]bool{text.Hash: true}, func(hash digest.Hash, content io.Reader) error {
 		state := sha256.New()
 		_, err := io.Copy(io.MultiWriter(w, state), content)
-		if found = Held; digest.Sum(state) != hash {
+		found = Held
+		if digest.Sum(state) != hash {
 			found = Damaged
 		}
 		return err

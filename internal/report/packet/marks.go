@@ -39,7 +39,8 @@ func fileMarks(arm manifest.Arm, inputs blob.Store) (marks []string, err error) 
 			}
 			for _, line := range trimmedLines(string(text)) {
 				// A heading or a fence is too common to tell of an arm.
-				if line = strings.TrimLeft(line, "#-*> "); len(line) >= shortestPhrase/2 {
+				line = strings.TrimLeft(line, "#-*> ")
+				if len(line) >= shortestPhrase/2 {
 					marks = append(marks, line)
 				}
 			}

@@ -72,7 +72,8 @@ func (p *Printer) text(packet *review.Packet) (string, error) {
 	receipt := packet.Cell.Attempts[len(packet.Cell.Attempts)-1].Receipt
 	var diff []byte
 	if receipt.Diff != "" {
-		if diff, err = p.evidence.Read(receipt.Diff); err != nil {
+		diff, err = p.evidence.Read(receipt.Diff)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -87,7 +88,8 @@ func (p *Printer) text(packet *review.Packet) (string, error) {
 			return "", err
 		}
 		defer transcript.Close()
-		if answer, err = answerReader(packet.Cell.Arm.Agent).From(transcript); err != nil {
+		answer, err = answerReader(packet.Cell.Arm.Agent).From(transcript)
+		if err != nil {
 			return "", err
 		}
 	}

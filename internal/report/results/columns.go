@@ -21,7 +21,8 @@ type Row struct {
 func Columns(text []byte, file string, names ...string) ([]Row, error) {
 	offset, line := 0, 0
 	for row := range bytes.Lines(text) {
-		if line++; line > maxTitleLines {
+		line++
+		if line > maxTitleLines {
 			break
 		}
 		for _, delimiter := range delimiters {

@@ -72,7 +72,8 @@ func findHeader(text []byte, file string) (header, error) {
 					best = h
 				}
 			}
-			if titles++; titles > maxTitleLines {
+			titles++
+			if titles > maxTitleLines {
 				break
 			}
 		}
@@ -92,7 +93,8 @@ func headerAt(text []byte, offset, line int, delimiter rune) header {
 	// A row that cannot be parsed has no fields, and so is no header.
 	h.fields, _ = newReader(text[offset:min(len(text), offset+maxHeaderBytes)], delimiter).Read()
 	for c := range columnCount {
-		if h.position[c] = slices.IndexFunc(h.fields, c.namedBy); h.position[c] >= 0 {
+		h.position[c] = slices.IndexFunc(h.fields, c.namedBy)
+		if h.position[c] >= 0 {
 			h.found++
 		}
 	}

@@ -153,7 +153,8 @@ func controlFirst(names []string, wanted string, file problem.Pos) ([]verdict.Ar
 		control = max(0, find("control"))
 	}
 	if wanted != "" {
-		if control = find(wanted); control < 0 {
+		control = find(wanted)
+		if control < 0 {
 			quoted := make([]string, len(names))
 			for i, name := range names {
 				quoted[i] = quote(name)
@@ -200,7 +201,8 @@ func spentOn(cells []cell.Cell, file problem.Pos) (usage.Amount, error) {
 	for i := range cells {
 		c := &cells[i]
 		spent = usage.Amount{Tokens: opt.Add(spent.Tokens, c.Tokens.Total), USD: opt.Add(spent.USD, c.USD)}
-		if known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0)); known > largestSum {
+		known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0))
+		if known > largestSum {
 			return usage.Amount{}, problem.At(file, "the spend adds up to more than can be counted",
 				"check that cost_usd is in dollars")
 		}

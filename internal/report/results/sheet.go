@@ -232,7 +232,8 @@ func (s *sheet) blockOf(id blockID) *block {
 	// A block's rows usually follow each other, which saves the look-up.
 	if len(s.blocks) == 0 || s.blocks[s.lastBlock].blockID != id {
 		var seen bool
-		if s.lastBlock, seen = s.blockIndex[id]; !seen {
+		s.lastBlock, seen = s.blockIndex[id]
+		if !seen {
 			s.lastBlock = len(s.blocks)
 			s.blockIndex[id] = s.lastBlock
 			s.blocks = append(s.blocks, block{blockID: id})

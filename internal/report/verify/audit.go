@@ -123,7 +123,8 @@ func (a *audit) reserved(run *history.Run, attempt *history.Attempt) error {
 		return fmt.Errorf("%s began out of order: next was %s", describe(cell), describe(run.Cells[a.started]))
 	}
 	if a.started == a.allowed {
-		if a.allowed = validity.NextLookOf(run).Cells; a.started >= a.allowed {
+		a.allowed = validity.NextLookOf(run).Cells
+		if a.started >= a.allowed {
 			return fmt.Errorf("%s began although a look was still to come, or had ended the run", describe(cell))
 		}
 	}

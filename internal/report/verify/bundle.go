@@ -34,7 +34,8 @@ func (k *treeKeeper) visit(run *history.Run, ref ledger.Ref, content io.Reader) 
 		return nil
 	}
 	data, err := io.ReadAll(io.LimitReader(content, maxTrees-k.size+1))
-	if k.size += int64(len(data)); k.size > maxTrees {
+	k.size += int64(len(data))
+	if k.size > maxTrees {
 		return fmt.Errorf("its lists of input files are larger than %d MiB", maxTrees>>20)
 	}
 	k.AddBytes(data)

@@ -50,7 +50,8 @@ func namedBy(run *history.Run) []named {
 func inputsOf(m *manifest.Manifest) (all []named) {
 	add := func(kind named, hashes ...digest.Hash) {
 		for _, hash := range hashes {
-			if kind.Ref = (ledger.Ref{Section: ledger.Inputs, Hash: hash}); hash != "" {
+			kind.Ref = (ledger.Ref{Section: ledger.Inputs, Hash: hash})
+			if hash != "" {
 				all = append(all, kind)
 			}
 		}
@@ -97,7 +98,8 @@ func present(blobs []named, has func(ledger.Ref) bool, trees tree.Reader) ([]led
 	var refs []ledger.Ref
 	opened := map[digest.Hash]bool{}
 	for _, blob := range blobs {
-		if refs = append(refs, blob.Ref); !has(blob.Ref) {
+		refs = append(refs, blob.Ref)
+		if !has(blob.Ref) {
 			return nil, fmt.Errorf("%s is missing: %s", blob.what, blob.Ref)
 		}
 		if !blob.isTree || opened[blob.Hash] {
@@ -110,7 +112,8 @@ func present(blobs []named, has func(ledger.Ref) bool, trees tree.Reader) ([]led
 		}
 		for _, name := range files.Paths() {
 			if ref := (ledger.Ref{Section: blob.Section, Hash: files[name].Hash}); ref.Hash != "" {
-				if refs = append(refs, ref); !has(ref) {
+				refs = append(refs, ref)
+				if !has(ref) {
 					return nil, fmt.Errorf("%.200q, in %s, is missing: %s", name, blob.what, ref)
 				}
 			}

@@ -118,7 +118,8 @@ func (f *forgery) audit() error {
 		var tip history.Run
 		for _, e := range f.events {
 			record, err := history.NextRecord(&tip, e)
-			if tip.Events, tip.Head = record.Seq, record.Hash; !yield(record, err) {
+			tip.Events, tip.Head = record.Seq, record.Hash
+			if !yield(record, err) {
 				return
 			}
 		}
@@ -221,7 +222,8 @@ func TestAnOutageExcusesLostAttempts(t *testing.T) {
 	for number := 1; number <= 3; number++ {
 		f.events = append(f.events, reserve(cell, number), event.Event{Attempt: event.IDOf(cell, number), Receipt: &event.Receipt{Ending: event.LaunchFailed}})
 	}
-	if f.events = append(f.events, reserve(cell, 4)); f.audit() == nil {
+	f.events = append(f.events, reserve(cell, 4))
+	if f.audit() == nil {
 		t.Error("a third replacement passed")
 	}
 	f.events = slices.Insert(f.events, len(f.events)-1, event.Event{Outage: &event.Outage{Excused: []event.AttemptID{event.IDOf(cell, 3)}}})

@@ -137,7 +137,8 @@ func (a *attempt) workspace() string { return filepath.Join(a.folder, "workspace
 // read loads the spec's small inputs.
 func (a *attempt) read(inputs tree.Reader) error {
 	var found bool
-	if a.adapter, found = known.Find(a.Arm.Agent); !found {
+	a.adapter, found = known.Find(a.Arm.Agent)
+	if !found {
 		return errors.New("this paircheck has no agent named " + a.Arm.Agent)
 	}
 	prompt, promptErr := inputs.Read(a.Prompt)
@@ -155,7 +156,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	// A copy of its own, so that where it can be changed, a change costs one cell.
-	if a.inventory = inventory; len(inventory) > 0 {
+	a.inventory = inventory
+	if len(inventory) > 0 {
 		if err := inventory.Write(a.candidate(), a.Inputs); err != nil {
 			return err
 		}

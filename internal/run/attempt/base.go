@@ -91,7 +91,8 @@ func (a *attempt) createWorkspace(ctx context.Context) error {
 	git := a.Git && !a.contained.inImage()
 	start, installed, home := a.startingTrees()
 	a.base = a.bases.take(fmt.Sprintf("%s %s %s %s %q %t", start, installed, home, a.Arm.Files, a.recipe.Remove, git), filepath.Join(a.Scratch, "bases"))
-	if a.base.making.Lock(); !a.base.made {
+	a.base.making.Lock()
+	if !a.base.made {
 		defer a.base.making.Unlock()
 		err := a.makeBase(ctx, git)
 		a.base.made = err == nil

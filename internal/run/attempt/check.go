@@ -49,7 +49,8 @@ func (a *attempt) judge(ctx context.Context, box *sandbox.Box) error {
 
 	var check event.Check
 	begun := time.Now()
-	if check.ExitCode, err = a.runChecker(ctx, a.workspace(), printed.piped()); err != nil {
+	check.ExitCode, err = a.runChecker(ctx, a.workspace(), printed.piped())
+	if err != nil {
 		return err
 	}
 	check.Millis, check.Output = time.Since(begun).Milliseconds(), a.keepText(printed.content())
@@ -72,7 +73,8 @@ func (a *attempt) judge(ctx context.Context, box *sandbox.Box) error {
 		if err := untouched.Create(ctx, a.Inputs, a.Git); err != nil {
 			return err
 		}
-		if check.Untouched, err = a.runChecker(ctx, untouched.Path, io.Discard); err != nil {
+		check.Untouched, err = a.runChecker(ctx, untouched.Path, io.Discard)
+		if err != nil {
 			return err
 		}
 	}

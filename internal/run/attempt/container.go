@@ -69,7 +69,8 @@ func (a *attempt) containAgent(box *sandbox.Box) {
 	phase := a.contained.Agent
 	phase.Online = phase.Online && a.Arm.OpenNetwork
 	image := a.image(phase)
-	if box.OpenNetwork = a.Arm.MeterOff; a.Arm.MeterOff {
+	box.OpenNetwork = a.Arm.MeterOff
+	if a.Arm.MeterOff {
 		image.Network = container.HostNetwork
 	}
 	box.Contain(image)

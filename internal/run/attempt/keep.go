@@ -26,7 +26,8 @@ func (a *attempt) keepTranscript(content io.Reader) digest.Hash {
 }
 
 func (a *attempt) kept(hash digest.Hash, err error) digest.Hash {
-	if a.fail(err); err != nil {
+	a.fail(err)
+	if err != nil {
 		return ""
 	}
 	return hash

@@ -62,7 +62,8 @@ type follower struct{ *output }
 
 func (o follower) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
-		if o.overlong = o.overlong || len(o.line)+len(piece) > maxLine; !o.overlong {
+		o.overlong = o.overlong || len(o.line)+len(piece) > maxLine
+		if !o.overlong {
 			o.line = append(o.line, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {
@@ -77,7 +78,8 @@ func (o follower) Write(data []byte) (int, error) {
 
 // content returns all that was printed, or nil if nothing was.
 func (o *output) content() io.Reader {
-	if o.finish(); o.size == 0 {
+	o.finish()
+	if o.size == 0 {
 		return nil
 	}
 	return io.NewSectionReader(o.file, 0, o.size)

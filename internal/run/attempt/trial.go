@@ -29,7 +29,8 @@ func (h *Host) Try(ctx context.Context, spec Spec, solving, checking io.Writer) 
 	box := a.agentBox()
 	defer box.Close()
 	if solving != nil {
-		if trial.Solution, err = a.runSolution(ctx, box, solving); err != nil {
+		trial.Solution, err = a.runSolution(ctx, box, solving)
+		if err != nil {
 			return trial, err
 		}
 	}

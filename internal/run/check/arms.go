@@ -36,7 +36,8 @@ func (c *checker) rehearseArms(ctx context.Context) {
 			found[i] = c.judge(i, task, outcome)
 			arm.Task, arm.Solved, arm.Reasons = opt.Of(outcome.Result.Task), opt.Of(outcome.Result.Solved), outcome.Result.Reasons
 		}
-		if arm.Status = Passed; len(found[i].problems) > 0 {
+		arm.Status = Passed
+		if len(found[i].problems) > 0 {
 			arm.Status = Failed
 		}
 		c.Progress(fmt.Sprintf("arm %s: %s", arm.Name, arm.Status))

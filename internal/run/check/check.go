@@ -43,7 +43,8 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 		c.Arms = append(c.Arms, Arm{Name: arm.Name, Status: NotTried})
 	}
 	c.Progress(fmt.Sprintf("Checking %s: %s and %s.", loaded.Name, phrase.Count(len(loaded.Tasks), "task"), phrase.Count(len(loaded.Arms), "arm")))
-	if c.salvage(ctx, *loaded, err); c.stage != nil {
+	c.salvage(ctx, *loaded, err)
+	if c.stage != nil {
 		defer c.stage.Close()
 		c.Sandbox = opt.Of(c.stage.Manifest.Sandbox)
 		// Those about a part of the study would mislead.

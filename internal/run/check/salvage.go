@@ -28,7 +28,8 @@ func (c *checker) salvage(ctx context.Context, s study.Study, err error) {
 		if beyondTasks {
 			s, c.armsFit = withoutArms(s), false
 		}
-		if c.stage, err = runner.NewTempRun(ctx, &s, c.Progress); err == nil {
+		c.stage, err = runner.NewTempRun(ctx, &s, c.Progress)
+		if err == nil {
 			return
 		}
 	}

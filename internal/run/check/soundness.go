@@ -25,7 +25,8 @@ func Prove(ctx context.Context, host *attempt.Host, spec attempt.Spec, rounds in
 	if before.Flaw != "" || spec.Task.Solution == "" {
 		return before, nil
 	}
-	if trials, err = repeat(ctx, host, spec, true, rounds); err != nil {
+	trials, err = repeat(ctx, host, spec, true, rounds)
+	if err != nil {
 		return Soundness{}, err
 	}
 	after := judgeSolved(trials)

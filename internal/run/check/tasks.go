@@ -88,12 +88,14 @@ func (c *checker) prove(ctx context.Context, index int, arms []int) proof {
 				found.Fix = "it is sound with the control's files: look at this arm's `files` and `remove`, and then for flakiness"
 			}
 		default:
-			if proved.slow = proved.slow || result.Slow; arm == 0 && result.Sound() {
+			proved.slow = proved.slow || result.Slow
+			if arm == 0 && result.Sound() {
 				proved.status = Sound
 			}
 			continue
 		}
-		if proved.problems = append(proved.problems, found); arm == 0 {
+		proved.problems = append(proved.problems, found)
+		if arm == 0 {
 			break
 		}
 	}

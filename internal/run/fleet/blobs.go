@@ -49,7 +49,8 @@ func (u *upload) add(ctx context.Context, hash digest.Hash, content io.Reader) e
 			return err
 		}
 		u.pending = append(u.pending, part{hash, number, append([]byte{}, u.buffer.Bytes()...)})
-		if u.size += int(size); u.size >= batchBytes || len(u.pending) >= batchRows {
+		u.size += int(size)
+		if u.size >= batchBytes || len(u.pending) >= batchRows {
 			err = u.flush(ctx)
 		}
 		if err != nil || size < partSize {
@@ -117,7 +118,8 @@ func (d *Database) downloadInputs(ctx context.Context, run label.Label, store bl
 		}
 		var small blob.Batch
 		for _, first := range firsts {
-			if after = first.Hash; len(first.Data) < partSize {
+			after = first.Hash
+			if len(first.Data) < partSize {
 				err = checkHash(small.AddBytes(first.Data), first.Hash)
 			} else {
 				err = d.download(ctx, run, first.Hash, store.Put)

@@ -111,7 +111,8 @@ func (c *Claim) Totals() (budget event.Budget, spent usage.Spend, err error) {
 	err = c.db.persist(c.ctx, func(ctx context.Context) error {
 		return c.db.pool.QueryRow(ctx, `SELECT budget, usd, tokens FROM paircheck.runs WHERE id = $1`, c.Run).Scan(&encoded, &usd, &spent.Tokens)
 	})
-	if spent.USD = money.USD(usd); err == nil {
+	spent.USD = money.USD(usd)
+	if err == nil {
 		err = json.Unmarshal(encoded, &budget)
 	}
 	return budget, spent, err

@@ -17,7 +17,8 @@ func TestALongWaitIsAnnouncedOnce(t *testing.T) {
 			var told []string
 			db, tries := &Database{Notice: func(text string) { told = append(told, text) }}, 0
 			err := db.persist(t.Context(), func(context.Context) error {
-				if tries++; tries <= failures {
+				tries++
+				if tries <= failures {
 					return errors.New("refused")
 				}
 				return nil

@@ -49,7 +49,8 @@ type Executor struct {
 
 // Connect refuses another database than the one that has the run's attempts.
 func (e *Executor) Connect(ctx context.Context, earlier label.Label, awaited bool) (_ label.Label, err error) {
-	if e.database, err = Connect(ctx, e.DSN); err != nil {
+	e.database, err = Connect(ctx, e.DSN)
+	if err != nil {
 		return "", err
 	}
 	e.database.Notice = e.Notice
@@ -66,7 +67,8 @@ func (e *Executor) Connect(ctx context.Context, earlier label.Label, awaited boo
 // Begin puts the run before the workers.
 func (e *Executor) Begin(ctx context.Context, work runner.Work) (adopted []runner.Launch, err error) {
 	e.work, e.placement, e.told = work, newPlacement(), map[label.Label]string{}
-	if e.coordinator, err = e.publish(ctx); err != nil {
+	e.coordinator, err = e.publish(ctx)
+	if err != nil {
 		return nil, err
 	}
 	work.Ledger.View(func(run *history.Run) {

@@ -75,7 +75,8 @@ func (c *coordinator) relay(ctx context.Context, id event.AttemptID, stored stor
 		e.Request = said.Request
 		e.Request.Sent = stored.Written.UTC().Truncate(time.Millisecond)
 	case said.Reply != nil:
-		if e.Reply = said.Reply; e.Reply.Error != "" {
+		e.Reply = said.Reply
+		if e.Reply.Error != "" {
 			blobs = append(blobs, e.Reply.Error)
 		}
 	case said.Receipt != nil:

@@ -97,7 +97,8 @@ func (m *membership) keepLease(ctx, idle context.Context) error {
 		switch {
 		case isRetryable(err):
 			if time.Since(renewed) > patience {
-				if m.interruptAll(); !cutOff {
+				m.interruptAll()
+				if !cutOff {
 					m.Notice(fmt.Sprintf("The database has not answered for %s, so running attempts are ended: %v", time.Since(renewed).Round(time.Second), err))
 				}
 				cutOff = true

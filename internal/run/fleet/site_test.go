@@ -26,7 +26,8 @@ func TestAWorkerRefusesAStudy(t *testing.T) {
 		}
 		change(&spec, &frozen, worker)
 		var err error
-		if spec.Manifest, err = frozen.Encode(); err != nil {
+		spec.Manifest, err = frozen.Encode()
+		if err != nil {
 			t.Fatal(err)
 		}
 		if _, err := worker.prepare(t.Context(), spec, t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {

@@ -76,7 +76,8 @@ func (s split) flaw() Reason {
 func (m *miner) examine(ctx context.Context, logged gitrepo.Commit) commit {
 	c := commit{Outcome: Outcome{Commit: logged.Hash}}
 	var err error
-	if c.Dropped, err = m.fill(ctx, &c, logged); err != nil {
+	c.Dropped, err = m.fill(ctx, &c, logged)
+	if err != nil {
 		c.Dropped, c.Detail = Unreadable, err.Error()
 	}
 	return c
@@ -104,7 +105,8 @@ func (m *miner) fill(ctx context.Context, c *commit, logged gitrepo.Commit) (Rea
 	}
 	c.layout = m.Layout.Running(m.Test, after.Files)
 	parts := splitChanges(c.layout, changes)
-	switch c.prompt = Prompt(logged.Message, m.people); {
+	c.prompt = Prompt(logged.Message, m.people)
+	switch {
 	case parts.flaw() != "":
 		return parts.flaw(), nil
 	case c.prompt == "":
@@ -129,7 +131,8 @@ func (m *miner) fill(ctx context.Context, c *commit, logged gitrepo.Commit) (Rea
 	}
 	c.commands.Test = c.layout.Expand(c.commands.Test, parts.tests, after.Files)
 	c.Test = c.commands.Test
-	if c.solution, err = m.repository.Patch(ctx, c.parent, logged.Hash, parts.solution); err != nil || len(c.solution) > mostPatchBytes {
+	c.solution, err = m.repository.Patch(ctx, c.parent, logged.Hash, parts.solution)
+	if err != nil || len(c.solution) > mostPatchBytes {
 		return TooLarge, err
 	}
 	if err := m.flag(ctx, c, parts); err != nil || m.DropFlagged && (c.ThinPrompt || len(c.UngivenNames) > 0) {

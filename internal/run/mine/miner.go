@@ -73,7 +73,8 @@ func (m *miner) read(ctx context.Context) (_ []gitrepo.Commit, err error) {
 	if !paths.IsFolder(m.Repo) {
 		return nil, problem.At(place, "there is no such folder", "give a git repository on this machine; clone a remote one first")
 	}
-	if m.repository, err = gitrepo.Find(ctx, m.Repo); err != nil {
+	m.repository, err = gitrepo.Find(ctx, m.Repo)
+	if err != nil {
 		return nil, problem.At(place, "this cannot be read as a git repository: "+err.Error(), "give the folder of a clone that you own, or do as git says")
 	}
 	commits, err := m.repository.Log(ctx, m.Revisions)
@@ -83,7 +84,8 @@ func (m *miner) read(ctx context.Context) (_ []gitrepo.Commit, err error) {
 	for _, commit := range commits {
 		m.people = append(m.people, commit.People...)
 	}
-	if m.goImports, err = m.repository.Lines(ctx, commits[0].Hash, GoImportLine, "*.go"); err != nil {
+	m.goImports, err = m.repository.Lines(ctx, commits[0].Hash, GoImportLine, "*.go")
+	if err != nil {
 		return nil, problem.At(place, "the newest commit cannot be read: "+err.Error(), "run `git fsck`, or fetch what a partial clone lacks")
 	}
 	slices.Sort(m.people)
@@ -135,7 +137,8 @@ func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Obs
 	progress := Progress{Commits: len(commits)}
 	settle := func(index int, outcome Outcome) {
 		outcomes[index] = outcome
-		if progress.Seen++; outcome.Dropped == "" {
+		progress.Seen++
+		if outcome.Dropped == "" {
 			progress.Kept++
 		}
 	}
@@ -145,7 +148,8 @@ func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Obs
 		switch {
 		case wanted && failure == nil && progress.Running < m.Parallel:
 			index, c := next, m.examine(ctx, commits[next])
-			if next, failure = next+1, ctx.Err(); failure != nil {
+			next, failure = next+1, ctx.Err()
+			if failure != nil {
 				continue
 			}
 			if c.Dropped != "" {
@@ -162,7 +166,8 @@ func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Obs
 		case progress.Running > 0:
 			end := <-endings
 			progress.Running--
-			if failure = cmp.Or(failure, end.err); end.err == nil {
+			failure = cmp.Or(failure, end.err)
+			if end.err == nil {
 				settle(end.index, end.outcome)
 				observer.Tried(end.outcome, progress)
 			}

@@ -74,7 +74,8 @@ func (m *miner) writeHidden(ctx context.Context, c commit, folder string) error 
 		if !slices.Contains(c.hidden, name) {
 			continue
 		}
-		if hidden.Put(name, entry); entry.Hash != "" {
+		hidden.Put(name, entry)
+		if entry.Hash != "" {
 			content, err := all.Read(entry.Hash)
 			if err != nil {
 				return err

@@ -66,7 +66,8 @@ func (m *miner) try(ctx context.Context, c commit) (_ Outcome, err error) {
 	folder := filepath.Join(m.Out, tryingPrefix+c.Task)
 	defer func() { err = errors.Join(err, paths.Remove(folder)) }()
 	var result check.Soundness
-	if err = m.write(ctx, c, folder); err == nil {
+	err = m.write(ctx, c, folder)
+	if err == nil {
 		result, err = check.ProveFolder(ctx, folder, check.TaskOptions{Rounds: m.Rounds})
 	}
 	switch {

@@ -84,7 +84,8 @@ func (s *session) settleGate(index int, name string, result gate.Result, scrubbe
 	var err error
 	if s.Manifest.Transcripts != manifest.Redacted {
 		var report []byte
-		if report, err = json.Marshal(result, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true)); err == nil {
+		report, err = json.Marshal(result, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
+		if err == nil {
 			record.Report, err = s.writer.Store(scrubber.Reader(bytes.NewReader(report)))
 		}
 	}

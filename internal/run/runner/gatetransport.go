@@ -115,7 +115,8 @@ func readReply(request wire.Request, status int, header wire.Header, body []byte
 	}
 	for scanner := wire.NewScanner(bufio.NewReader(bytes.NewReader(body))); ; {
 		frame, err := scanner.Next()
-		if decoder.Event(frame.Data); err != nil {
+		decoder.Event(frame.Data)
+		if err != nil {
 			return decoder.Reply(false)
 		}
 	}

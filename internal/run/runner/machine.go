@@ -49,7 +49,8 @@ func (m *Machine) Run(ctx context.Context, spec attempt.Spec, sink attempt.Sink,
 	if m.scripted != nil {
 		var script rehearsal.Script
 		if spec.Task.Solution != "" {
-			if script.Solution, err = m.Inputs.Read(spec.Task.Solution); err != nil {
+			script.Solution, err = m.Inputs.Read(spec.Task.Solution)
+			if err != nil {
 				return err
 			}
 		}

@@ -65,7 +65,8 @@ func (p *Prepared) resolve(ctx context.Context, machine *Machine, arm int) (_ ma
 		asked, probed := resolved[spec.Model]
 		isAlias := agent.IsAlias(traits, string(spec.Model))
 		if !probed && traits.Executable != "" && (isAlias || len(resolved) == 0) {
-			if asked, err = p.probe(ctx, machine, arm, *spec); err != nil {
+			asked, err = p.probe(ctx, machine, arm, *spec)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -88,7 +89,8 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 		found, probed := versions[arm.Program.Tree]
 		if !probed && arm.Program.Tree != "" {
 			var err error
-			if found, err = p.host.Version(ctx, arm.Program, &p.Manifest.Tasks[0]); err != nil {
+			found, err = p.host.Version(ctx, arm.Program, &p.Manifest.Tasks[0])
+			if err != nil {
 				refusals[i] = problem.At(p.study.Arms[i].Pos("agent"), fmt.Sprintf("the agent of arm %q does not run in the sandbox: %v", arm.Name, err),
 					"reinstall it with its install scripts allowed, or point `bin:` at the real executable rather than a wrapper")
 				continue

@@ -112,7 +112,8 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	if p.earlier != nil {
 		options.Earlier, options.Snapshots = &p.earlier.Manifest, p.programs(p.earlier.Manifest)
 	}
-	if p.frozen, err = freeze.Study(ctx, p.study, options); err != nil {
+	p.frozen, err = freeze.Study(ctx, p.study, options)
+	if err != nil {
 		return err
 	}
 	p.Manifest = p.frozen.Manifest

@@ -35,7 +35,8 @@ type roomWatch struct {
 
 func (w *roomWatch) Emit(e event.Event) error {
 	if e.Receipt != nil {
-		if w.full = checkRoom(w.scratch); w.full != nil {
+		w.full = checkRoom(w.scratch)
+		if w.full != nil {
 			e.Receipt.Ending = event.Interrupted
 		}
 	}

@@ -53,11 +53,13 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 	}
 	lost := validity.Lost(result.Reasons)
 	health.observe(attempt, lost && !has(cell.ProviderRefused), now)
-	if health.invalidInARow++; cell.StatusOf(result.Reasons) != cell.Invalid || s.diagnose(health) == outage {
+	health.invalidInARow++
+	if cell.StatusOf(result.Reasons) != cell.Invalid || s.diagnose(health) == outage {
 		health.invalidInARow = 0
 	}
 	before := s.throttle.limit
-	if s.throttle.observe(attempt, now); s.throttle.limit < before {
+	s.throttle.observe(attempt, now)
+	if s.throttle.limit < before {
 		s.observer.Notice(fmt.Sprintf("The provider is pushing back, so attempts now run %d at a time.", s.throttle.limit))
 	}
 

@@ -116,7 +116,8 @@ for pause in 1 4 25; do sleep $pause; sweep "$@"; done`
 func (c *Container) Guard() (err error) {
 	sweeper := exec.Command("/bin/sh", "-c", sweep, "paircheck-sweep", string(c.engine), c.name)
 	sweeper.Dir, sweeper.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
-	if c.release, err = sweeper.StdinPipe(); err == nil {
+	c.release, err = sweeper.StdinPipe()
+	if err == nil {
 		err = sweeper.Start()
 	}
 	if err == nil {

@@ -66,7 +66,8 @@ func (e Engine) run(ctx context.Context, arguments ...string) ([]byte, error) {
 
 func lastWords(text string) string {
 	const most = 1500
-	if text = strings.TrimSpace(text); len(text) > most {
+	text = strings.TrimSpace(text)
+	if len(text) > most {
 		return "..." + strings.ToValidUTF8(text[len(text)-most:], "")
 	}
 	return text

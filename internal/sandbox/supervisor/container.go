@@ -79,7 +79,8 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 	job.Env = append([]string{"HOME=" + as.home, "USER=" + as.name, "LOGNAME=" + as.name}, job.Env...)
 	job.credential = &as.Credential
 	if a.StdoutFile {
-		if job.stdout, err = os.OpenFile(Stdout, os.O_WRONLY|os.O_APPEND, 0); err != nil {
+		job.stdout, err = os.OpenFile(Stdout, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
 			return finish, err
 		}
 	}

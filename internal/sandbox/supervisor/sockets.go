@@ -13,7 +13,8 @@ func reachRunner(arguments []string) (*os.File, error) {
 	descriptor := controlDescriptor
 	if len(arguments) > 0 {
 		var err error
-		if descriptor, err = syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0); err == nil {
+		descriptor, err = syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+		if err == nil {
 			err = syscall.Connect(descriptor, &syscall.SockaddrUnix{Name: arguments[0]})
 		}
 		if err != nil {
@@ -32,7 +33,8 @@ func sendListener(control *os.File) error {
 	}
 	defer syscall.Close(door) // the runner has its own
 	const backlog = 4096
-	if err = syscall.Bind(door, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: ListenerPort}); err == nil {
+	err = syscall.Bind(door, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: ListenerPort})
+	if err == nil {
 		err = syscall.Listen(door, backlog)
 	}
 	if err == nil {

@@ -27,7 +27,8 @@ func (e *PinMismatchError) Error() string { return "its SHA-256 is " + string(e.
 // ReadPin returns the files of an archive or a folder whose hash is pinned. A folder's hash is its tree's.
 func ReadPin(source string, pinned digest.Hash, batch *blob.Batch) (files tree.Tree, err error) {
 	if paths.IsFolder(source) {
-		if files, err = tree.Scan(source, batch, nil); err == nil && digest.Of(files.Encode()) != pinned {
+		files, err = tree.Scan(source, batch, nil)
+		if err == nil && digest.Of(files.Encode()) != pinned {
 			err = &PinMismatchError{digest.Of(files.Encode())}
 		}
 	} else {

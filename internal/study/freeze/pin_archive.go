@@ -101,7 +101,8 @@ func (u *unpacker) zip(data []byte) error {
 // add takes one entry. A link's content is its target.
 func (u *unpacker) add(name string, info fs.FileInfo, content io.Reader) error {
 	name = path.Clean(name)
-	if u.entries++; u.entries > maxEntries || info.Size() > maxBytes-u.size {
+	u.entries++
+	if u.entries > maxEntries || info.Size() > maxBytes-u.size {
 		return errTooLarge
 	}
 	u.size += info.Size()

@@ -63,7 +63,8 @@ func (f *freezer) runSetups(ctx context.Context, m manifest.Manifest) {
 		return
 	}
 	folder, err := DefaultSetupDir()
-	if f.problems.Add(err); err != nil {
+	f.problems.Add(err)
+	if err != nil {
 		return
 	}
 	cache := SetupCache{Dir: folder, Level: f.Sandbox, Git: m.Git, Private: sandbox.Private{Study: f.study.Dir, Folders: f.study.Private()}}

@@ -92,7 +92,8 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 	repository, open := f.repositories[task.Repo]
 	if !open {
 		var err error
-		if repository, err = gitrepo.Open(ctx, task.Repo, f.Inputs); err != nil {
+		repository, err = gitrepo.Open(ctx, task.Repo, f.Inputs)
+		if err != nil {
 			f.problems.At(task.PosOf("repo"), "cannot read the repository: "+err.Error(), "install git")
 			return nil
 		}

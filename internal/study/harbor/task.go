@@ -74,7 +74,8 @@ func Read(folder string) (*Task, error) {
 	task.Check, err = checkScript(c.Verifier.Env)
 	problems.Add(err)
 	if solution := filepath.Join(folder, "solution"); isFile(filepath.Join(solution, "solve.sh")) {
-		if task.Solution, err = solutionScript(solution, c.Solution.Env); err != nil {
+		task.Solution, err = solutionScript(solution, c.Solution.Env)
+		if err != nil {
 			problems.At(problem.Pos{File: solution}, "cannot be read: "+err.Error(), "check the path and its permissions")
 		}
 	}

@@ -67,7 +67,8 @@ func (e entry) rates() (price.Rates, error) {
 		Input: base.Input, Output: base.Output, CacheRead: base.CacheRead, CacheWrite5m: base.CacheWrite5m, CacheWrite1h: base.CacheWrite1h,
 		LongContext: append([]price.Band(nil), bands[1:]...), Multipliers: e.multipliers(),
 	}
-	if rates.Search, err = e.search(); err != nil {
+	rates.Search, err = e.search()
+	if err != nil {
 		return price.Rates{}, err
 	}
 	return rates, rates.Validate()

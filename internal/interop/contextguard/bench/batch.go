@@ -85,7 +85,8 @@ func newBatch(parent string, targets []contextguard.Target, trustChecks bool) (_
 	if err := os.WriteFile(filepath.Join(parent, ".gitignore"), []byte("*\n"), 0o644); err != nil {
 		return nil, err
 	}
-	if b.folder, err = os.MkdirTemp(parent, time.Now().UTC().Format("20060102T150405Z-")); err != nil {
+	b.folder, err = os.MkdirTemp(parent, time.Now().UTC().Format("20060102T150405Z-"))
+	if err != nil {
 		return nil, err
 	}
 	b.lock = flock.New(filepath.Join(b.folder, "lock"))
@@ -111,7 +112,8 @@ func abandonedBatches(parent string) (batches []*batch, _ error) {
 			b.lock.Close()
 			continue
 		}
-		if err = errors.Join(err, json.Unmarshal(data, &file)); (err != nil || file.Version != pairsVersion) && b.hasRun() {
+		err = errors.Join(err, json.Unmarshal(data, &file))
+		if (err != nil || file.Version != pairsVersion) && b.hasRun() {
 			b.lock.Close()
 			return batches, problem.New(fmt.Sprintf("%s holds runs that may not be in the CSV, and this paircheck cannot read its pairs.json", b.folder),
 				"use the paircheck that wrote it, or remove its pending folder")

@@ -43,7 +43,8 @@ func (l *live) run(ctx context.Context, targets []contextguard.Target) error {
 	}
 	var stopped error
 	if len(targets) > 0 {
-		if stopped, err = l.execute(ctx, targets); err != nil {
+		stopped, err = l.execute(ctx, targets)
+		if err != nil {
 			return err
 		}
 	}

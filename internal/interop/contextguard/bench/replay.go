@@ -106,7 +106,8 @@ func (o replayOptions) load(targets []contextguard.Target) (results []contextgua
 	if err != nil {
 		return nil, nil, err
 	}
-	if findings, err = contextguard.CheckProfiles(o.Suite, o.Targets, o.Baseline, rows); err != nil {
+	findings, err = contextguard.CheckProfiles(o.Suite, o.Targets, o.Baseline, rows)
+	if err != nil {
 		return nil, nil, err
 	}
 	byKey := map[contextguard.Key]contextguard.Result{}

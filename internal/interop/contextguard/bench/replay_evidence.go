@@ -27,7 +27,8 @@ func readEvidence(path, name string) (rows []contextguard.ProfileRow, err error)
 	}
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		row, err := parseLine(line, problem.Pos{File: name, Line: number})
@@ -99,7 +100,8 @@ func (l *line) result() contextguard.Result {
 			"a measured provider_export needs provider_name, capture_command_or_export_id and a claim_scope such as "+providerScopes[0])
 		l.require(!tokensMeasured || l.Set("input_tokens") && l.Set("output_tokens"), "measured tokens need input_tokens and output_tokens")
 		l.require(!costMeasured || l.Set("cost_usd"), "a measured cost needs cost_usd")
-		if r.TokensMeasured = tokensMeasured; costMeasured {
+		r.TokensMeasured = tokensMeasured
+		if costMeasured {
 			r.CostProvenance = contextguard.ProviderExport
 		}
 	}

@@ -94,7 +94,8 @@ func TestThreeArmStudy(t *testing.T) {
 	if effects.Tokens.Point != opt.Of(39.0) || effects.DiagnosticTokens.Point != opt.Of(29.0) || effects.Failures != 2 || effects.Correction.Point != opt.Of(-2.0/36) {
 		t.Errorf("got %+v", effects)
 	}
-	if delete(scores, unit); EffectsOf(twelve, outcomes, scores).Correction.Point.Known() {
+	delete(scores, unit)
+	if EffectsOf(twelve, outcomes, scores).Correction.Point.Known() {
 		t.Error("an unknown score was taken for 0")
 	}
 }

@@ -39,7 +39,8 @@ func blocks(tasks []string, label string, order func(block int) []string) (all [
 func TwoArmSchedule(tasks []string, seed Seed) []Block {
 	orders := make([][]string, len(tasks)*Repetitions)
 	for i := range orders {
-		if orders[i] = []string{Baseline, Treatment}; i >= len(orders)/2 {
+		orders[i] = []string{Baseline, Treatment}
+		if i >= len(orders)/2 {
 			slices.Reverse(orders[i])
 		}
 	}

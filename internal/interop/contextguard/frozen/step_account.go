@@ -72,7 +72,8 @@ func tallyAttempts(d design, run *history.Run, live bool) attemptTally {
 		for _, s := range slots {
 			a.outcomes[unit] = append(a.outcomes[unit], Attempt{Solved: s.status == solved, Tokens: s.attempt.Spend.Tokens})
 		}
-		if a.unneeded += 2 - len(slots); !d.ThreeArms && slots[len(slots)-1].status == failed {
+		a.unneeded += 2 - len(slots)
+		if !d.ThreeArms && slots[len(slots)-1].status == failed {
 			a.hopeless = &unit
 		}
 	}
@@ -103,7 +104,8 @@ func slotsOf(d design, run *history.Run, c *history.Cell, unit Unit, live bool) 
 			s.status = failed
 		}
 		s.id = d.runID(unit, s.number)
-		if slots = append(slots, s); s.status != failed {
+		slots = append(slots, s)
+		if s.status != failed {
 			break
 		}
 	}

@@ -80,7 +80,8 @@ func (s Step) prepare(ctx context.Context, d design, translated *contextguard.Tr
 	if err != nil {
 		return err
 	}
-	if err = s.execute(ctx, d, func(*history.Run) error { return errDone }); err == nil {
+	err = s.execute(ctx, d, func(*history.Run) error { return errDone })
+	if err == nil {
 		fmt.Fprintln(s.Out, termtext.Line(fmt.Sprintf("prepared the study in %s, as manifest %s", s.Root, d.hash())))
 	}
 	return err
@@ -187,7 +188,8 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	if _, ran := errors.AsType[StoppedError](stopped); stopped != nil && !ran {
 		return stopped
 	}
-	if run, err = s.load(d); err != nil {
+	run, err = s.load(d)
+	if err != nil {
 		return StoppedError{errors.Join(stopped, err)}
 	}
 	after := tallyAttempts(d, run, false)

@@ -82,7 +82,8 @@ func (c Candidate) read(ctx context.Context) (installed modules, _ source, _ err
 		return installed, source{}, err
 	}
 	installed.blobs = &blob.Batch{}
-	if installed.files, err = freeze.Modules(packages, installed.blobs); err != nil {
+	installed.files, err = freeze.Modules(packages, installed.blobs)
+	if err != nil {
 		err = wrong(c.Manifest, "the candidate cannot be installed: "+err.Error(), "build it again")
 	} else if installed.files[".bin/"+c.Hook].Kind == "" {
 		err = wrong(c.Manifest, "the candidate has no command "+c.Hook, "name its hook with --study-v2-hook")

@@ -52,7 +52,8 @@ func (m modules) install(study *contextguard.Translation, tasks []contextguard.T
 			return nil, problem.New(fmt.Sprintf("task %s needs a fixture_tree without %s, since the candidate goes there", task.ID, modulesFolder), "correct the task")
 		}
 		for name, entry := range m.files {
-			if name = path.Join(modulesFolder, name); entry.Kind == tree.Link {
+			name = path.Join(modulesFolder, name)
+			if entry.Kind == tree.Link {
 				inventory[name], links[path.Join(workspace, name)] = entry.Target, entry.Target
 			} else if entry.Kind != tree.Folder {
 				data, err := m.blobs.Read(entry.Hash)

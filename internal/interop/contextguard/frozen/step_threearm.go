@@ -92,7 +92,8 @@ func designThreeArms(tasks []contextguard.Task, in Inputs) (d design, err error)
 	if plan.Margin < 0 || plan.Margin >= 1 {
 		return d, wrong(in.Plan, "noninferiority_margin must be at least 0 and below 1", "write one such as 0.1")
 	}
-	if d, err = newDesign(tasks, in.Tasks); err != nil {
+	d, err = newDesign(tasks, in.Tasks)
+	if err != nil {
 		return d, err
 	}
 	checkers, err := hashCheckers(in.CheckersDir)

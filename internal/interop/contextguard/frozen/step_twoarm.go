@@ -40,7 +40,8 @@ func (s Step) TwoArms(ctx context.Context, planFile, tasksFile, variantsFile str
 	if err != nil {
 		return err
 	}
-	if d.Files = prepared.Files; prepared.hash() != d.hash() {
+	d.Files = prepared.Files
+	if prepared.hash() != d.hash() {
 		return wrong(s.Root, "the plan, the tasks, the variants or their settings have changed since this study was prepared", "undo the change, or prepare it again in another folder")
 	}
 	if s.Action != "analyze" && d.Files != "" {
@@ -60,7 +61,8 @@ func designTwoArms(loaded contextguard.Suite, planFile, tasksFile, variantsFile 
 	if !namespaceForm.MatchString(plan.Namespace) {
 		return d, wrong(planFile, "namespace is invalid", "use up to 64 letters, digits, dots, dashes and underscores")
 	}
-	if d, err = newDesign(loaded.Tasks, tasksFile); err != nil {
+	d, err = newDesign(loaded.Tasks, tasksFile)
+	if err != nil {
 		return d, err
 	}
 	if !slices.Equal(loaded.VariantNames(), []string{Baseline, Treatment}) ||

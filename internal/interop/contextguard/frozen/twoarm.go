@@ -74,7 +74,8 @@ func AnalyzeTwoArm(tasks []string, outcomes Outcomes, scores Scores) TwoArm {
 	result := TwoArm{Verdict: "inconclusive"}
 	if scores != nil {
 		corrections := compareCorrections(tasks, scores)
-		if result.Corrections = &corrections; corrections.Measured {
+		result.Corrections = &corrections
+		if corrections.Measured {
 			result.Gates.Corrections = opt.Of(corrections.NonRegression)
 		}
 	}
@@ -93,7 +94,8 @@ func AnalyzeTwoArm(tasks []string, outcomes Outcomes, scores Scores) TwoArm {
 	}
 	gates := &result.Gates
 	gates.Complete, gates.Tokens, gates.Retries = true, delta.Upper < 0, gamma.Point <= 0 && gamma.Upper <= 0
-	if result.Valid = gates.Tokens && gates.Retries && gates.Corrections.Or(false); result.Valid {
+	result.Valid = gates.Tokens && gates.Retries && gates.Corrections.Or(false)
+	if result.Valid {
 		result.Verdict = "demonstrated_token_savings_for_frozen_suite"
 	}
 	return result

@@ -63,7 +63,8 @@ func (s *Server) answer(r Request, memory string) Answer {
 		a.value = recall(m[1])
 		a.Text = fmt.Sprintf(wordings[vary(len(wordings))], m[1], a.value)
 	} else if m := errand.FindStringSubmatch(ask); m != nil && r.Tools && !s.NoTools {
-		if a.value = m[3]; m[2] == "ship" {
+		a.value = m[3]
+		if m[2] == "ship" {
 			a.value = recall("name of the ship")
 		}
 		a.Text, a.Tool, a.Arguments = []string{"", "Let me look."}[vary(2)], m[1], fmt.Sprintf(`{%q:%s%q}`, m[2], strings.Repeat(" ", vary(2)), a.value)

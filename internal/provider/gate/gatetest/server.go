@@ -123,7 +123,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if s.running--; s.Fault == AfterAbort {
+		s.running--
+		if s.Fault == AfterAbort {
 			s.cache = append(s.cache, &entry{prompt: request.Prompt, aborted: true})
 		}
 	}
@@ -173,7 +174,8 @@ func (s *Server) finish(r Request, salted bool) Answer {
 	r.crowded = s.running > 1
 	s.running--
 	answer := s.answer(r, r.Prompt)
-	if s.inject(r, &answer); s.Edit != nil {
+	s.inject(r, &answer)
+	if s.Edit != nil {
 		s.Edit(r, &answer)
 	}
 	s.previous = r.Prompt

@@ -22,7 +22,8 @@ func (e Evidence) unable(probes []string) Finding {
 	default:
 		finding.Cause = "the model cannot answer even cold: the reply lacks " + strings.Join(e.Unable.Anchors.Missed(cold), " and ")
 	}
-	if finding.Fix = e.fix(finding.Kind, cold, probes); e.Probe == Tools && lacksTools(cold) {
+	finding.Fix = e.fix(finding.Kind, cold, probes)
+	if e.Probe == Tools && lacksTools(cold) {
 		finding.Fix = e.leaveOut(toolFlags, probes)
 	}
 	return finding

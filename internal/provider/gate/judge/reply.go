@@ -120,7 +120,8 @@ func lengths(replies []Reply) []int64 {
 	estimate := slices.ContainsFunc(replies, func(r Reply) bool { return r.Reasoning != "" || r.hidesReasoning() || !r.Completion.Known() })
 	all := make([]int64, len(replies))
 	for i, r := range replies {
-		if all[i] = r.Completion.Or(0); estimate {
+		all[i] = r.Completion.Or(0)
+		if estimate {
 			all[i] = (r.answerBytes() + 3) / 4
 		}
 	}

@@ -117,7 +117,8 @@ func (e Evidence) judge(probes []string) (ProbeResult, []Finding) {
 		if t.Round == 0 {
 			continue
 		}
-		if rounds[t.Round] = true; e.hit(t.Warm) {
+		rounds[t.Round] = true
+		if e.hit(t.Warm) {
 			hitRounds[t.Round] = true
 			result.Hits++
 		}
@@ -132,7 +133,8 @@ func (e Evidence) judge(probes []string) (ProbeResult, []Finding) {
 		findings = append(findings, e.noHit())
 	}
 	for i := range findings {
-		if findings[i].Probe = e.Probe; result.Verdict != Fail {
+		findings[i].Probe = e.Probe
+		if result.Verdict != Fail {
 			result.Verdict = findings[i].Kind.Verdict()
 		}
 	}
@@ -154,7 +156,8 @@ func (m *Metrics) add(e Evidence, probe ProbeResult, findings []Finding) {
 	for _, t := range e.Trials {
 		kind, _ := t.Class()
 		if e.Probe == Tools && strings.HasPrefix(t.Step, Target) {
-			if paths[t.Step] = true; kind.Verdict() == Fail {
+			paths[t.Step] = true
+			if kind.Verdict() == Fail {
 				diverged[t.Step] = true
 			}
 		}
