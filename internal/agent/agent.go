@@ -132,8 +132,8 @@ type Call struct {
 	HasPrompt func() bool
 }
 
-// LoopRole tells a tool loop's own requests from its side calls. A loop that has moved to another
-// model still offers tools and carries the prompt, so the move cannot pass for a side call.
+// LoopRole tells a tool loop's own requests from its side calls. A request that offers tools and carries the prompt belongs
+// to the loop on any model, so a switch of model cannot hide as a side call.
 func LoopRole(settings Settings, call Call) event.Role {
 	offersTools := len(call.Request.Tools) > 0 || settings.Toolless()
 	if offersTools && (call.OnArmModel || call.HasPrompt()) {

@@ -1,6 +1,14 @@
 package agent
 
-import "paircheck/internal/evidence/event"
+import (
+	"bufio"
+	"errors"
+	"io"
+
+	"github.com/tidwall/gjson"
+
+	"paircheck/internal/evidence/event"
+)
 
 // Reader follows an agent's standard output.
 type Reader interface {
@@ -23,11 +31,38 @@ type End struct {
 // Opaque is the reader for an agent whose output means nothing to paircheck.
 type Opaque struct{}
 
-// Line ignores the line.
 func (Opaque) Line([]byte) {}
 
 // Resting is always false: the agent is done when it exits.
 func (Opaque) Resting() bool { return false }
 
-// SelfReport is empty.
 func (Opaque) SelfReport(End) event.SelfReport { return event.SelfReport{} }
+
+// AnswerReader updates an agent's final answer with one more line of its output.
+type AnswerReader func(answer string, line gjson.Result) string
+
+// LatestAnswer returns a reader that keeps the text of the last line of one kind. The paths say where a line has each.
+func LatestAnswer(kindPath, kind, textPath string) AnswerReader {
+	return func(answer string, line gjson.Result) string {
+		if line.Get(kindPath).Str == kind {
+			return line.Get(textPath).Str
+		}
+		return answer
+	}
+}
+
+// From returns the final answer in a transcript.
+func (read AnswerReader) From(transcript io.Reader) (answer string, err error) {
+	lines := bufio.NewReader(transcript)
+	for err == nil {
+		var line string
+		line, err = lines.ReadString('\n')
+		if gjson.Valid(line) {
+			answer = read(answer, gjson.Parse(line))
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return answer, err
+}

@@ -44,7 +44,6 @@ type Probe struct {
 // ProbeKind is a key of `expect`.
 type ProbeKind string
 
-// The kinds.
 const (
 	RequestContains ProbeKind = "request_contains"
 	ToolsOffered    ProbeKind = "tools_offered"
@@ -55,13 +54,11 @@ func (p Probe) ID() label.Label {
 	return label.Label(string(p.Kind) + ":" + string(digest.OfText(p.Text)[:8]))
 }
 
-// Encode returns the stored form.
 func (r Recipe) Encode() ([]byte, error) {
 	r.Schema = recipeSchema
 	return json.Marshal(r, json.Deterministic(true))
 }
 
-// DecodeRecipe reads a stored recipe.
 func DecodeRecipe(data []byte) (Recipe, error) {
 	var r Recipe
 	if err := json.Unmarshal(data, &r, json.RejectUnknownMembers(true)); err != nil || r.Schema != recipeSchema {

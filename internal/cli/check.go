@@ -52,7 +52,7 @@ func (f *checkFlags) run(ctx context.Context, path string) error {
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	f.Progress = (&Display{Out: os.Stderr}).Notice
+	f.Progress = (&display{Out: os.Stderr}).Notice
 	found, err := check.Study(ctx, path, f.Options)
 	if ctx.Err() != nil {
 		return statusError{statusStopped, errors.New("the check was interrupted")}

@@ -67,7 +67,7 @@ func (f *gateFlags) gate(ctx context.Context) error {
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }}
+	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }}
 	f.options.Progress = display.Gate
 	result, err := gate.Run(ctx, f.options)
 	display.End()

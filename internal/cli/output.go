@@ -34,7 +34,7 @@ func (o *output) addFlags(command *cobra.Command) {
 	command.Flags().StringVarP(&o.file, "output", "o", "", "write the report to `FILE`, not to standard output")
 }
 
-// check comes before any work, so that a slip in a flag costs nothing.
+// check comes before any work, so that a mistake in a flag costs nothing.
 func (o *output) check() error {
 	if ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")); o.format == "" && slices.Contains(formats(), ending) {
 		o.format = ending

@@ -11,16 +11,18 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/provider/gate"
+	"paircheck/internal/run/mine"
 	"paircheck/internal/run/runner"
 )
 
-// Display implements runner.Observer. Its methods may be called from any goroutine.
-type Display struct {
+// display is a runner.Observer that shows progress. Its methods may be called from any goroutine.
+type display struct {
 	Out io.Writer
 	// Width returns the terminal's, or 0 if Out is not one.
 	Width func() int
 	Now   func() time.Time
-	// Rehearsal marks spend as pretended.
+	// Rehearsal marks spend as not real.
 	Rehearsal bool
 
 	mutex sync.Mutex
@@ -30,8 +32,7 @@ type Display struct {
 	line       string
 }
 
-// Begin implements runner.Observer.
-func (d *Display) Begin(status runner.Status) {
+func (d *display) Begin(status runner.Status) {
 	d.begun, d.doneBefore = d.Now(), status.Done
 	switch {
 	case status.Done == status.Cells:
@@ -43,8 +44,7 @@ func (d *Display) Begin(status runner.Status) {
 	d.Update(status)
 }
 
-// Update implements runner.Observer.
-func (d *Display) Update(status runner.Status) {
+func (d *display) Update(status runner.Status) {
 	width := d.Width()
 	if width == 0 {
 		return
@@ -64,8 +64,8 @@ func (d *Display) Update(status runner.Status) {
 
 const erase = "\r\x1b[K"
 
-// Finished implements runner.Observer. On a terminal, only an attempt with a fault gets a line.
-func (d *Display) Finished(result runner.Result, status runner.Status) {
+// Finished prints a line for the attempt. On a terminal, only one with a fault gets a line.
+func (d *display) Finished(result runner.Result, status runner.Status) {
 	text := fmt.Sprintf("%s, %s, repetition %d: %s", result.Task, result.Arm, result.Repetition, outcome(result))
 	switch {
 	case result.Canary:
@@ -91,8 +91,7 @@ func outcome(result runner.Result) string {
 	return text
 }
 
-// Notice implements runner.Observer.
-func (d *Display) Notice(text string) {
+func (d *display) Notice(text string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.line != "" {
@@ -102,7 +101,7 @@ func (d *Display) Notice(text string) {
 }
 
 // End takes the live line away.
-func (d *Display) End() {
+func (d *display) End() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.line != "" {
@@ -111,7 +110,7 @@ func (d *Display) End() {
 	}
 }
 
-func (d *Display) spent(status runner.Status) string {
+func (d *display) spent(status runner.Status) string {
 	amount := humanize.Comma(status.Spent.Tokens) + " tokens"
 	if dollars, priced := status.Spent.Dollars().Get(); priced {
 		amount = dollars.String()
@@ -123,7 +122,7 @@ func (d *Display) spent(status runner.Status) string {
 }
 
 // outlook gives the spend so far and, once there is a pace to go by, the time left.
-func (d *Display) outlook(status runner.Status) string {
+func (d *display) outlook(status runner.Status) string {
 	done, left := status.Done-d.doneBefore, status.Cells-status.Done
 	if done == 0 || left == 0 {
 		return d.spent(status)
@@ -134,4 +133,42 @@ func (d *Display) outlook(status runner.Status) string {
 		text = strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s")
 	}
 	return d.spent(status) + ", about " + text + " left"
+}
+
+// Gate shows how far the gate has come: a line for each probe that ends, and on a terminal a live one.
+func (d *display) Gate(p gate.Progress) {
+	probe := fmt.Sprintf("[%d/%d] %s", p.Number, p.Of, p.Probe)
+	if p.Verdict != "" {
+		d.End()
+		d.Notice(fmt.Sprintf("%s: %s", probe, p.Verdict))
+	} else if width := d.Width(); width > 0 {
+		line := fmt.Sprintf("%s, %d requests so far", probe, p.Requests)
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		d.line = line[:min(len(line), width-1)]
+		fmt.Fprint(d.Out, erase+d.line)
+	}
+}
+
+// miningDisplay is a mine.Observer that shows progress.
+type miningDisplay struct{ display *display }
+
+func (m miningDisplay) Update(p mine.Progress) {
+	d, width := m.display, m.display.Width()
+	if width == 0 {
+		return
+	}
+	line := fmt.Sprintf("%d/%d commits, %d kept, %d being tested", p.Seen, p.Commits, p.Kept, p.Running)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.line = line[:min(len(line), width-1)]
+	fmt.Fprint(d.Out, erase+d.line)
+}
+
+func (m miningDisplay) Tried(outcome mine.Outcome, p mine.Progress) {
+	text := "kept"
+	if outcome.Dropped != "" {
+		text = "dropped: " + outcome.Dropped.Explain()
+	}
+	m.display.Notice(fmt.Sprintf("[%d/%d] %s: %s", p.Seen, p.Commits, outcome.Task, text))
 }

@@ -1,4 +1,4 @@
-package cli_test
+package cli
 
 import (
 	"flag"
@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/base/money"
-	"paircheck/internal/cli"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/run/runner"
@@ -24,7 +23,7 @@ func TestDisplay(t *testing.T) {
 	for _, width := range []int{0, 80, 20} {
 		fmt.Fprintf(&out, "== width %d\n", width)
 		var now time.Time
-		display := &cli.Display{Out: &out, Width: func() int { return width }, Now: func() time.Time { return now }, Rehearsal: width == 80}
+		display := &display{Out: &out, Width: func() int { return width }, Now: func() time.Time { return now }, Rehearsal: width == 80}
 		status := runner.Status{Cells: 6, Done: 2, Spent: usage.Spend{Tokens: 12_000, USD: 25 * money.Cent}}
 		display.Begin(status)
 		for i, result := range []runner.Result{

@@ -194,7 +194,7 @@ func openFinished(folder string) (*history.Run, error) {
 	return source.Run, nil
 }
 
-// addTo holds a finished run's lock while change adds annexes, which the run then includes.
+// addTo holds a finished run's lock while change adds addenda, which the run then includes.
 func addTo(folder string, change func(run *history.Run, add func(event.Addendum) error) error) (err error) {
 	writer, err := ledger.Folder(folder).Lock()
 	if err != nil {
@@ -208,5 +208,5 @@ func addTo(folder string, change func(run *history.Run, add func(event.Addendum)
 	if err := writer.Continue(run); err != nil {
 		return err
 	}
-	return change(run, func(annex event.Addendum) error { return writer.Emit(event.Event{Addendum: &annex}) })
+	return change(run, func(addendum event.Addendum) error { return writer.Emit(event.Event{Addendum: &addendum}) })
 }

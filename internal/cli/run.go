@@ -91,7 +91,7 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
+	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
 	f.Notice = display.Notice
 	if f.fleet.DSN != "" {
 		f.Executor, f.fleet.Notice = &f.fleet, display.Notice
@@ -169,14 +169,14 @@ func (f *runFlags) keptAt(prepared *runner.Prepared) string {
 
 // onInterrupt closes finish at the first Ctrl-C, and ends the context at the second or at SIGTERM,
 // whose sender will not wait for long attempts.
-func onInterrupt(ctx context.Context, display *Display) (_ context.Context, finish <-chan struct{}, release func()) {
+func onInterrupt(ctx context.Context, display *display) (_ context.Context, finish <-chan struct{}, release func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals, first := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// A reader of the progress that goes away must not take paid attempts with it.
+	// A closed pipe on standard error must not kill the run, and its paid attempts with it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		defer cancel(nil)

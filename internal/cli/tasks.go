@@ -114,13 +114,13 @@ func (f *mineFlags) check() error {
 }
 
 func (f *mineFlags) run(ctx context.Context) error {
-	display := &Display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
+	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
 	unisolated := sandbox.Bwrap.Probe(ctx)
 	if unisolated != nil {
 		display.Notice(fmt.Sprintf("warning: %v, so the repository's tests run with your files and network in reach", unisolated))
 	}
 	mining, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	result, stopped := mine.Mine(mining, f.Options, miningDisplay{Display: display})
+	result, stopped := mine.Mine(mining, f.Options, miningDisplay{display: display})
 	release()
 	display.End()
 	if stopped != nil && result.Commits == 0 {

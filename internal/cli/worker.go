@@ -51,7 +51,7 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 	if f.Slots < 1 || f.Slots > maxSlots {
 		return problem.New("-j must be from 1 to 10000", "")
 	}
-	display := &Display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+	display := &display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
 	f.Allowed, err = allowedProviders(f.allow)
 	if err != nil {
 		return err

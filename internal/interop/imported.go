@@ -2,9 +2,16 @@
 package interop
 
 import (
+	"bufio"
+	"bytes"
+	"io"
+
+	"paircheck/internal/interop/contextguard"
 	"paircheck/internal/interop/harborjob"
 	"paircheck/internal/interop/needlebench"
+	"paircheck/internal/report"
 	"paircheck/internal/report/board"
+	"paircheck/internal/report/results"
 )
 
 // Kinds names the folders that Read understands.
@@ -13,7 +20,6 @@ const Kinds = "a needle-bench score tree (runs/<model>-<native|kernel|kernel-cpu
 // Rules are the lists that a user can edit.
 type Rules = needlebench.Rules
 
-// DefaultRules returns the text of the built-in rules.
 func DefaultRules() string { return needlebench.DefaultRules }
 
 // ReadRules lays the file at path, if there is a path, over the built-in rules.
@@ -27,4 +33,19 @@ func ReadResults(folder string, rules *Rules) ([]board.Entry, error) {
 	}
 	jobs, err := harborjob.ReadJobs(folder)
 	return append(scores, jobs...), err
+}
+
+// ReadCSV reads a results CSV, be it paircheck's own or the one that bench writes.
+func ReadCSV(source io.Reader, name string, options results.Options) (report.Input, error) {
+	buffered := bufio.NewReader(source)
+	start, _ := buffered.Peek(buffered.Size()) // an error shows again when the file is read
+	header, _, _ := bytes.Cut(start, []byte("\n"))
+	if !contextguard.IsCSVHeader(string(header)) {
+		return results.Read(buffered, name, options)
+	}
+	rows, err := contextguard.ParseCSV(name, buffered)
+	if err != nil {
+		return report.Input{}, err
+	}
+	return contextguard.ReportInput(rows, name, options)
 }

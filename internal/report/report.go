@@ -20,7 +20,7 @@ const schema = "paircheck.report.v1"
 type Diagnostic struct {
 	Arm  string `json:"arm"`
 	Name string `json:"name"`
-	// Reported says that the figure is the arm's own word, and not the meter's.
+	// Reported says that the arm's own tools gave the figure, and not the meter.
 	Reported bool    `json:"reported"`
 	Count    int     `json:"count"`
 	Mean     float64 `json:"mean"`

@@ -12,17 +12,15 @@ import (
 // Requirement is a condition that a script can ask of a report.
 type Requirement string
 
-// The requirements.
 const (
 	RequireSaving  Requirement = "saving"
 	RequireNoWorse Requirement = "no-worse"
 )
 
-// Requirements lists the requirements.
 func Requirements() []string { return []string{string(RequireSaving), string(RequireNoWorse)} }
 
-// Meets reports whether every comparison meets the requirement. If not, why has a line for each thing in the way.
-// Imported results face only the two statistical gates.
+// Meets reports whether every comparison meets the requirement. If not, why has a line for each thing in the way. Imported
+// results face only the spend and success conditions.
 func (r Report) Meets(requirement Requirement) (ok bool, why string) {
 	if requirement != RequireSaving && requirement != RequireNoWorse {
 		return false, fmt.Sprintf("unknown requirement %q; %s", requirement, problem.Suggest(string(requirement), Requirements()))

@@ -11,6 +11,7 @@ import (
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/metric"
 )
 
@@ -116,4 +117,20 @@ func dollars(amount opt.Value[money.USD]) string {
 		return usd.String()
 	}
 	return unknown
+}
+
+func Formats() []string {
+	return []string{string(doc.Text), string(doc.JSON), string(doc.Markdown), string(doc.CSV)}
+}
+
+func Write(w io.Writer, r Report, format doc.Format, style doc.Style) error {
+	switch format {
+	case doc.Text, doc.Markdown:
+		return writePage(w, r, format, style)
+	case doc.JSON:
+		return doc.WriteJSON(w, r)
+	case doc.CSV:
+		return writeCSV(w, r)
+	}
+	return problem.New(fmt.Sprintf("unknown format %q", format), problem.Suggest(string(format), Formats()))
 }

@@ -167,10 +167,10 @@ func exclusionsOf(arms []verdict.Arm, cells []cell.Cell) []Exclusion {
 			}
 		}
 	}
-	place := func(e Exclusion) int {
+	position := func(e Exclusion) int {
 		return slices.IndexFunc(arms, func(arm verdict.Arm) bool { return arm.Name == e.Arm })
 	}
-	slices.SortStableFunc(exclusions, func(a, b Exclusion) int { return cmp.Or(place(a)-place(b), b.Cells-a.Cells) })
+	slices.SortStableFunc(exclusions, func(a, b Exclusion) int { return cmp.Or(position(a)-position(b), b.Cells-a.Cells) })
 	return exclusions
 }
 

@@ -14,7 +14,6 @@ import (
 // Level names a back end.
 type Level string
 
-// The levels.
 const (
 	// Bwrap gives each command its own file system, processes and network.
 	Bwrap Level = "bwrap"
@@ -51,10 +50,9 @@ type backend interface {
 	killOrphans(pid int)
 }
 
-// Levels lists the levels.
 func Levels() []Level { return slices.Sorted(maps.Keys(backends)) }
 
-// backend falls back to the default for a level that a stored manifest names, and that Probe refuses.
+// backend returns the default for an unknown level, which a stored manifest may name. Probe refuses such a level.
 func (l Level) backend() backend { return cmp.Or(backends[l], backends[Default]) }
 
 // Probe returns nil if the level works on this machine, and else the reason.
@@ -71,7 +69,7 @@ func (l Level) Explain(pos problem.Pos, err error) error {
 	return problem.At(pos, meaning+": "+err.Error(), fix)
 }
 
-// namespaces is what the back ends share whose commands have a root, a network and processes of their own.
+// namespaces is embedded by the back ends that give a command its own root, network and processes.
 type namespaces struct{}
 
 func (namespaces) path(_, inside string) string { return inside }

@@ -28,10 +28,8 @@ func (s *Sandbox) Box(folder, workspace string) *Box {
 	return &Box{sandbox: s, folder: folder, workspace: workspace}
 }
 
-// HostHome returns where the command's HOME is on the host.
 func (b *Box) HostHome() string { return filepath.Join(b.folder, "home") }
 
-// HostWorkspace returns where the command's workspace is on the host.
 func (b *Box) HostWorkspace() string { return b.workspace }
 
 func (b *Box) temp() string { return filepath.Join(b.folder, "tmp") }

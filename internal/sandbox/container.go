@@ -84,7 +84,7 @@ func (b *Box) Contain(image Image) {
 // Close removes the box's container and its snapshot, if it has them.
 func (b *Box) Close() {
 	if b.contained != nil {
-		_ = b.contained.Container.Remove() // what is left is in nobody's way
+		_ = b.contained.Container.Remove() // a leftover container harms no later attempt
 	}
 }
 
@@ -225,7 +225,7 @@ func (containers) run(ctx context.Context, b *Box, command Command) (Exit, error
 
 	var exit Exit
 	control, err := listener.AcceptUnix()
-	_ = listener.Close() // the command could call too
+	_ = listener.Close() // so that the command cannot connect
 	if err == nil {
 		exit, err = b.supervise(ctx, control, command)
 		_ = control.Close()

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,7 +32,6 @@ type Command struct {
 	Ready   func()
 }
 
-// Exit is how a command ended.
 type Exit = supervisor.Exit
 
 // StartError says that the sandbox was built but the program could not be started in it.
@@ -66,7 +67,7 @@ func (b *Box) runChild(ctx context.Context, command Command) (Exit, error) {
 		wrapper.Env = []string{"GOMAXPROCS=1"}
 		wrapper.Stdin, wrapper.Stdout, wrapper.Stderr = command.Stdin, stdout.writer(), stderr.writer()
 		wrapper.ExtraFiles = []*os.File{theirs}
-		// Its own session keeps the terminal's Ctrl-C from it.
+		// In its own session, it does not get the terminal's Ctrl-C.
 		wrapper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		wrapper.WaitDelay = drainTime
 	})
@@ -195,4 +196,30 @@ func (w *watched) Write(data []byte) (int, error) {
 		_, w.err = w.target.Write(data)
 	}
 	return len(data), nil
+}
+
+const (
+	tailBytes = 4 << 10
+	tailLines = 20
+)
+
+// Tail keeps the last lines that are written to it.
+type Tail struct {
+	mutex sync.Mutex
+	kept  []byte
+}
+
+func (t *Tail) Write(data []byte) (int, error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.kept = append(t.kept, data[max(0, len(data)-tailBytes):]...)
+	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
+	return len(data), nil
+}
+
+func (t *Tail) String() string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(string(t.kept), "\uFFFD"), " \t\r\n"), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

@@ -39,7 +39,7 @@ type Private struct {
 func New(level Level, scratch string, private Private) *Sandbox {
 	s := &Sandbox{Engine: container.Find(), backend: level.backend(), scratch: scratch}
 	s.hidden = append([]string{scratch}, private.Folders...)
-	s.tools = FindToolchain(os.Getenv, append([]string{Workspace}, s.hidden...))
+	s.tools = findToolchain(os.Getenv, append([]string{Workspace}, s.hidden...))
 	if private.Study != "" {
 		s.hidden = append(s.hidden, private.Study)
 	}

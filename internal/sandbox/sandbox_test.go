@@ -1,4 +1,4 @@
-package sandbox_test
+package sandbox
 
 import (
 	"bytes"
@@ -17,7 +17,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"paircheck/internal/base/paths"
-	"paircheck/internal/sandbox"
 	"paircheck/test/testenv"
 )
 
@@ -41,25 +40,25 @@ func TestMain(m *testing.M) {
 	syscall.Exit(0) // os.Exit would wait a second under the race detector
 }
 
-func newBox(t *testing.T, level sandbox.Level, private sandbox.Private) (box *sandbox.Box, workspace string) {
-	if level == sandbox.Bwrap {
-		if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
+func newBox(t *testing.T, level Level, private Private) (box *Box, workspace string) {
+	if level == Bwrap {
+		if err := Bwrap.Probe(t.Context()); err != nil {
 			testenv.Missing(t, err.Error())
 		}
 	}
-	shared, workspace := sandbox.New(level, t.TempDir(), private), paths.Real(t.TempDir())
+	shared, workspace := New(level, t.TempDir(), private), paths.Real(t.TempDir())
 	if err := shared.Prepare(); err != nil {
 		t.Fatal(err)
 	}
 	return shared.Box(t.TempDir(), workspace), workspace
 }
 
-func atBothLevels(t *testing.T, test func(t *testing.T, box *sandbox.Box, workspace string)) {
+func atBothLevels(t *testing.T, test func(t *testing.T, box *Box, workspace string)) {
 	t.Parallel()
-	for _, level := range []sandbox.Level{sandbox.Process, sandbox.Bwrap} {
+	for _, level := range []Level{Process, Bwrap} {
 		t.Run(string(level), func(t *testing.T) {
 			t.Parallel()
-			box, workspace := newBox(t, level, sandbox.Private{})
+			box, workspace := newBox(t, level, Private{})
 			test(t, box, workspace)
 		})
 	}
@@ -72,14 +71,14 @@ type writerFunc func([]byte) (int, error)
 func (w writerFunc) Write(data []byte) (int, error) { return w(data) }
 
 func TestExitCodesAndStreams(t *testing.T) {
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, _ string) {
+	atBothLevels(t, func(t *testing.T, box *Box, _ string) {
 		for ending, want := range map[string]int{"true": 0, "exit 3": 3, "exit 255": 255, "kill -TERM $$": 143} {
 			var stdout, stderr bytes.Buffer
-			exit, err := box.Run(t.Context(), sandbox.Command{
+			exit, err := box.Run(t.Context(), Command{
 				Argv: shell(`cat; printf %s "$GIVEN" >&2; ` + ending), Env: map[string]string{"GIVEN": "a b"},
 				Stdin: strings.NewReader("prompt"), Stdout: &stdout, Stderr: &stderr,
 			})
-			if err != nil || exit != (sandbox.Exit{Code: want}) || stdout.String() != "prompt" || stderr.String() != "a b" {
+			if err != nil || exit != (Exit{Code: want}) || stdout.String() != "prompt" || stderr.String() != "a b" {
 				t.Errorf("%s: got %+v, %v, %q, %q", ending, exit, err, &stdout, &stderr)
 			}
 		}
@@ -87,21 +86,21 @@ func TestExitCodesAndStreams(t *testing.T) {
 }
 
 func TestLostOutputIsAnError(t *testing.T) {
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, _ string) {
+	atBothLevels(t, func(t *testing.T, box *Box, _ string) {
 		full := writerFunc(func([]byte) (int, error) { return 0, syscall.ENOSPC })
-		if _, err := box.Run(t.Context(), sandbox.Command{Argv: shell("head -c 1000000 /dev/zero"), Stdout: full}); !errors.Is(err, syscall.ENOSPC) {
+		if _, err := box.Run(t.Context(), Command{Argv: shell("head -c 1000000 /dev/zero"), Stdout: full}); !errors.Is(err, syscall.ENOSPC) {
 			t.Errorf("got %v", err)
 		}
 	})
 }
 
 func TestStop(t *testing.T) {
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, _ string) {
+	atBothLevels(t, func(t *testing.T, box *Box, _ string) {
 		for trap, want := range map[string]int{"'exit 7'": 7, "''": 137} {
 			ctx, stop := context.WithCancel(t.Context())
 			ready := writerFunc(func(data []byte) (int, error) { stop(); return len(data), nil })
-			exit, err := box.Run(ctx, sandbox.Command{Argv: shell("trap " + trap + " TERM; sleep 60 & echo ready; wait"), Stdout: ready})
-			if err != nil || exit != (sandbox.Exit{Code: want, Stopped: true}) {
+			exit, err := box.Run(ctx, Command{Argv: shell("trap " + trap + " TERM; sleep 60 & echo ready; wait"), Stdout: ready})
+			if err != nil || exit != (Exit{Code: want, Stopped: true}) {
 				t.Errorf("trap %s: got %+v, %v", trap, exit, err)
 			}
 		}
@@ -114,9 +113,9 @@ func TestADetachedGrandchildIsGone(t *testing.T) {
 	}
 	testenv.Program(t, "setsid")
 	testenv.Program(t, "flock")
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, workspace string) {
+	atBothLevels(t, func(t *testing.T, box *Box, workspace string) {
 		// The lock is held for as long as the grandchild lives.
-		exit, err := box.Run(t.Context(), sandbox.Command{Argv: shell(`mkfifo ready
+		exit, err := box.Run(t.Context(), Command{Argv: shell(`mkfifo ready
 			(setsid flock lock sh -c 'trap "" TERM HUP; echo >ready; exec sleep 60' &)
 			read line <ready; ! flock -n lock true`)})
 		lock := flock.New(filepath.Join(workspace, "lock"))
@@ -128,26 +127,26 @@ func TestADetachedGrandchildIsGone(t *testing.T) {
 }
 
 func TestStartErrors(t *testing.T) {
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, workspace string) {
+	atBothLevels(t, func(t *testing.T, box *Box, workspace string) {
 		for content, want := range map[string]string{"#!/no/such/shell\n": "interpreter", "\x00binary": "exec format", "exit 9\n": ""} {
 			if err := os.WriteFile(filepath.Join(workspace, "program"), []byte(content), 0o700); err != nil {
 				t.Fatal(err)
 			}
-			exit, err := box.Run(t.Context(), sandbox.Command{Argv: []string{box.Env()["PWD"] + "/program"}})
-			_, unstarted := errors.AsType[*sandbox.StartError](err)
+			exit, err := box.Run(t.Context(), Command{Argv: []string{box.Env()["PWD"] + "/program"}})
+			_, unstarted := errors.AsType[*StartError](err)
 			if want == "" && exit.Code != 9 || want != "" && (!unstarted || !strings.Contains(err.Error(), want)) {
 				t.Errorf("%q: got %+v, %v", content, exit, err)
 			}
 		}
-		_, err := box.Run(t.Context(), sandbox.Command{Argv: []string{"no-such-program"}})
-		if _, unstarted := errors.AsType[*sandbox.StartError](err); !unstarted {
+		_, err := box.Run(t.Context(), Command{Argv: []string{"no-such-program"}})
+		if _, unstarted := errors.AsType[*StartError](err); !unstarted {
 			t.Errorf("got %v", err)
 		}
 	})
 }
 
 func TestTheCommandReachesItsListener(t *testing.T) {
-	atBothLevels(t, func(t *testing.T, box *sandbox.Box, _ string) {
+	atBothLevels(t, func(t *testing.T, box *Box, _ string) {
 		self, selfErr := os.Executable()
 		listener, err := box.Listen()
 		if err := errors.Join(err, selfErr); err != nil {
@@ -161,15 +160,15 @@ func TestTheCommandReachesItsListener(t *testing.T) {
 			}
 		}()
 		var output bytes.Buffer
-		argv := []string{box.Mount(self, sandbox.Inputs+"/client"), "dial", listener.Addr().String()}
-		if _, err := box.Run(t.Context(), sandbox.Command{Argv: argv, Stdout: &output, Stderr: &output}); err != nil || output.String() != "hello" {
+		argv := []string{box.Mount(self, Inputs+"/client"), "dial", listener.Addr().String()}
+		if _, err := box.Run(t.Context(), Command{Argv: argv, Stdout: &output, Stderr: &output}); err != nil || output.String() != "hello" {
 			t.Errorf("got %q, %v", &output, err)
 		}
 	})
 }
 
 func TestAListenerThatNeverOpenedCloses(t *testing.T) {
-	listener, err := sandbox.New(sandbox.Bwrap, t.TempDir(), sandbox.Private{}).Box("", "").Listen()
+	listener, err := New(Bwrap, t.TempDir(), Private{}).Box("", "").Listen()
 	if err != nil || listener.Close() != nil {
 		t.Fatal("cannot listen and close: ", err)
 	}
@@ -188,9 +187,9 @@ func TestBwrapShowsOnlyWhatItIsGiven(t *testing.T) {
 	}
 	t.Setenv("PATH", host+"/bin:"+os.Getenv("PATH"))
 	t.Setenv("MADE_UP_KEY", "key")
-	box, _ := newBox(t, sandbox.Bwrap, sandbox.Private{Folders: []string{host + "/lib/tasks"}})
+	box, _ := newBox(t, Bwrap, Private{Folders: []string{host + "/lib/tasks"}})
 	var output bytes.Buffer
-	_, err := box.Run(t.Context(), sandbox.Command{Env: map[string]string{"HOST": host}, Stdout: &output, Argv: shell(
+	_, err := box.Run(t.Context(), Command{Env: map[string]string{"HOST": host}, Stdout: &output, Argv: shell(
 		`tool; pwd; echo "[$MADE_UP_KEY]"; touch "$HOST/bin/new"; cd "$HOST" && find . -type f`)})
 	if err != nil || output.String() != "tool\n/workspace\n[]\n./bin/tool\n" {
 		t.Errorf("got %q, %v", &output, err)

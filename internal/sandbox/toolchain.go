@@ -26,8 +26,8 @@ type Toolchain struct {
 	Env map[string]string
 }
 
-// FindToolchain works out the set for an environment. Nothing within a forbidden folder is exposed.
-func FindToolchain(getenv func(string) string, forbidden []string) Toolchain {
+// findToolchain works out the set for an environment. Nothing within a forbidden folder is exposed.
+func findToolchain(getenv func(string) string, forbidden []string) Toolchain {
 	finder := toolchainFinder{forbidden: forbidden, visited: map[string]bool{}, Toolchain: Toolchain{Env: map[string]string{}}}
 	if home := getenv("HOME"); home != "" {
 		finder.homes = []string{filepath.Clean(home), paths.Real(home)}
@@ -181,7 +181,7 @@ func (f *toolchainFinder) addManagers(getenv func(string) string) {
 		}
 		folder = filepath.Clean(folder)
 		f.Env[manager.variable] = folder
-		// These three are toolchains through and through; the others were exposed from PATH.
+		// These three hold nothing but toolchains. The others were exposed from PATH.
 		if manager.inHome == "" || manager.variable == "RUSTUP_HOME" {
 			f.expose(folder)
 		}

@@ -1,4 +1,4 @@
-package sandbox_test
+package sandbox
 
 import (
 	"errors"
@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/base/paths"
-	"paircheck/internal/sandbox"
 )
 
 // home makes a home folder with files, and links written "name>target".
@@ -32,9 +31,9 @@ func home(t *testing.T, layout string) string {
 	return root
 }
 
-func find(root, path string) sandbox.Toolchain {
+func find(root, path string) Toolchain {
 	env := map[string]string{"HOME": root, "PATH": strings.ReplaceAll(path, "~", root), "API_KEY": "made-up"}
-	return sandbox.FindToolchain(func(name string) string { return env[name] }, []string{root + "/tasks"})
+	return findToolchain(func(name string) string { return env[name] }, []string{root + "/tasks"})
 }
 
 func TestExposesToolchainsAndNothingElseOfHome(t *testing.T) {

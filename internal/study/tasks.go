@@ -19,7 +19,7 @@ import (
 // taskPath is one entry of `tasks`: a task, a folder of tasks, or a glob of either.
 type taskPath struct {
 	written string
-	place   problem.Pos
+	pos     problem.Pos
 }
 
 func readTaskPaths(n yamlfile.Node) []taskPath {
@@ -38,16 +38,16 @@ func (s *Study) loadTasks(problems *problem.List, entries []taskPath) {
 	for _, entry := range entries {
 		folders := s.taskFolders(entry.written)
 		if len(folders) == 0 {
-			problems.At(entry.place, fmt.Sprintf("there is no task at %q", entry.written),
+			problems.At(entry.pos, fmt.Sprintf("there is no task at %q", entry.written),
 				"a task is a folder with prompt.md and check; paths are relative to the study file")
 		}
 		for _, folder := range folders {
 			name := filepath.Base(folder)
 			if first, taken := found[name]; taken {
-				problems.At(entry.place, fmt.Sprintf("duplicate task name %q: %s and %s", name, s.shown(first), s.shown(folder)),
+				problems.At(entry.pos, fmt.Sprintf("duplicate task name %q: %s and %s", name, s.shown(first), s.shown(folder)),
 					"a folder's name is its task's id: rename one, or list it once")
 			} else if !utf8.ValidString(name) {
-				problems.At(entry.place, fmt.Sprintf("the task name %q is not UTF-8", name), "rename the folder")
+				problems.At(entry.pos, fmt.Sprintf("the task name %q is not UTF-8", name), "rename the folder")
 			}
 			found[name] = folder
 			s.Tasks = append(s.Tasks, s.loadTask(problems, folder))

@@ -61,16 +61,24 @@ func importImage(ts *testscript.TestScript, args []string) {
 	ts.Check(ts.Exec("sh", "-c", `tar -C "$0" -cf - . | "$ENGINE" import --quiet - "$1"`, root, args[0]))
 }
 
+// engineScript runs podman with a store of its own. Builds get no network, since on some machines
+// only root may open /dev/net/tun, which slirp4netns needs.
+const engineScript = `#!/bin/sh
+test -d %[1]s || exit
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=%[1]s XDG_RUNTIME_DIR=%[1]s CONTAINERS_CONF=%[1]s/conf
+if [ "$1" = build ]; then shift; set -- build --network=none "$@"; fi
+exec %s --root %[1]s/root --runroot %[1]s/run --tmpdir %[1]s/tmp --storage-driver overlay "$@"
+`
+
 func ownEngine(ts *testscript.TestScript, t testing.TB) {
 	podman, runc := testenv.Program(t, "podman"), testenv.Program(t, "runc")
 	// Not in the script's folder, whose path is longer than podman allows.
 	store, err := os.MkdirTemp("/tmp", "engine")
 	ts.Check(err)
-	// A build gets no network. For root that would make a bridge on the host, and for anyone else it needs /dev/net/tun.
-	writeFile(ts, store+"/conf", fmt.Sprintf("[containers]\nnetns = 'none'\n[engine]\nruntime = %q\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\n", runc), 0o644)
+	// slirp4netns, so that root makes no bridge on the host.
+	writeFile(ts, store+"/conf", fmt.Sprintf("[containers]\nnetns = 'slirp4netns'\n[engine]\nruntime = %q\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\n", runc), 0o644)
 	engine := ts.MkAbs(".podman")
-	writeFile(ts, engine, fmt.Sprintf("#!/bin/sh\ntest -d %[1]s || exit\nexport PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=%[1]s XDG_RUNTIME_DIR=%[1]s CONTAINERS_CONF=%[1]s/conf\n"+
-		"exec %s --root %[1]s/root --runroot %[1]s/run --tmpdir %[1]s/tmp --storage-driver overlay \"$@\"\n", store, podman), 0o755)
+	writeFile(ts, engine, fmt.Sprintf(engineScript, store, podman), 0o755)
 	ts.Setenv("ENGINE", engine)
 	ts.Setenv(container.EngineVariable, engine)
 	ts.Defer(func() {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+	"golang.org/x/sys/unix"
 
 	"paircheck/internal/cli"
 	"paircheck/internal/cli/selfexec"
@@ -122,10 +123,15 @@ func needs(ts *testscript.TestScript, names []string) {
 			continue
 		}
 		ts.Setenv("PATH", ts.Getenv("PATH")+":"+filepath.Dir(testenv.Program(t, name)))
-		if name == "bwrap" {
-			if err := sandbox.Bwrap.Probe(t.Context()); err != nil {
-				testenv.Missing(t, err.Error())
-			}
+		var err error
+		switch name {
+		case "bwrap":
+			err = sandbox.Bwrap.Probe(t.Context())
+		case "slirp4netns":
+			err = unix.Access("/dev/net/tun", unix.R_OK|unix.W_OK)
+		}
+		if err != nil {
+			testenv.Missing(t, name+" does not work here: "+err.Error())
 		}
 	}
 }

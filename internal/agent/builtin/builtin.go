@@ -29,7 +29,6 @@ const Command = "__builtin"
 // Adapter is `agent: builtin`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "builtin", Self: true,
@@ -42,7 +41,6 @@ func (Adapter) Traits() agent.Traits {
 	}
 }
 
-// Launch implements agent.Adapter.
 func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	if len(settings.AllowedTools) > 0 && !slices.Equal(settings.AllowedTools, []string{"shell"}) {
 		return agent.Launch{}, &agent.SettingError{
@@ -62,7 +60,6 @@ func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, err
 	return agent.Launch{Argv: append(argv, settings.Args...), Env: command.Variables(env)}, nil
 }
 
-// Role implements agent.Adapter.
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
 	return agent.LoopRole(settings, call)
 }

@@ -67,7 +67,7 @@ type anthropicBlock struct {
 
 	CacheControl jsontext.Value `json:"cache_control,omitzero"`
 	// Rest holds the fields that are not named here, so that a block goes back as it came.
-	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // It does not know this option of the JSON library yet.
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // the linter does not know this JSON option yet
 }
 
 const anthropicBreakpoint = `{"type":"ephemeral"}`

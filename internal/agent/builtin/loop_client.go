@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"paircheck/internal/provider/wire"
 )
 
 const (
@@ -45,7 +48,7 @@ func newClient(url string, header http.Header, h host) client {
 	}
 }
 
-// ask gets the dialogue's next reply, trying again after a fault that may pass.
+// ask gets the dialogue's next reply, and retries after a temporary fault.
 func (c client) ask(d dialogue) (reply, error) {
 	body := d.request()
 	for try := 1; ; try++ {
@@ -133,3 +136,17 @@ func serverError(detail []byte) error {
 }
 
 func unreadable(err error) error { return fmt.Errorf("cannot read the reply: %w", err) }
+
+// events yields the data of each server-sent event, until the stream ends or breaks. Whether a reply
+// is whole shows in its events, so the two need not be told apart.
+func events(stream io.Reader) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		scanner := wire.NewScanner(bufio.NewReader(stream))
+		for {
+			frame, err := scanner.Next()
+			if len(frame.Data) > 0 && !yield(frame.Data) || err != nil {
+				return
+			}
+		}
+	}
+}

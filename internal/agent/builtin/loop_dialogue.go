@@ -22,7 +22,7 @@ var protocols = map[string]protocol{"anthropic": anthropicProtocol, "openai": ch
 type dialogue interface {
 	// request returns the body that asks for the next reply.
 	request() []byte
-	// Each reads one form of reply and adds it to the conversation. After an error nothing is added.
+	// readWhole and readStream add a reply to the conversation. After an error they add nothing.
 	readStream(events io.Reader) (reply, error)
 	readWhole(body []byte) (reply, error)
 	// answer adds what came of the last reply's calls, then a note, if there is one.

@@ -6,7 +6,6 @@ import (
 	"paircheck/internal/evidence/event"
 )
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
 
 // dialect follows the loop's transcript, which leaves the counting of tokens to the meter.

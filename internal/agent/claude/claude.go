@@ -25,7 +25,6 @@ const (
 // Adapter is `agent: claude`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "claude", Executable: "claude", Package: "@anthropic-ai/claude-code",
@@ -48,7 +47,7 @@ func (Adapter) Traits() agent.Traits {
 	}
 }
 
-// Launch implements agent.Adapter. The money limit stays with the meter: --max-budget-usd would change the prompt.
+// Launch leaves the money limit to the meter: --max-budget-usd would change the prompt.
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	if err := cmp.Or(config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, env)); err != nil {
 		return agent.Launch{}, err
@@ -65,9 +64,9 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 	return agent.Launch{
 		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files,
 		Defaults: map[string]string{
-			// A base URL of its own turns deferred tool loading off, which would inflate every prompt.
+			// With a custom base URL, Claude Code turns deferred tool loading off, which would inflate every prompt.
 			"ENABLE_TOOL_SEARCH": "true",
-			// Its own default spends three minutes on a refused key.
+			// By default Claude Code retries a refused key for three minutes.
 			"CLAUDE_CODE_MAX_RETRIES": "2",
 		},
 	}, nil
@@ -144,7 +143,6 @@ func mcpConfig(servers map[string]agent.MCPServer) []byte {
 	return config.Encode(file)
 }
 
-// Role implements agent.Adapter.
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
 	switch {
 	case call.Header.Get("X-Claude-Code-Agent-Id") != "":

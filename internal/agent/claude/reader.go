@@ -10,7 +10,6 @@ import (
 	"paircheck/internal/evidence/event"
 )
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
 
 // dialect follows stream-json. A result is not the end: a subagent or a background command can start another turn.

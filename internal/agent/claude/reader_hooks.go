@@ -81,7 +81,7 @@ func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool) {
 	}
 }
 
-// agentWentOn shows that the hooks stopped so far were not stopped by the agent's end.
+// agentWentOn notes that the agent is still working, so the hooks stopped so far were not stopped by its exit.
 func (h *hookLifecycles) agentWentOn() {
 	for _, hook := range h.stopped {
 		hook.state = hookBroken

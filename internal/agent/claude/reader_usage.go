@@ -11,7 +11,7 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// selfReport holds three accounts of the same tokens. They are never added to each other.
+// selfReport holds three counts of the same tokens. They are never added to each other.
 type selfReport struct {
 	// process is the last modelUsage, which is cumulative and covers subagents and compaction.
 	process map[string]modelCounts
@@ -74,7 +74,7 @@ func (s *selfReport) result(e jsonl.Event) {
 	}
 }
 
-// total returns the fullest account. Messages alone fall short, as they carry a stream's opening usage.
+// total returns the most complete count. Messages alone are too low, since they carry only a stream's opening usage.
 func (s *selfReport) total() []usage.Usage {
 	streamed := jsonl.ByModel(slices.Collect(maps.Values(s.messages))...)
 	// Only messages say how long a cache write is kept, which sets its price.

@@ -16,7 +16,6 @@ const keyEnv = "PAIRCHECK_API_KEY"
 // Adapter is `agent: codex`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "codex", Executable: "codex", Package: "@openai/codex",
@@ -35,7 +34,6 @@ func (Adapter) Traits() agent.Traits {
 	}
 }
 
-// Launch implements agent.Adapter.
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	files, err := homeFiles(settings, env)
 	err = cmp.Or(
@@ -68,7 +66,6 @@ func checkKeys(settings agent.Settings) error {
 	return nil
 }
 
-// Role implements agent.Adapter.
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
 	switch call.Header.Get("X-Openai-Subagent") {
 	case "":

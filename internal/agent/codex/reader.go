@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
 
 // dialect follows `exec --json`. Error events also appear in runs that succeed, so they end nothing.

@@ -12,12 +12,10 @@ import (
 // Adapter is `agent: command`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{Name: "command", APIs: []model.API{model.OpenAI, model.Anthropic}, Keys: []string{"command", "effort"}}
 }
 
-// Launch implements agent.Adapter.
 func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	variables := Variables(env)
 	variables["PAIRCHECK_MODEL"] = settings.Model
@@ -45,5 +43,4 @@ func (Adapter) Role(_ agent.Settings, call agent.Call) event.Role {
 	return event.Side
 }
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader { return agent.Opaque{} }

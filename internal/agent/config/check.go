@@ -22,8 +22,7 @@ func CheckShortFlags(args, owned []string) error {
 	return nil
 }
 
-// CheckEffort refuses an effort that is not one of the levels.
-func CheckEffort(effort string, levels ...string) error {
+func checkEffort(effort string, levels ...string) error {
 	if effort == "" || slices.Contains(levels, effort) {
 		return nil
 	}
@@ -38,12 +37,12 @@ func CheckAnthropicEffort(settings agent.Settings) error {
 	if settings.Effort != "" && (strings.Contains(settings.Model, "claude-haiku-4") || strings.Contains(settings.Model, "claude-3")) {
 		return &agent.SettingError{Key: "effort", Cause: fmt.Sprintf("%q takes no effort", settings.Model), Fix: Remove}
 	}
-	return CheckEffort(settings.Effort, "low", "medium", "high", "xhigh", "max")
+	return checkEffort(settings.Effort, "low", "medium", "high", "xhigh", "max")
 }
 
 // CheckOpenAIEffort refuses an effort that OpenAI's APIs do not have.
 func CheckOpenAIEffort(settings agent.Settings) error {
-	return CheckEffort(settings.Effort, "none", "minimal", "low", "medium", "high", "xhigh", "max")
+	return checkEffort(settings.Effort, "none", "minimal", "low", "medium", "high", "xhigh", "max")
 }
 
 // ThinkingBudget reads a Gemini effort that is a number of tokens, in the one spelling that a request gives back.
@@ -66,7 +65,7 @@ func CheckGeminiEffort(settings agent.Settings) error {
 			Fix: "give a number of tokens, such as `effort: \"8192\"`",
 		}
 	}
-	return CheckEffort(settings.Effort, "minimal", "low", "medium", "high")
+	return checkEffort(settings.Effort, "minimal", "low", "medium", "high")
 }
 
 // CheckTools refuses a rule in allowed_tools that names no tool, and an MCP server that no rule allows.

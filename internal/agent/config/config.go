@@ -77,7 +77,7 @@ func (l Layer) Refuse(does, fix string) error {
 // Owned is a dotted path that an arm may not set, and what to do instead. A * stands for any member.
 type Owned struct{ Path, Fix string }
 
-// The usual ways out of setting an owned path.
+// The usual advice for an arm that sets an owned path.
 const (
 	UseModel    = "use the arm's `model`"
 	UseEffort   = "use the arm's `effort`"

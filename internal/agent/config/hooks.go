@@ -19,7 +19,7 @@ type Hooks map[string][]HookGroup
 type HookGroup struct {
 	Matcher string `json:"matcher,omitzero"`
 	Hooks   []Hook `json:"hooks"`
-	Rest    Object `json:",embed"` //nolint:staticcheck // It does not know this option yet.
+	Rest    Object `json:",embed"` //nolint:staticcheck // the linter does not know this JSON option yet
 }
 
 // Hook is one handler.
@@ -27,7 +27,7 @@ type Hook struct {
 	Type    string   `json:"type"`
 	Command string   `json:"command,omitzero"`
 	Timeout *float64 `json:"timeout,omitzero"`
-	Rest    Object   `json:",embed"` //nolint:staticcheck // It does not know this option yet.
+	Rest    Object   `json:",embed"` //nolint:staticcheck // the linter does not know this JSON option yet
 }
 
 // HookRules say which hooks an agent runs.

@@ -78,7 +78,7 @@ func addOwn(merged config.Object) {
 	}
 }
 
-// thinking spells out the unused member as null, to clear the model's default: a request may not have both.
+// thinking sends the unused member as null, to clear the model's default: a request may not have both.
 type thinking struct {
 	Budget *int    `json:"thinkingBudget"`
 	Level  *string `json:"thinkingLevel"`

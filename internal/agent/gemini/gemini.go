@@ -15,7 +15,6 @@ import (
 // Adapter is `agent: gemini`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "gemini", Executable: "gemini", Package: "@google/gemini-cli",
@@ -34,7 +33,6 @@ func (Adapter) Traits() agent.Traits {
 	}
 }
 
-// Launch implements agent.Adapter.
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	text, err := settingsJSON(settings, env)
 	err = cmp.Or(
@@ -78,7 +76,7 @@ func checkTools(settings agent.Settings) error {
 		"use mcp_SERVER_TOOL or one of "+strings.Join(names, ", "))
 }
 
-// Role implements agent.Adapter. No header marks a subagent, but only a subagent has a tool to hand its work back.
+// Role goes by the tools offered: no header marks a subagent, but only a subagent has a tool to return its work.
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
 	if slices.Contains(call.Request.Tools, "complete_task") {
 		return event.Subagent

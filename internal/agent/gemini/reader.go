@@ -11,7 +11,6 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
 
 // dialect follows stream-json, whose result counts the whole run.

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/opt"
@@ -116,4 +117,9 @@ func warn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "paircheck hook wrapper:", err)
 	}
+}
+
+// Wrap returns the shell command that runs a hook's command through the wrapper at self.
+func Wrap(self, log, event, command string) string {
+	return shellescape.QuoteCommand([]string{self, Command, log, event, command})
 }

@@ -114,7 +114,6 @@ func (r *Run) Ended() bool { return r.ended }
 
 func (r *Run) contradict(how label.Label) { r.contradiction = cmp.Or(r.contradiction, how) }
 
-// NewReader returns a reader for one run in a dialect.
 func NewReader(dialect Dialect) agent.Reader { return &reader{dialect: dialect} }
 
 type reader struct {

@@ -18,7 +18,6 @@ type Count int64
 
 const largestCount = 1e12
 
-// UnmarshalJSONFrom reads a count, and null as zero.
 func (c *Count) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(dec, (*int64)(c)); err != nil {
 		return err

@@ -16,7 +16,6 @@ func All() []agent.Adapter {
 	return []agent.Adapter{claude.Adapter{}, codex.Adapter{}, gemini.Adapter{}, opencode.Adapter{}, builtin.Adapter{}, command.Adapter{}}
 }
 
-// Names returns the agents' names.
 func Names() []string {
 	var names []string
 	for _, adapter := range All() {
@@ -25,7 +24,6 @@ func Names() []string {
 	return names
 }
 
-// Find returns the agent with a name.
 func Find(name string) (agent.Adapter, bool) {
 	for _, adapter := range All() {
 		if adapter.Traits().Name == name {

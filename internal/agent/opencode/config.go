@@ -40,7 +40,7 @@ func ownConfig(settings agent.Settings, env agent.Env, provider provider) []byte
 		config.Set(own, entry, "mcp", name)
 	}
 	if settings.AllowedTools != nil {
-		// The last rule that matches wins, and * is encoded first. The other two are not tools.
+		// In OpenCode the last matching rule wins, and * is encoded first. The other two keys are permissions, not tools.
 		permission := map[string]string{"*": "deny", "external_directory": "allow", "doom_loop": "allow"}
 		for _, name := range settings.AllowedTools {
 			permission[name] = "allow"

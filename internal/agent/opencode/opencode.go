@@ -19,7 +19,7 @@ const (
 // Adapter is `agent: opencode`.
 type Adapter struct{}
 
-// Traits implements agent.Adapter. Its hooks are plugins, whose runs cannot be seen from outside.
+// Traits has no hooks: OpenCode's are plugins, whose runs cannot be seen from outside.
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "opencode", Executable: "opencode", Package: "opencode-ai",
@@ -35,8 +35,8 @@ func (Adapter) Traits() agent.Traits {
 	}
 }
 
-// Launch implements agent.Adapter. OpenCode does the merging: the arm's `home`, its `settings`, the
-// workspace's own file, and last what paircheck sets.
+// Launch leaves the merging to OpenCode: the arm's `home`, its `settings`, the workspace's own file, and last what paircheck
+// sets.
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
 	provider, err := providerFor(settings)
 	if err := cmp.Or(err, config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, env)); err != nil {
@@ -65,7 +65,6 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 	}, nil
 }
 
-// Role implements agent.Adapter.
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
 	if call.Header.Get("X-Parent-Session-Id") != "" {
 		return event.Subagent

@@ -12,7 +12,6 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// Reader implements agent.Adapter.
 func (Adapter) Reader() agent.Reader {
 	return jsonl.NewReader(&dialect{steps: map[string]usage.Usage{}})
 }

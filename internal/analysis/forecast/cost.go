@@ -18,7 +18,7 @@ type Attempts struct {
 	Most int `json:"most"`
 }
 
-// Bind names what sets the ceiling.
+// Bind names the limit that sets the ceiling.
 type Bind string
 
 // The limits that can bind.

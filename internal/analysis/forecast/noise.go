@@ -36,14 +36,12 @@ func (n Noise) dollars(size verdict.Size) opt.Value[money.USD] {
 // Level names an assumed amount of noise.
 type Level string
 
-// The levels.
 const (
 	Quiet   Level = "quiet"
 	Typical Level = "typical"
 	Noisy   Level = "noisy"
 )
 
-// Levels lists the levels' names.
 func Levels() []string { return []string{string(Quiet), string(Typical), string(Noisy)} }
 
 // population is a model of tasks with log-normal spend.
@@ -81,7 +79,7 @@ func Assume(level Level, scope manifest.Scope) Noise {
 	}
 }
 
-// outlook is the estimator's variance to first order. All spend is scaled to a mean of 1.
+// outlook is the estimator's variance, to first order. All spend is scaled to a mean of 1.
 func (p population) outlook(size verdict.Size, scope manifest.Scope) stats.Outlook {
 	// Means over tasks: of the chance of passing and its variance, and of what failures do to a task's and a run's spend.
 	var passes, flips, spend, taskSquared, runSquared float64

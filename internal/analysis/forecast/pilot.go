@@ -61,7 +61,7 @@ func scaled(pilot stats.Estimates, variance float64, scope manifest.Scope) func(
 				Units:   size.Tasks * size.Repetitions, Variance: variance,
 			}
 		}
-		// Fewer repetitions are taken to add as much noise as they can, and more to remove none.
+		// The estimate errs towards more noise: fewer repetitions add the most that they could, and more remove none.
 		fewer := max(1, hadRepetitions/repetitions)
 		return stats.Outlook{
 			SE: se * math.Sqrt(fewer/growth), Freedom: math.Floor(growth*pilot.EffectiveTasks.Or(0) - 1),

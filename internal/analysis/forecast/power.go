@@ -17,17 +17,18 @@ type Power struct {
 	// Reachable says that a study in which every run passes could show a saving. If not, Obstacle says why.
 	Reachable bool              `json:"reachable"`
 	Obstacle  opt.Value[string] `json:"obstacle"`
-	// Detectable is the smallest saving that passes the spend gate 4 times in 5. It is unknown if there would be no interval.
+	// Detectable is the smallest saving that meets the spend condition 4 times in 5. It is unknown if there would be no
+	// interval.
 	Detectable    opt.Value[float64] `json:"detectable_saving"`
 	SuccessChance float64            `json:"success_chance"`
-	// Saving is what the user hopes for, and Chance is that of passing both gates if it is true.
+	// Saving is what the user hopes for, and Chance is that of meeting both conditions if it is true.
 	Saving float64 `json:"saving"`
 	Chance float64 `json:"chance"`
 	// Needed is unknown if no practical size would do.
 	Needed opt.Value[Needed] `json:"needed"`
 }
 
-// Needed is the smallest study that passes both gates 4 times in 5.
+// Needed is the smallest study that meets both conditions 4 times in 5.
 type Needed struct {
 	verdict.Size
 	Cells    int                  `json:"cells"`
@@ -37,7 +38,7 @@ type Needed struct {
 func powerOf(d Design, noise Noise, saving float64) *Power {
 	size, candidates, margin := d.size(), len(d.Arms)-1, d.Analysis.Margin
 	alpha := verdict.Alpha(d.Analysis, 0, candidates)
-	// The gates tend to pass together, so the product of their chances errs low.
+	// The conditions tend to hold together, so the product of their chances is too low rather than too high.
 	chance := func(size verdict.Size) float64 {
 		outlook := noise.outlook(size)
 		return outlook.SpendChance(saving, alpha) * outlook.SuccessChance(margin, alpha)

@@ -48,10 +48,8 @@ var first = Rules{
 	LookTails: []float64{0.0021, 0.0097, 0.0215},
 }
 
-// second is method 2.
 var second = Rules{Replacements: first.Replacements, Estimators: first.Estimators, Tail: first.Tail, LookTails: first.LookTails}
 
-// Of returns the rules for an analysis.
 func Of(analysis manifest.Analysis) *Rules {
 	if analysis.Method == manifest.FirstMethod {
 		return &first

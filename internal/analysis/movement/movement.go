@@ -34,7 +34,6 @@ type Amount struct {
 	Metric metric.Metric
 }
 
-// MarshalJSON writes the amount in its metric's unit.
 func (a Amount) MarshalJSON() ([]byte, error) { return []byte(a.Metric.Info().Decimal(a.Value)), nil }
 
 func (a Amount) String() string {
@@ -45,7 +44,6 @@ func (a Amount) String() string {
 	return text
 }
 
-// The causes.
 const (
 	Overhead = "prompt_overhead"
 	Requests = "requests"

@@ -70,8 +70,8 @@ func ShapeOf(attempt *history.Attempt, prices price.Table, measure metric.Metric
 	return shape
 }
 
-// costs prices a request as it was; its input alone; its input had all that was sent before been cached;
-// and its input had it all been cached. Where there is no cache to speak of, the last three are the same.
+// costs returns four prices of a request: all of it; its input; its input if all that was sent before had been cached; and
+// its input if all of it had been cached. Without a cache, the last three are equal.
 func costs(exchange history.Exchange, sentBefore int64, prices price.Table, measure metric.Metric) (whole, input, unmissed, cached int64) {
 	costWith := func(reads int64) (int64, bool) {
 		reply := *exchange.Reply

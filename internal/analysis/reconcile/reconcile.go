@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,7 +17,7 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// Tolerance states in words what near decides.
+// Tolerance says in words how close two figures must be to match.
 const Tolerance = "1% of the ledger's figure, in total and in each row; a row of dollars may also be off by half a cent"
 
 const halfCent = int64(money.Cent / 2)
@@ -63,7 +64,6 @@ type Quantity struct {
 	dollars bool
 }
 
-// MarshalJSON writes a number of tokens or of dollars.
 func (q Quantity) MarshalJSON() ([]byte, error) {
 	if q.dollars {
 		return json.Marshal(money.USD(q.count))
@@ -176,4 +176,45 @@ func (c *Comparison) explain(requests []request, unpriced bool) {
 	note(differs(+1), "A surplus is what only the provider counted: other traffic on the key, workspace or project, or a higher price.")
 	note(differs(+1) && partial > 0, fmt.Sprintf("The meter never saw the final usage of %d of the run's requests, which may explain a surplus.", partial))
 	note(differs(-1), "A shortfall is what only the ledger counted: an export taken too early or for another key, or a discount.")
+}
+
+// slack allows for the difference between this machine's clock and the provider's.
+const slack = 30 * time.Second
+
+// window is one bucket, or several that were joined because a request could belong to either.
+type window struct {
+	start, end       time.Time
+	ledger, provider []event.Charge
+}
+
+// windowsOf joins buckets across each edge that a request comes near, since no export says on which side it was counted.
+func windowsOf(buckets []event.Bucket, requests []request) (windows []window, uncovered int) {
+	endingAfter := func(t time.Time) int {
+		return sort.Search(len(buckets), func(i int) bool { return buckets[i].End.After(t) })
+	}
+	adjoinsNext := func(i int) bool { return i+1 < len(buckets) && buckets[i].End.Equal(buckets[i+1].Start) }
+	joinsNext, ledger := make([]bool, len(buckets)), make([][]event.Charge, len(buckets))
+	for _, r := range requests {
+		first, last := endingAfter(r.start), endingAfter(r.end)
+		covered := first <= last && last < len(buckets) && !buckets[first].Start.After(r.start)
+		for i := first; covered && i < last; i++ {
+			covered = adjoinsNext(i)
+		}
+		if !covered {
+			uncovered++
+			continue
+		}
+		ledger[first] = append(ledger[first], r.charges...)
+		for i, end := endingAfter(r.start.Add(-slack)), endingAfter(r.end.Add(slack)); i < end; i++ {
+			joinsNext[i] = adjoinsNext(i)
+		}
+	}
+	for i, bucket := range buckets {
+		if i == 0 || !joinsNext[i-1] {
+			windows = append(windows, window{start: bucket.Start})
+		}
+		w := &windows[len(windows)-1]
+		w.end, w.ledger, w.provider = bucket.End, append(w.ledger, ledger[i]...), append(w.provider, bucket.Charges...)
+	}
+	return slices.Clip(windows), uncovered
 }

@@ -20,11 +20,11 @@ type Standing struct {
 	NotBilled string
 }
 
-// Recorded returns the exports in a run's annexes, in order.
+// Recorded returns the exports in a run's addenda, in order.
 func Recorded(run *history.Run) (exports []event.Export) {
-	for _, annex := range run.Addenda {
-		if annex.Export != nil {
-			exports = append(exports, *annex.Export)
+	for _, addendum := range run.Addenda {
+		if addendum.Export != nil {
+			exports = append(exports, *addendum.Export)
 		}
 	}
 	return exports

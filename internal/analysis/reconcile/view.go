@@ -19,7 +19,7 @@ type Result struct {
 	Exports   []Comparison `json:"exports"`
 }
 
-// Result returns the view of the last so many exports, which are those just given.
+// Result returns the view of the latest exports, which the user has just given.
 func (s Standing) Result(given int) Result {
 	r := Result{"paircheck.reconcile.v1", true, Tolerance, s.NotBilled == "", s.NotBilled, s.Comparisons[len(s.Comparisons)-given:]}
 	for _, c := range r.Exports {

@@ -90,7 +90,7 @@ func (r *Review) pairs(arm int) (pairs []pair) {
 	return pairs
 }
 
-// compare holds incidence and severity each to the gate that success must pass. Both must, so they need not share alpha.
+// compare holds both incidence and severity to the success condition. Both must pass, so they need not share alpha.
 func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64) verdict.Review {
 	if len(pairs) == 0 {
 		return verdict.Review{Done: true, Summary: "no pair of outputs could be compared"}
@@ -147,7 +147,7 @@ func (r *Review) Notes(look int) (notes []string) {
 	return notes
 }
 
-// Rescue is what a reader must be told of a review that is Rescued.
+// Rescue is the warning for a review that is Rescued.
 const Rescue = "passed only with scores that were added after it had failed"
 
 // Rescued reports whether an arm passes now, but did not when the result could first be seen.

@@ -53,26 +53,26 @@ type Review struct {
 	finished map[*history.Cell]*Packet
 }
 
-// Of reads the review from a run's annexes. cells are its report's, in any order.
-// A score that breaks a rule is ignored, so none can replace an earlier one.
+// Of reads the review from a run's addenda. cells are its report's, in any order. A score that breaks a rule is ignored, so
+// none can replace an earlier one.
 func Of(run *history.Run, cells []cell.Cell) *Review {
 	r := &Review{run: run, finished: map[*history.Cell]*Packet{}}
 	byCell := map[string]*Packet{}
-	for _, annex := range run.Addenda {
+	for _, addendum := range run.Addenda {
 		switch {
-		case annex.Review != nil && !r.Begun():
-			r.begin(*annex.Review, cells)
+		case addendum.Review != nil && !r.Begun():
+			r.begin(*addendum.Review, cells)
 			for _, packet := range r.Packets {
 				byCell[packet.Cell.ID] = packet
 			}
-		case annex.Scores != nil:
+		case addendum.Scores != nil:
 			late := r.Complete()
 			if late && r.firstSeen == nil {
 				r.firstSeen = r.snapshot()
 			}
-			for id, score := range annex.Scores.Cells {
-				if packet := byCell[id]; packet != nil && packet.Awaits(annex.Scores.Reviewer) {
-					packet.Scores[annex.Scores.Reviewer] = score
+			for id, score := range addendum.Scores.Cells {
+				if packet := byCell[id]; packet != nil && packet.Awaits(addendum.Scores.Reviewer) {
+					packet.Scores[addendum.Scores.Reviewer] = score
 					if late {
 						r.Late++
 					}
@@ -85,16 +85,16 @@ func Of(run *history.Run, cells []cell.Cell) *Review {
 
 func (r *Review) begin(opening event.Review, cells []cell.Cell) {
 	r.Quorum = min(max(opening.Quorum, 1), MaxScores)
-	type place struct {
+	type key struct {
 		task, arm  string
 		repetition int
 	}
-	byPlace := map[place]*cell.Cell{}
+	byKey := map[key]*cell.Cell{}
 	for i, c := range cells {
-		byPlace[place{c.Task, c.Arm, c.Repetition}] = &cells[i]
+		byKey[key{c.Task, c.Arm, c.Repetition}] = &cells[i]
 	}
 	for _, recorded := range r.run.Cells {
-		judged := byPlace[place{recorded.Task.Name, recorded.Arm.Name, recorded.Repetition}]
+		judged := byKey[key{recorded.Task.Name, recorded.Arm.Name, recorded.Repetition}]
 		if judged.Pending {
 			continue
 		}
@@ -117,7 +117,6 @@ func (r *Review) snapshot() *Review {
 	return copied
 }
 
-// Begun reports whether the packets have been drawn.
 func (r *Review) Begun() bool { return r.Quorum > 0 }
 
 // Scored counts the packets that have their quorum of scores.

@@ -8,19 +8,19 @@ import (
 )
 
 const (
-	// Power is the chance of passing a gate that sizes aim for.
+	// Power is the chance of meeting a condition that a planned size aims for.
 	Power = 0.80
 	// LargestSize ends the search for a size. Beyond it the answer is unknown.
 	LargestSize = 100_000
 )
 
-// AllPassMinimum is the fewest tasks, or pairs within a suite, that pass the success gate when everything is solved.
+// AllPassMinimum is the fewest tasks, or pairs within a suite, that meet the success condition when everything is solved.
 func AllPassMinimum(margin, alpha float64) opt.Value[int] {
 	return UnitsForSuccess(Difference{Value: opt.Of(0.0)}, margin, alpha)
 }
 
-// UnitsForSuccess is how many tasks, or pairs within a suite, would probably pass the success gate
-// if the true difference and variance were those seen.
+// UnitsForSuccess is how many tasks, or pairs within a suite, would probably meet the success condition if the true
+// difference and variance were those seen.
 func UnitsForSuccess(seen Difference, margin, alpha float64) opt.Value[int] {
 	mean, known := seen.Value.Get()
 	if !known {
@@ -67,4 +67,45 @@ func Smallest(least int, enough func(size float64) bool) opt.Value[int] {
 		return opt.Value[int]{}
 	}
 	return opt.Of(size)
+}
+
+// Outlook is the noise that a study is expected to have, if its arms solve equally many tasks.
+type Outlook struct {
+	// SE is the standard error of the logarithm of spend per solved task, with Freedom degrees of freedom.
+	SE, Freedom float64
+	// Units counts the tasks, or pairs within a suite, and Variance is that of one unit's difference in success.
+	Units    int
+	Variance float64
+}
+
+// DetectableSaving is the smallest true saving that meets the spend condition with the chance Power.
+func (o Outlook) DetectableSaving(alpha float64) float64 {
+	freedom := max(1, o.Freedom)
+	return 1 - math.Exp(-(student(1-alpha, freedom)+student(Power, freedom))*o.SE)
+}
+
+// SpendChance is the chance of meeting the spend condition with this true saving.
+func (o Outlook) SpendChance(saving, alpha float64) float64 {
+	freedom := max(1, o.Freedom)
+	if o.SE == 0 {
+		return 1
+	}
+	return studentCDF(-math.Log(1-saving)/o.SE-student(1-alpha, freedom), freedom)
+}
+
+// SuccessChance is the chance of meeting the success condition.
+func (o Outlook) SuccessChance(margin, alpha float64) float64 {
+	room := margin + scoreBound(0, o.Variance, float64(o.Units), alpha)
+	switch {
+	case o.Variance > 0:
+		return normalCDF(room / math.Sqrt(o.Variance/float64(o.Units)))
+	case room > 0:
+		return 1
+	}
+	return 0
+}
+
+// CautiousSE is an upper confidence limit of SE, to plan with: a small pilot often understates the noise.
+func (r Ratio) CautiousSE() float64 {
+	return r.SE * math.Sqrt(r.Freedom/chiSquared(1-Power, r.Freedom))
 }

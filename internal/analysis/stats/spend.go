@@ -9,7 +9,6 @@ import (
 // Obstacle says why a ratio has no interval.
 type Obstacle int
 
-// The obstacles.
 const (
 	None         Obstacle = iota
 	TooFewTasks           // fewer than MinTasks tasks have a pair with spend

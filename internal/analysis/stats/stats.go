@@ -3,7 +3,13 @@
 // Every task has the same weight, however many pairs it has. Each alpha is the error rate of one tail.
 package stats
 
-import "paircheck/internal/base/opt"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"paircheck/internal/base/opt"
+)
 
 // MinTasks is the fewest tasks that give an interval on spend.
 const MinTasks = 5
@@ -56,3 +62,26 @@ func (s *sample) estimates(perSolved, total Ratio, success Difference) Estimates
 		EffectiveTasks: s.effectiveTasks(), Influence: s.influence(),
 	}
 }
+
+// These come from mathext, since gonum's distuv would link in its matrix code too.
+
+func normal(p float64) float64 { return mathext.NormalQuantile(p) }
+
+func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+
+// student returns a quantile of Student's t distribution.
+func student(p, freedom float64) float64 {
+	share := mathext.InvRegIncBeta(freedom/2, 0.5, 2*min(p, 1-p))
+	return math.Copysign(math.Sqrt(freedom*(1-share)/share), p-0.5)
+}
+
+func studentCDF(t, freedom float64) float64 {
+	tail := mathext.RegIncBeta(freedom/2, 0.5, freedom/(freedom+t*t)) / 2
+	if t > 0 {
+		return 1 - tail
+	}
+	return tail
+}
+
+// chiSquared returns a quantile of the chi-squared distribution.
+func chiSquared(p, freedom float64) float64 { return 2 * mathext.GammaIncRegInv(freedom/2, p) }

@@ -3,6 +3,7 @@ package validity
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"paircheck/internal/analysis/method"
@@ -13,7 +14,7 @@ import (
 	"paircheck/internal/evidence/manifest"
 )
 
-// Solved reports whether the checker passed. How the agent ended has no say.
+// Solved reports whether the checker passed. How the agent ended does not matter.
 func Solved(attempt *history.Attempt) bool {
 	return attempt.Receipt.Check != nil && attempt.Receipt.Check.ExitCode == opt.Of(0)
 }
@@ -92,7 +93,7 @@ func providerReasons(generating []history.Exchange, solved bool) []cell.Reason {
 			reasons = appendNew(reasons, cell.Stall)
 		}
 	}
-	// A failure that the agent got past is no fault; nor is a lost side call, if there was a main loop.
+	// A failed request is no fault if a later one succeeded. Nor is a failed side call, if there was a main loop.
 	if _, hadMain := last[event.Main]; hadMain {
 		delete(last, event.Side)
 	}
@@ -134,4 +135,21 @@ func appendNew(reasons []cell.Reason, more ...cell.Reason) []cell.Reason {
 		}
 	}
 	return reasons
+}
+
+// Ending says in a few words how an attempt ended, if not by the agent's finishing in good order.
+func Ending(receipt *event.Receipt) string {
+	switch code := receipt.ExitCode.Or(0); {
+	case receipt.Limit != "":
+		return "the " + string(receipt.Limit) + " limit"
+	case receipt.SelfReport.TurnLimit:
+		return "the max_turns limit"
+	case receipt.Ending == event.TimedOut:
+		return "timeout"
+	case receipt.Ending == event.Exited && code != 0:
+		return fmt.Sprintf("exit status %d", code)
+	case receipt.Check != nil && !receipt.Check.ExitCode.Known():
+		return "the checker's timeout"
+	}
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"paircheck/internal/analysis/method"
+	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
@@ -21,7 +22,8 @@ func Lost(reasons []cell.Reason) bool {
 	})
 }
 
-// replacedFreely is a loss that befell the whole run, or that came before any request: neither can select outcomes.
+// replacedFreely reports whether a loss uses up no replacement. One that hit the whole run, or came before any request,
+// cannot depend on how the attempt was going.
 func replacedFreely(attempt *history.Attempt, reasons []cell.Reason) bool {
 	beforeAnyRequest := attempt.Receipt.Ending == event.Interrupted && len(attempt.Exchanges) == 0
 	return attempt.Excused || beforeAnyRequest || cutByBudget(attempt.Receipt) || slices.Contains(reasons, cell.ProviderRefused)
@@ -98,4 +100,36 @@ func addSpend(judged *cell.Cell, completed []*history.Attempt, prices price.Tabl
 	if !slices.ContainsFunc(judged.Reasons, func(r cell.Reason) bool { return r.OnCostAxis() && r.Code() != cell.Unpriced }) {
 		judged.Tokens, judged.USD = tokens, metered.Dollars()
 	}
+}
+
+// carriedOver returns what an attempt's first main request read from the provider's cache,
+// which only other attempts can have filled, and how much more it would have cost cold.
+func carriedOver(attempt *history.Attempt, prices price.Table) (reads opt.Value[int64], extra money.USD) {
+	at := slices.IndexFunc(attempt.Exchanges, func(e history.Exchange) bool { return e.Request.Role == event.Main && begun(e) })
+	if at < 0 || len(attempt.Exchanges[at].Reply.Usage) == 0 {
+		return reads, 0
+	}
+	first := attempt.Exchanges[at]
+	writesHourly := slices.ContainsFunc(attempt.Exchanges, func(e history.Exchange) bool {
+		return e.Reply != nil && slices.ContainsFunc(e.Reply.Usage, func(pass usage.Usage) bool { return pass.CacheWrite1h > 0 })
+	})
+	// Without the cache, those tokens would have been plain input or a cache write. Take the higher price.
+	for _, class := range []func(*usage.Usage) *int64{
+		func(pass *usage.Usage) *int64 { return &pass.Input },
+		func(pass *usage.Usage) *int64 {
+			if writesHourly {
+				return &pass.CacheWrite1h
+			}
+			return &pass.CacheWrite5m
+		},
+	} {
+		cold := *first.Reply
+		cold.Usage = slices.Clone(cold.Usage)
+		for i := range cold.Usage {
+			*class(&cold.Usage[i]) += cold.Usage[i].CacheRead
+			cold.Usage[i].CacheRead = 0
+		}
+		extra = max(extra, prices.Spend(first.Request.Model, cold).USD-first.Spend.USD)
+	}
+	return sum(first.Reply.Usage).CacheRead, extra
 }

@@ -54,14 +54,14 @@ func overReported(attempt *history.Attempt) bool {
 // signalled is what a shell adds to a signal's number.
 const signalled = 128
 
-// unmeteredReasons judges an attempt that ran without the meter, by the agent's word alone.
+// unmeteredReasons judges an attempt that ran without the meter, by what the agent reports.
 func unmeteredReasons(attempt *history.Attempt) []cell.Reason {
 	passes, bound := attempt.Receipt.SelfReport.Usage, attempt.Cell.Spec.Bound()
 	switch {
 	case attempt.Spend.Tokens == 0 && attempt.Receipt.Ending == event.Exited && !Solved(attempt):
 		return []cell.Reason{cell.ZeroWork}
 	case attempt.Spend.Tokens == 0 || attempt.Receipt.Ending == event.TimedOut || attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > signalled:
-		// A killed agent does not total up.
+		// A killed agent prints no total.
 		return []cell.Reason{cell.UsageMissing}
 	case !slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Model == "" || model.Matches(bound, pass.Model) }):
 		return []cell.Reason{cell.ModelMismatch.With(string(passes[0].Model))}

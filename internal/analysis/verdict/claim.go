@@ -15,7 +15,6 @@ import (
 // Blocker names a condition that a claim does not meet.
 type Blocker string
 
-// The blockers.
 const (
 	BlockSpend              Blocker = "spend"
 	BlockSuccess            Blocker = "success"
@@ -160,4 +159,25 @@ func (f *finding) dollarsObjection() string {
 	}
 	return phrase.When(f.control.Model != f.candidate.Model,
 		"the arms use different models, whose tokens are not worth the same; compare dollars")
+}
+
+// Review is the outcome of a blinded review of one candidate against the control. The zero Review is none.
+type Review struct {
+	Done bool `json:"done"`
+	// Passed says that the candidate's outputs were shown to be no worse.
+	Passed bool `json:"passed"`
+	// Summary gives the figures, or what is missing.
+	Summary string `json:"summary"`
+}
+
+// reviewObjection also counts a review that the study did not ask for, if it found the outputs worse.
+func (f *finding) reviewObjection() string {
+	review := f.candidate.Review
+	switch {
+	case review.Done:
+		return phrase.When(!review.Passed, "the review does not show that the outputs are no worse: "+review.Summary)
+	case f.Analysis.Review:
+		return "the study asks for a review, which is not complete" + phrase.When(review.Summary != "", ": "+review.Summary)
+	}
+	return ""
 }

@@ -26,7 +26,7 @@ func (f *finding) shiftedObjection() string {
 	return phrase.When(unmeasured > 0, fmt.Sprintf("the arm declares outside spend, and %s did not report it in %s", phrase.Count(unmeasured, "cell"), f.Analysis.Metric))
 }
 
-// meteredControl returns the study without the control's own word on what it spent elsewhere, if it gave any.
+// meteredControl returns the study without the outside spend that the control reports, if it reports any.
 func (s Study) meteredControl() (Study, bool) {
 	if s.Arms[0].Outside != manifest.OutsideReported {
 		return s, false

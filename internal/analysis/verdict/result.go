@@ -12,7 +12,6 @@ import (
 // Verdict is what the numbers say.
 type Verdict string
 
-// The verdicts.
 const (
 	Saving       Verdict = "saving"
 	Inconclusive Verdict = "inconclusive"
@@ -29,12 +28,11 @@ type Bounds struct {
 	Upper opt.Value[float64] `json:"upper"`
 }
 
-// Get returns the ends and whether they are known.
 func (b Bounds) Get() (lower, upper float64, known bool) {
 	return b.Lower.Or(0), b.Upper.Or(0), b.Lower.Known() && b.Upper.Known()
 }
 
-// covering returns the worse of each end.
+// covering returns the smallest interval that holds both.
 func (b Bounds) covering(other Bounds) Bounds {
 	lower, upper, known := b.Get()
 	otherLower, otherUpper, otherKnown := other.Get()

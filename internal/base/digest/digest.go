@@ -11,7 +11,6 @@ import (
 // Hash is a SHA-256 in lowercase hex. The empty Hash stands for no content.
 type Hash string
 
-// Of returns the hash of data.
 func Of(data []byte) Hash {
 	sum := sha256.Sum256(data)
 	return Hash(hex.EncodeToString(sum[:]))
@@ -20,7 +19,6 @@ func Of(data []byte) Hash {
 // OfText returns the hash of the parts, kept apart by zero bytes.
 func OfText(parts ...string) Hash { return Of([]byte(strings.Join(parts, "\x00"))) }
 
-// Sum returns the hash of what was written to a SHA-256 state.
 func Sum(state hash.Hash) Hash { return Hash(hex.EncodeToString(state.Sum(nil))) }
 
 // Valid reports whether h has the form of a hash, and so is safe as a file name.

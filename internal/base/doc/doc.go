@@ -11,7 +11,6 @@ import (
 // Format names a view.
 type Format string
 
-// The formats.
 const (
 	Text     Format = "text"
 	JSON     Format = "json"
@@ -50,7 +49,6 @@ type Column struct {
 	Right   bool
 }
 
-// Left returns a column for words.
 func Left(heading string) Column { return Column{Heading: heading} }
 
 // Columns returns a column for words under each heading.
@@ -61,7 +59,6 @@ func Columns(headings ...string) (columns []Column) {
 	return columns
 }
 
-// Right returns a column for numbers.
 func Right(heading string) Column { return Column{Heading: heading, Right: true} }
 
 // NewDocument starts a document in Markdown or, for any other format, in text.
@@ -100,25 +97,20 @@ func (l Lines) Grid(lead string, columns []Column, rows [][]string) {
 	l.align(lead, "  ", columns, widthsOf(columns, rows), rows)
 }
 
-// String returns all that was written.
 func (l Lines) String() string { return l.text.String() }
 
 // Banner is a warning that every view puts above the verdicts.
 type Banner struct{ Label, Text string }
 
-// Banner writes a warning.
 func (d Document) Banner(banner Banner) {
 	d.Paragraph(Yellow, "", strings.ToUpper(banner.Label)+": "+strings.ToLower(banner.Text[:1])+banner.Text[1:])
 }
 
-// Section starts a section.
 func (d Document) Section(title string) {
 	d.Gap()
 	d.Paragraph(Bold, "", title)
 }
 
-// Item writes one item of a list.
 func (d Document) Item(text string) { d.Paragraph(Plain, Indent+"- ", text) }
 
-// String returns all that was written.
 func (d Document) String() string { return strings.TrimLeft(d.text.String(), "\n") }

@@ -63,7 +63,6 @@ func escapeMarkdown(text string) string {
 	return text
 }
 
-// FoldEnd closes what Fold began.
 const FoldEnd = "\n</details>\n"
 
 func (m *markdown) Fold(summary string) {

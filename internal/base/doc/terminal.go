@@ -12,7 +12,6 @@ import (
 // Ink is the parameters of an ANSI colour sequence.
 type Ink string
 
-// The inks.
 const (
 	Plain  Ink = ""
 	Bold   Ink = "1"
@@ -44,7 +43,6 @@ func newTerminal(style Style) *terminal {
 	return &terminal{style: style}
 }
 
-// Gap starts a new section.
 func (p *terminal) Gap() {
 	if p.text.Len() > 0 {
 		p.text.WriteByte('\n')

@@ -12,7 +12,6 @@ import (
 // USD is an amount in billionths of a dollar.
 type USD int64
 
-// Units of USD.
 const (
 	Cent   USD = 1e7
 	Dollar USD = 1e9
@@ -60,10 +59,8 @@ func (u USD) String() string {
 	}
 }
 
-// MarshalJSON writes the exact amount as a number of dollars.
 func (u USD) MarshalJSON() ([]byte, error) { return []byte(u.Decimal()), nil }
 
-// UnmarshalJSON reads a number of dollars.
 func (u *USD) UnmarshalJSON(data []byte) (err error) {
 	*u, err = Parse(strings.TrimSpace(string(data)))
 	return err

@@ -12,13 +12,10 @@ type Value[T comparable] struct {
 	known bool
 }
 
-// Of returns a known value.
 func Of[T comparable](value T) Value[T] { return Value[T]{value, true} }
 
-// Get returns the value and whether it is known.
 func (v Value[T]) Get() (T, bool) { return v.value, v.known }
 
-// Known reports whether there is a value.
 func (v Value[T]) Known() bool { return v.known }
 
 // Or returns the value, or fallback if it is unknown.
@@ -29,7 +26,6 @@ func (v Value[T]) Or(fallback T) T {
 	return fallback
 }
 
-// Equal reports whether both are unknown or both hold the same value.
 func (v Value[T]) Equal(other Value[T]) bool { return v == other }
 
 // Add returns the sum, which is unknown if either part is.
@@ -40,7 +36,6 @@ func Add[T ~int | ~int64](a, b Value[T]) Value[T] {
 	return Of(a.value + b.value)
 }
 
-// MarshalJSONTo writes the value, or null.
 func (v Value[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
 	if !v.known {
 		return enc.WriteToken(jsontext.Null)
@@ -48,7 +43,6 @@ func (v Value[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return json.MarshalEncode(enc, v.value)
 }
 
-// UnmarshalJSONFrom reads a value, or null.
 func (v *Value[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	*v = Value[T]{}
 	if dec.PeekKind() == 'n' {

@@ -11,7 +11,7 @@ import (
 // Patterns is a list of patterns, relative to the workspace. `**` stands for any number of folders.
 type Patterns []string
 
-// CleanPattern returns a pattern in the form that Set holds, or false if it is malformed or leads out of the workspace.
+// CleanPattern returns a pattern in the form that Patterns holds, or false if it is malformed or leads out of the workspace.
 func CleanPattern(pattern string) (string, bool) {
 	pattern = path.Clean(pattern)
 	outside := path.IsAbs(pattern) || pattern == "." || slices.Contains(strings.Split(pattern, "/"), "..")

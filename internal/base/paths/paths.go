@@ -2,6 +2,7 @@
 package paths
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -48,13 +49,11 @@ func From(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-// Exists reports whether path leads to something.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
-// IsFolder reports whether path leads to a folder.
 func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -87,4 +86,37 @@ func CopyFile(from, to string, mode fs.FileMode) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close())
+}
+
+const (
+	scratchPrefix = "paircheck-"
+	// scratchAlphabet is that of rand.Text, in lowercase.
+	scratchAlphabet = "abcdefghijklmnopqrstuvwxyz234567"
+)
+
+// NewScratch returns a new path in the temporary folder, unless that lies in the user's home or in avoid:
+// an agent reads instruction files from the folders above its workspace.
+func NewScratch(avoid ...string) string {
+	if home, err := os.UserHomeDir(); err == nil && home != "/" {
+		avoid = append(avoid, Real(home))
+	}
+	base := Real(os.TempDir())
+	for _, candidate := range []string{base, Real("/tmp"), Real("/var/tmp")} {
+		if IsFolder(candidate) && !WithinAny(candidate, avoid) {
+			base = candidate
+			break
+		}
+	}
+	return filepath.Join(base, scratchPrefix+randomName())
+}
+
+// NewScratchIn returns a new path in folder. All have the same length, since an agent may send its path to the model.
+func NewScratchIn(folder string) string { return filepath.Join(folder, randomName()) }
+
+func randomName() string { return strings.ToLower(rand.Text()[:12]) }
+
+// IsScratch reports whether NewScratch could have returned path.
+func IsScratch(path string) bool {
+	rest, prefixed := strings.CutPrefix(filepath.Base(path), scratchPrefix)
+	return filepath.IsAbs(path) && prefixed && len(rest) == len(randomName()) && strings.Trim(rest, scratchAlphabet) == ""
 }

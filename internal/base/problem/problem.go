@@ -2,6 +2,7 @@
 package problem
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,21 +24,19 @@ func (p Pos) String() string {
 
 // Error is something that the user can put right.
 type Error struct {
-	Place Pos
+	Pos   Pos
 	Cause string
 	Fix   string
 }
 
-// New returns a problem that belongs to no file.
 func New(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
 
-// At returns a problem in a file.
-func At(place Pos, cause, fix string) error { return &Error{place, cause, fix} }
+func At(pos Pos, cause, fix string) error { return &Error{pos, cause, fix} }
 
 func (e *Error) Error() string {
 	text := e.Cause
-	if e.Place.File != "" {
-		text = e.Place.String() + ": " + text
+	if e.Pos.File != "" {
+		text = e.Pos.String() + ": " + text
 	}
 	if e.Fix != "" {
 		text += "\n  " + e.Fix
@@ -45,7 +44,7 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Suggest names the choice that word is probably a slip for, or else lists them all.
+// Suggest names the choice that word is probably a typo for, or else lists them all.
 func Suggest[T ~string](word T, choices []T) string {
 	var names []string
 	best, bestDistance := "", max(2, len(word)/3)+1
@@ -69,4 +68,34 @@ func Some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
+}
+
+// List gathers problems, so that the user can put them all right in one go.
+type List struct {
+	errs []error
+	seen map[string]bool
+}
+
+const maxShown = 20
+
+// Add adds err unless it is nil or already there: a default that arms share goes wrong once for each.
+func (l *List) Add(err error) {
+	if err == nil || l.seen[err.Error()] {
+		return
+	}
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	l.seen[err.Error()] = true
+	l.errs = append(l.errs, err)
+}
+
+func (l *List) At(pos Pos, cause, fix string) { l.Add(At(pos, cause, fix)) }
+
+// Err returns the problems as one error, or nil.
+func (l *List) Err() error {
+	if len(l.errs) > maxShown {
+		return errors.Join(errors.Join(l.errs[:maxShown]...), fmt.Errorf("and %d more problems", len(l.errs)-maxShown))
+	}
+	return errors.Join(l.errs...)
 }

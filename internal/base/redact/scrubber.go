@@ -33,7 +33,6 @@ func New(secrets ...string) *Scrubber {
 
 func pair(first, second byte) uint16 { return uint16(first)<<8 | uint16(second) }
 
-// String returns text without its secrets.
 func (s *Scrubber) String(text string) string {
 	pass := pass{scrubber: s}
 	return string(pass.feed(nil, []byte(text), true))

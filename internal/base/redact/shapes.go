@@ -13,7 +13,7 @@ const (
 	lookBehind = len(`\u000a`)
 )
 
-// shape is a kind of secret that can be told by its looks.
+// shape is a kind of secret that a pattern can find.
 type shape struct {
 	prefixes []string
 	// rest matches from the end of the prefix. Its group, if it has one, is the secret; else the whole is.

@@ -5,9 +5,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
+
+	"paircheck/internal/base/problem"
 )
 
 var (
@@ -97,3 +102,28 @@ func firstInvalid(data []byte) (at int) {
 }
 
 func lineOf(data []byte, at int) int { return 1 + bytes.Count(data[:at], []byte("\n")) }
+
+// Read returns the decoded text of a file of at most limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
+	pos := problem.Pos{File: path}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, problem.At(pos, "no such file", "check the path")
+	case err != nil:
+		return nil, problem.At(pos, "cannot be read: "+errors.Unwrap(err).Error(), "check the path and its permissions")
+	case !info.Mode().IsRegular():
+		return nil, problem.At(pos, "this is not a plain file", "name a text file")
+	case info.Size() > limit:
+		return nil, problem.At(pos, fmt.Sprintf("the file is larger than the limit of %s", humanize.IBytes(uint64(limit))), "check that it is the right file")
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, problem.At(pos, "cannot be read: "+errors.Unwrap(err).Error(), "check its permissions")
+	}
+	text, err := Decode(data)
+	if err != nil {
+		return nil, problem.At(pos, err.Error(), "save the file as UTF-8 text")
+	}
+	return text, nil
+}

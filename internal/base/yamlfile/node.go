@@ -39,19 +39,15 @@ func (n *Node) add(child Node) {
 	n.size += child.size
 }
 
-// Key returns the key that the value stands under.
 func (n Node) Key() string { return n.key }
 
-// Pos returns where the value is.
 func (n Node) Pos() problem.Pos { return problem.Pos{File: n.file.name, Line: n.line} }
 
 // Fail reports a problem with the value.
 func (n Node) Fail(cause, fix string) { n.file.Problems.Add(problem.At(n.Pos(), cause, fix)) }
 
-// IsList reports whether the value was written as a list.
 func (n Node) IsList() bool { return n.kind == list }
 
-// IsMap reports whether the value was written as a set of keys.
 func (n Node) IsMap() bool { return n.kind == mapping }
 
 func (n Node) expected(what, fix string) {
@@ -137,7 +133,6 @@ func Choice[T ~string](n Node, choices ...T) T {
 	return ""
 }
 
-// Bool returns true or false.
 func (n Node) Bool() bool {
 	switch strings.ToLower(n.text) {
 	case "true", "yes", "on":
@@ -149,7 +144,6 @@ func (n Node) Bool() bool {
 	return false
 }
 
-// Int returns a whole number from low to high.
 func (n Node) Int(low, high int64) int64 {
 	value, err := strconv.ParseInt(strings.ReplaceAll(n.text, "_", ""), 10, 64)
 	if err != nil || value < low || value > high {
@@ -163,7 +157,6 @@ func (n Node) Int(low, high int64) int64 {
 	return value
 }
 
-// Float returns a number from low to high.
 func (n Node) Float(low, high float64) float64 {
 	value, err := strconv.ParseFloat(n.text, 64)
 	if inRange := value >= low && value <= high; err != nil || !inRange {

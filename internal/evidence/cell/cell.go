@@ -10,10 +10,9 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// Status says which of a cell's two claims, outcome and spend, can be trusted.
+// Status says which of a cell's two results, outcome and spend, can be trusted.
 type Status string
 
-// The statuses.
 const (
 	Valid       Status = "valid"
 	CostInvalid Status = "cost_invalid" // the outcome counts, the spend does not
@@ -62,5 +61,26 @@ func StatusOf(reasons []Reason) Status {
 		return CostInvalid
 	default:
 		return Valid
+	}
+}
+
+// Shape splits a cell's metered spend by what it paid for, in tokens or billionths of a dollar as the study's metric is.
+type Shape struct {
+	// Opening is the prompt of each attempt's first request.
+	Opening int64
+	// Repeated is that fixed part of the prompt again, in the later requests, of which there are Repeats.
+	Repeated, Repeats int64
+	// Growth is the rest of the later prompts.
+	Growth int64
+	// Misses is the surcharge for sending again, uncached, what an earlier request had sent.
+	Misses int64
+	// Output includes searches.
+	Output int64
+}
+
+func (s Shape) Add(other Shape) Shape {
+	return Shape{
+		s.Opening + other.Opening, s.Repeated + other.Repeated, s.Repeats + other.Repeats,
+		s.Growth + other.Growth, s.Misses + other.Misses, s.Output + other.Output,
 	}
 }

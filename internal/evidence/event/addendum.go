@@ -33,7 +33,6 @@ type Scores struct {
 // Score is how much correction an output needs.
 type Score string
 
-// The scores.
 const (
 	ScoreNone    Score = "0"
 	ScoreMinor   Score = "1"
@@ -41,7 +40,7 @@ const (
 	ScoreUnknown Score = "unknown"
 )
 
-// Export is a provider's own account of usage or cost, from all its pages.
+// Export is a provider's own record of usage or cost, from all its pages.
 type Export struct {
 	// Provider is "anthropic" or "openai".
 	Provider label.Label   `json:"provider"`
@@ -54,7 +53,6 @@ type Export struct {
 // ExportKind is what an export counts.
 type ExportKind string
 
-// The kinds.
 const (
 	UsageExport ExportKind = "usage"
 	CostExport  ExportKind = "cost"

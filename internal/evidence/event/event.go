@@ -88,7 +88,6 @@ type Stopped struct {
 // StopCause is why a run stopped early.
 type StopCause string
 
-// The causes.
 const (
 	StopSignal  StopCause = "signal"
 	StopBudget  StopCause = "budget"

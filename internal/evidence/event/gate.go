@@ -18,10 +18,9 @@ type GateResult struct {
 	Report digest.Hash `json:"report,omitzero"`
 }
 
-// GateVerdict is a gate's word on a server.
+// GateVerdict is what a gate found of a server.
 type GateVerdict string
 
-// The verdicts.
 const (
 	GatePass         GateVerdict = "pass"
 	GateFail         GateVerdict = "fail"

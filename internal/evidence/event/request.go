@@ -11,7 +11,6 @@ import (
 // Role says which part of an agent made a request.
 type Role string
 
-// The roles.
 const (
 	Main     Role = "main"
 	Subagent Role = "subagent"
@@ -38,7 +37,6 @@ type Request struct {
 // Outcome says how a request ended. It follows from status and error code, never from a message's words.
 type Outcome string
 
-// The outcomes.
 const (
 	// Answered is a reply that arrived whole.
 	Answered Outcome = "answered"

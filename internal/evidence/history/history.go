@@ -59,7 +59,6 @@ type Cell struct {
 	Attempts   []*Attempt
 }
 
-// IsCanary reports whether the cell is a canary.
 func (c *Cell) IsCanary() bool { return c.Block < 0 }
 
 // Expect returns what the cell's attempts must prove.
@@ -70,7 +69,6 @@ func (c *Cell) Expect() manifest.Expect {
 	return c.Arm.Expect
 }
 
-// NextID returns the identity of the cell's next attempt.
 func (c *Cell) NextID() event.AttemptID { return event.IDOf(c.ID, len(c.Attempts)+1) }
 
 // Attempt is a reserved identity and what came of it.
@@ -132,7 +130,6 @@ func New(m manifest.Manifest, hash digest.Hash) *Run {
 	return run
 }
 
-// Prices returns the frozen rates.
 func (r *Run) Prices() price.Table { return r.prices }
 
 // Apply adds the next event, whose hash in the chain is hash.

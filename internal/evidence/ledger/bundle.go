@@ -46,10 +46,8 @@ type Ref struct {
 
 func (r Ref) String() string { return string(r.Section) + "/" + string(r.Hash) }
 
-// MarshalText writes the blob's name in the archive.
 func (r Ref) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
-// UnmarshalText reads a blob's name in the archive.
 func (r *Ref) UnmarshalText(text []byte) error {
 	section, hash, _ := strings.Cut(string(text), "/")
 	*r = (Ref{Section(section), digest.Hash(hash)})

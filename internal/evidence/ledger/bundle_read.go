@@ -31,8 +31,8 @@ type Visitor struct {
 	Blob func(run *history.Run, ref Ref, content io.Reader) error
 }
 
-// ReadBundle goes once through a bundle of so many bytes. It writes nothing.
-func ReadBundle(source io.Reader, size int64, visit Visitor) (*Bundle, error) {
+// readBundle goes once through a bundle of so many bytes. It writes nothing.
+func readBundle(source io.Reader, size int64, visit Visitor) (*Bundle, error) {
 	archive, listed, err := begin(source, size)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func written(t testing.TB, text []byte) []byte {
 }
 
 func read(data []byte) (*Bundle, error) {
-	return ReadBundle(bytes.NewReader(data), int64(len(data)), Visitor{})
+	return readBundle(bytes.NewReader(data), int64(len(data)), Visitor{})
 }
 
 func zipped(data []byte, level int) []byte {
@@ -157,7 +157,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, file := range [][]byte{data, zipped(data, gzip.NoCompression)} {
 			seen := map[Ref]digest.Hash{}
-			got, err := ReadBundle(bytes.NewReader(file), int64(len(file)), Visitor{Blob: func(_ *history.Run, ref Ref, content io.Reader) error {
+			got, err := readBundle(bytes.NewReader(file), int64(len(file)), Visitor{Blob: func(_ *history.Run, ref Ref, content io.Reader) error {
 				text, err := io.ReadAll(content)
 				seen[ref] = digest.Of(text)
 				return err

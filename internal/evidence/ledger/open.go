@@ -50,7 +50,7 @@ func Open(path string, visit Visitor) (*Stored, error) {
 		return nil, err
 	}
 	defer file.Close()
-	bundle, err := ReadBundle(file, info.Size(), visit)
+	bundle, err := readBundle(file, info.Size(), visit)
 	if err != nil {
 		return nil, err
 	}

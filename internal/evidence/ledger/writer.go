@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
@@ -172,4 +173,21 @@ func writeDurably(path string, data []byte) error {
 	}
 	_, err = file.Write(data)
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+const scratchFile = "scratch"
+
+// ClaimScratch notes where this runner's attempts work, and removes what a killed runner left.
+func (w *Writer) ClaimScratch(folder string) error {
+	if left, err := os.ReadFile(w.folder.path(scratchFile)); err == nil && paths.IsScratch(string(left)) {
+		_ = paths.Remove(string(left)) // only disk space depends on it
+	}
+	return writeDurably(w.folder.path(scratchFile), []byte(folder))
+}
+
+// releaseScratch keeps the note while the folder is still there, so that the next runner removes it.
+func (w *Writer) releaseScratch() {
+	if folder, err := os.ReadFile(w.folder.path(scratchFile)); err == nil && !paths.Exists(string(folder)) {
+		_ = os.Remove(w.folder.path(scratchFile))
+	}
 }

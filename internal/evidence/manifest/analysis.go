@@ -5,13 +5,11 @@ import "paircheck/internal/evidence/metric"
 // Scope says what a verdict is about.
 type Scope string
 
-// The scopes.
 const (
 	ScopeTasks Scope = "tasks" // tasks like these: the task is the unit
 	ScopeSuite Scope = "suite" // this exact suite: only the noise between runs counts
 )
 
-// The default and the largest margin.
 const (
 	DefaultMargin = 0.10
 	MaxMargin     = 0.20
@@ -20,7 +18,6 @@ const (
 // Method is a version of the rules for validity, estimates and claims. Package method has the rules.
 type Method int
 
-// The methods.
 const (
 	// FirstMethod is that of the first release, whose manifests name none.
 	FirstMethod Method = 1
@@ -42,7 +39,6 @@ type Analysis struct {
 	Method Method `json:"method,omitzero"`
 }
 
-// DefaultAnalysis returns that of a study that chooses nothing.
 func DefaultAnalysis() Analysis {
 	return Analysis{Metric: metric.USD, Scope: ScopeTasks, Margin: DefaultMargin, Method: LatestMethod}
 }
@@ -50,7 +46,6 @@ func DefaultAnalysis() Analysis {
 // Outside is what an arm declares about spend that the meter cannot see. It is empty if it says nothing.
 type Outside string
 
-// The declarations.
 const (
 	OutsideNone     Outside = "none"
 	OutsideReported Outside = "reported"

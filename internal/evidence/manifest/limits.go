@@ -26,7 +26,6 @@ type Cap struct{ opt.Value[money.USD] }
 // noCap is how a manifest stores the lack of a cap.
 const noCap = 1_000_000 * money.Dollar
 
-// CapOf returns a cap of so many dollars.
 func CapOf(most money.USD) Cap {
 	if most == noCap {
 		return Cap{}
@@ -37,12 +36,10 @@ func CapOf(most money.USD) Cap {
 // Most returns an amount that no attempt exceeds, even without a cap.
 func (c Cap) Most() money.USD { return c.Or(noCap) }
 
-// MarshalJSONTo writes the cap in dollars.
 func (c Cap) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	return json.MarshalEncode(encoder, c.Most())
 }
 
-// UnmarshalJSONFrom reads a cap.
 func (c *Cap) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var most money.USD
 	err := json.UnmarshalDecode(decoder, &most)
@@ -53,10 +50,8 @@ func (c *Cap) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // Duration is stored the way that a study writes it, such as "15m0s".
 type Duration time.Duration
 
-// MarshalText writes the duration.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
 
-// UnmarshalText reads a duration.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	*d = Duration(parsed)

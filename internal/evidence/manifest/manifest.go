@@ -55,7 +55,6 @@ const Unisolated = "process"
 // Transcripts says how much of what was said is kept.
 type Transcripts string
 
-// The choices.
 const (
 	Full     Transcripts = "full"
 	Redacted Transcripts = "redacted"

@@ -17,7 +17,6 @@ import (
 // Metric names a measure of spend. Its amounts are integers.
 type Metric string
 
-// The metrics.
 const (
 	USD    Metric = "usd" // in billionths of a dollar
 	Tokens Metric = "tokens"

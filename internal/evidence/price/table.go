@@ -2,12 +2,16 @@ package price
 
 import (
 	"cmp"
+	_ "embed"
 	"maps"
+	"math/bits"
 
+	"github.com/go-json-experiment/json"
 	"github.com/shopspring/decimal"
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/usage"
@@ -71,4 +75,55 @@ func (t Table) Spend(asked label.Label, reply event.Reply) usage.Spend {
 	}
 	spend.USD = money.USD(amount.Round(0).IntPart())
 	return spend
+}
+
+// Source says where the built-in prices come from. builtin.json repeats it.
+const Source = "LiteLLM 1.114.2 and vendors' list prices, read on 2026-12-25"
+
+//go:embed builtin.json
+var builtinJSON []byte
+
+type builtinFile struct {
+	Source string `json:"source"`
+	Models Table  `json:"models"`
+}
+
+// Builtin returns the list prices of current coding models. The table is the caller's to change.
+func Builtin() Table {
+	var file builtinFile
+	if err := json.Unmarshal(builtinJSON, &file, json.RejectUnknownMembers(true)); err != nil {
+		panic("price: builtin.json: " + err.Error())
+	}
+	return file.Models
+}
+
+// RatesOf returns a model's rates. A model that is not found has none, so whatever it used is unpriced.
+func (t Table) RatesOf(name label.Label) Rates {
+	rates, _ := t.find(name, name)
+	return rates
+}
+
+// Total prices tokens that were summed over many requests. No prompt's length is known, so the base rates apply.
+// It avoids the decimal arithmetic of Spend, which makes reading a large leaderboard about a seventh slower.
+func (r Rates) Total(sum usage.Usage) opt.Value[money.USD] {
+	const million = 1_000_000
+	high, low := uint64(0), uint64(million/2)
+	for _, line := range r.band(0).lines(sum) {
+		rate, known := line.rate.Get()
+		if !known && line.tokens > 0 {
+			return opt.Value[money.USD]{}
+		}
+		over, product := bits.Mul64(uint64(line.tokens), uint64(rate))
+		var carry uint64
+		low, carry = bits.Add64(low, product, 0)
+		high += over + carry
+		if high >= million {
+			return opt.Value[money.USD]{}
+		}
+	}
+	amount, _ := bits.Div64(high, low, million)
+	if amount > uint64(maxReply) {
+		return opt.Value[money.USD]{}
+	}
+	return opt.Of(money.USD(amount))
 }

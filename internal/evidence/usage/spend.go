@@ -14,7 +14,6 @@ type Spend struct {
 	Unpriced bool `json:"unpriced,omitzero"`
 }
 
-// Add returns the sum.
 func (s Spend) Add(other Spend) Spend {
 	return Spend{s.Tokens + other.Tokens, s.USD + other.USD, s.Unpriced || other.Unpriced}
 }
@@ -25,4 +24,14 @@ func (s Spend) Dollars() opt.Value[money.USD] {
 		return opt.Value[money.USD]{}
 	}
 	return opt.Of(s.USD)
+}
+
+// Amount is tokens and dollars, either of which may be unknown.
+type Amount struct {
+	Tokens opt.Value[int64]     `json:"tokens"`
+	USD    opt.Value[money.USD] `json:"usd"`
+}
+
+func (a Amount) Add(other Amount) Amount {
+	return Amount{opt.Add(a.Tokens, other.Tokens), opt.Add(a.USD, other.USD)}
 }

@@ -36,11 +36,11 @@ func File(path string) Source {
 	return Source{Name: path, Open: func() (io.ReadCloser, error) { return open(path) }}
 }
 
-// open is os.Open less the five system calls that find out that a file cannot be polled.
+// open is os.Open without the five system calls that find out that a file cannot be polled.
 func open(path string) (*os.File, error) {
 	descriptor, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return os.Open(path) // for its retry, and its error
+		return os.Open(path) // os.Open retries where that can help, and words the error
 	}
 	return os.NewFile(uintptr(descriptor), path), nil
 }
@@ -53,17 +53,17 @@ func (s Source) Hash() (digest.Hash, int64, error) {
 	}
 	defer content.Close()
 	state := sha256.New()
-	size, err := pour(state, content)
+	size, err := copyPooled(state, content)
 	return digest.Sum(state), size, err
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// pour is io.Copy without a new buffer, which costs more than hashing a small file.
-func pour(to io.Writer, from io.Reader) (int64, error) {
+// copyPooled is io.Copy without a new buffer, which costs more than hashing a small file.
+func copyPooled(to io.Writer, from io.Reader) (int64, error) {
 	buffer, _ := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)
-	// A file's own WriteTo would make one after all.
+	// Hide a file's WriteTo, which would allocate its own buffer.
 	return io.CopyBuffer(to, struct{ io.Reader }{from}, buffer[:])
 }
 
@@ -76,7 +76,6 @@ func (b *Batch) Add(source Source) (digest.Hash, int64, error) {
 	return hash, size, err
 }
 
-// AddBytes adds content that is already in memory.
 func (b *Batch) AddBytes(data []byte) digest.Hash {
 	hash := digest.Of(data)
 	b.remember(hash, Source{Name: hash.Short(), Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }})

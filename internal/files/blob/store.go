@@ -24,7 +24,6 @@ func (s Store) Path(hash digest.Hash) string {
 	return filepath.Join(s.Dir, string(hash[:2]), string(hash[2:]))
 }
 
-// Has reports whether the store holds a blob.
 func (s Store) Has(hash digest.Hash) bool {
 	_, err := os.Lstat(s.Path(hash))
 	return err == nil
@@ -60,7 +59,7 @@ func (s Store) write(content io.Reader, durable bool) (digest.Hash, error) {
 	defer file.Close()
 
 	state := sha256.New()
-	if _, err := pour(io.MultiWriter(file, state), content); err != nil {
+	if _, err := copyPooled(io.MultiWriter(file, state), content); err != nil {
 		return "", err
 	}
 	hash := digest.Sum(state)

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// The whole of a workspace's configuration, so that nothing of the user's own applies.
+// This is all of a workspace's git configuration, so that none of the user's applies.
 const config = `[core]
 	repositoryformatversion = 0
 	filemode = true
@@ -48,7 +48,7 @@ func CommitAll(ctx context.Context, folder string) error {
 	return nil
 }
 
-// CopyCommit has the effect of CommitAll, given a folder that holds the .git which that made of the same files.
+// CopyCommit is a faster CommitAll. It copies the .git that CommitAll made of the same files in another folder.
 func CopyCommit(ctx context.Context, from, folder string) error {
 	if err := os.CopyFS(filepath.Join(folder, ".git"), os.DirFS(filepath.Join(from, ".git"))); err != nil {
 		return err

@@ -19,7 +19,7 @@ func command(ctx context.Context, folder string, args ...string) *exec.Cmd {
 	git.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })
 	// A partial clone would otherwise fetch what it lacks, and so be changed by being read.
 	git.Env = append(git.Env, "GIT_NO_LAZY_FETCH=1")
-	// Its own group keeps the terminal's Ctrl-C from it.
+	// In its own process group, git does not get the terminal's Ctrl-C.
 	git.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return git
 }
@@ -36,3 +36,15 @@ func output(git *exec.Cmd) ([]byte, error) {
 
 // Installed reports whether git runs. On macOS, being on PATH does not show that.
 func Installed(ctx context.Context) bool { return command(ctx, "", "--version").Run() == nil }
+
+// Checkouts returns every folder that shares a repository's history: its main one and its worktrees.
+// It returns none if git cannot say.
+func Checkouts(ctx context.Context, folder string) (folders []string) {
+	listing, _ := output(command(ctx, folder, "worktree", "list", "--porcelain"))
+	for line := range strings.Lines(string(listing)) {
+		if checkout, ok := strings.CutPrefix(line, "worktree "); ok {
+			folders = append(folders, strings.TrimSuffix(checkout, "\n"))
+		}
+	}
+	return folders
+}

@@ -8,13 +8,12 @@ import (
 	"strings"
 )
 
-// Repository reads a repository's history. It uses no command that writes, or that a user's settings restyle.
+// Repository reads a repository's history. It uses no command that writes, or whose output depends on the user's settings.
 type Repository struct {
 	// Folder is the top of the working tree, or a bare repository.
 	Folder string
 }
 
-// Find returns the repository that folder is in.
 func Find(ctx context.Context, folder string) (Repository, error) {
 	top, err := output(command(ctx, folder, "rev-parse", "--show-toplevel"))
 	if err != nil {
@@ -23,7 +22,6 @@ func Find(ctx context.Context, folder string) (Repository, error) {
 	return Repository{strings.TrimSuffix(string(top), "\n")}, err
 }
 
-// Commit is one commit of a history.
 type Commit struct {
 	Hash    string
 	Parents []string
@@ -74,13 +72,11 @@ func (r Repository) Patch(ctx context.Context, from, to string, paths []string) 
 	return output(command(ctx, r.Folder, append(args, paths...)...))
 }
 
-// Paths lists a commit's files.
 func (r Repository) Paths(ctx context.Context, commit string) ([]string, error) {
 	listing, err := output(command(ctx, r.Folder, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
 	return strings.FieldsFunc(string(listing), func(c rune) bool { return c == 0 }), err
 }
 
-// File returns one file of a commit.
 func (r Repository) File(ctx context.Context, commit, path string) ([]byte, error) {
 	return output(command(ctx, r.Folder, "cat-file", "blob", commit+":"+path))
 }

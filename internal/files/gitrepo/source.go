@@ -40,7 +40,6 @@ func Open(ctx context.Context, folder string, batch *blob.Batch) (*Source, error
 	return source, reader.Start()
 }
 
-// Close ends the reading.
 func (s *Source) Close() {
 	_ = s.requests.Close()
 	_ = s.reader.Wait()

@@ -72,7 +72,6 @@ func Walk(folder string, visit func(name string, info fs.FileInfo, err error) (e
 	return walk("")
 }
 
-// KindOf returns the kind of a file, folder or link.
 func KindOf(info fs.FileInfo) Kind {
 	switch {
 	case info.IsDir():

@@ -16,7 +16,6 @@ import (
 // Kind is what an entry is. Like git, a tree keeps no mode but the executable bit.
 type Kind string
 
-// The kinds.
 const (
 	Folder     Kind = "d"
 	File       Kind = "f"

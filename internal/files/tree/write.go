@@ -46,7 +46,7 @@ func (t Tree) WriteDated(folder string, store blob.Store, date time.Time) error 
 		}
 	}
 	var group errgroup.Group
-	// Neighbours stay with one writer: two in one folder wait for each other.
+	// Files of one folder go to one writer, since two writers in a folder would wait for each other.
 	const share = 256
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for names := range slices.Chunk(files, share) {

@@ -20,12 +20,12 @@ func (d Dir) Above(folder string) Dir {
 	return Dir{Path: folder, Installed: d.Before(), Overlaid: true, allBeneath: true}
 }
 
-// decidedBy returns the part of before whose fate the upper folder decides. The rest shows through unchanged.
+// decidedBy returns the entries of before that the upper folder changes or hides. The rest show through unchanged.
 func (d Dir) decidedBy(upper, before tree.Tree) tree.Tree {
 	decided, hidden := tree.Tree{}, map[string]bool{}
 	maps.Copy(decided, d.Start)
 	look := func(folder string) {
-		// Not upper's own names: it leaves out the marks of deletions, which are devices.
+		// Read the folder again: upper leaves out the overlay's deletion marks, which are devices.
 		children, err := os.ReadDir(filepath.Join(d.Path, folder))
 		if err != nil || isOpaque(filepath.Join(d.Path, folder)) {
 			hidden[folder] = true

@@ -40,7 +40,7 @@ func Convert(source Source, folder string, unisolated bool) (_ Suite, warnings [
 	return s, t.Warnings, t.Write(folder)
 }
 
-// load makes do without a variants file: the arms are then a baseline, and those that the tasks have prompts for.
+// load works without a variants file. The arms are then a baseline, and those that the tasks have prompts for.
 func (source Source) load() (s Suite, err error) {
 	variants := cmp.Or(source.Variants, filepath.Join(filepath.Dir(source.Tasks), "variants.json"))
 	if source.Variants != "" || paths.Exists(variants) {

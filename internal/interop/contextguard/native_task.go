@@ -120,7 +120,7 @@ func (t *Translation) addCommand(task Task, put func(string, TranslatedFile)) er
 	relative, _ := filepath.Rel(root, folder)
 	script, enter := "#!/bin/sh\nproject=$PWD\n"+t.pythonPath(), "cd "+shellescape.Quote("./"+relative)
 	if toBeMade {
-		// As a fault, such a run would be tried again until it was solved.
+		// If this counted as a fault, the run would be repeated until it was solved.
 		script += enter + " && command -v " + words[0] + " >/dev/null || exit 1\n"
 		t.Warnings = append(t.Warnings, fmt.Sprintf("task %s: the project lacks the program or the folder of its success_command, so a run fails unless the agent makes it", task.ID))
 	} else {

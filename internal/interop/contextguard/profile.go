@@ -13,7 +13,6 @@ import (
 // ProfileCode starts the message of a rejection.
 type ProfileCode string
 
-// The codes.
 const (
 	ControlsMissing         ProfileCode = "profile_controls_missing"
 	SchemaInvalid           ProfileCode = "profile_schema_invalid"

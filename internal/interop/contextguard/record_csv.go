@@ -35,7 +35,7 @@ func ExistingKeys(path string) (keys Keys, err error) {
 	if !HasContent(path) {
 		return Keys{}, nil
 	}
-	err = ViewCSV(path, func(rows []Row) error {
+	err = viewCSV(path, func(rows []Row) error {
 		keys = keysOf(rows)
 		return nil
 	})
@@ -50,8 +50,8 @@ func keysOf(rows []Row) Keys {
 	return keys
 }
 
-// ViewCSV calls use with the CSV's rows, and holds off writers until it returns.
-func ViewCSV(path string, use func([]Row) error) error {
+// viewCSV calls use with the CSV's rows, and holds off writers until it returns.
+func viewCSV(path string, use func([]Row) error) error {
 	return locked(path, func() error {
 		rows, err := read(path)
 		if err != nil {
@@ -96,13 +96,13 @@ func ParseCSV(name string, source io.Reader) ([]Row, error) {
 			return nil, problem.At(problem.Pos{File: name}, err.Error(), fix)
 		}
 		line, _ := reader.FieldPos(0)
-		place := problem.Pos{File: name, Line: line}
+		pos := problem.Pos{File: name, Line: line}
 		if len(rows) == maxRows {
-			return nil, problem.At(place, fmt.Sprintf("more than %d rows", maxRows), "start a new CSV")
+			return nil, problem.At(pos, fmt.Sprintf("more than %d rows", maxRows), "start a new CSV")
 		}
 		row, err := parseRow(fields)
 		if err != nil {
-			return nil, problem.At(place, err.Error(), fix)
+			return nil, problem.At(pos, err.Error(), fix)
 		}
 		rows = append(rows, row)
 	}
@@ -115,7 +115,7 @@ func appendCSV(path string, now time.Time, ifPresent IfPresent, results []Result
 		if ifPresent == Refuse && HasContent(path) {
 			return ErrNotEmpty
 		}
-		return ViewCSV(path, func(rows []Row) error {
+		return viewCSV(path, func(rows []Row) error {
 			var lines [][]string
 			if !HasContent(path) {
 				lines = append(lines, Columns())

@@ -57,8 +57,8 @@ func appendLines(path string, lines []byte) error {
 	return finish(file, lines)
 }
 
-// ReplaceFile writes a file that is derived from the CSV, under its own lock.
-func ReplaceFile(path string, content []byte) error {
+// replaceFile writes a file that is derived from the CSV, under its own lock.
+func replaceFile(path string, content []byte) error {
 	return locked(path, func() error {
 		file, err := open(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC)
 		if err != nil {

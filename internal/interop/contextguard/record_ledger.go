@@ -56,7 +56,7 @@ type ledgerReplay struct {
 	Replay
 	Schema   string `json:"schema_version"`
 	Mode     string `json:"mode"`
-	Eligible bool   `json:"public_claim_eligible"` // never: only a whole report can be
+	Eligible bool   `json:"public_claim_eligible"` // always false: only a whole report can be
 	Boundary string `json:"claim_boundary"`
 }
 

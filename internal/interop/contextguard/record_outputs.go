@@ -50,7 +50,6 @@ func sameFile(a, b string) bool {
 // IfPresent is what Append does about rows that the CSV already has.
 type IfPresent int
 
-// The choices.
 const (
 	Add    IfPresent = iota // write every result
 	Skip                    // leave out a result whose key has a row

@@ -1,6 +1,8 @@
 package contextguard
 
 import (
+	"fmt"
+
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 )
@@ -29,7 +31,6 @@ const (
 // Tokens are the four disjoint classes.
 type Tokens struct{ Input, Output, CacheRead, CacheCreation int64 }
 
-// Total is their sum.
 func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.CacheCreation }
 
 // Result is one run. The format keeps a number even where nobody vouches for it, so "measured" is a
@@ -92,3 +93,25 @@ const (
 	ReplayMode     = "evidence_jsonl_replay"
 	ReplayBoundary = "These rows were imported, not run. They support a public claim only if each one comes from a provider's export and every gate passes."
 )
+
+// Outcome is the line that tells a terminal how the run went. Only what was measured goes by its plain name.
+func (r Result) Outcome() string {
+	status, tokens, cost := "FAIL", "tokens=unknown", "cost=unavailable"
+	if total := r.Tokens.Total(); r.TokensMeasured {
+		tokens = fmt.Sprintf("tokens=%d", total)
+	} else if total != 0 {
+		tokens = fmt.Sprintf("tokens_unmeasured=%d", total)
+	}
+	if r.Success {
+		status = "ok"
+	}
+	switch {
+	case r.CostMeasured():
+		cost = fmt.Sprintf("cost=$%.4f", r.Cost.Dollars())
+	case r.CostProvenance == ClientEstimate:
+		cost = fmt.Sprintf("cost_estimate=$%.4f", r.Cost.Dollars())
+	case r.Cost != 0:
+		cost = fmt.Sprintf("cost_unmeasured=$%.4f", r.Cost.Dollars())
+	}
+	return fmt.Sprintf("%s %s %s wall_time=%.3fs %s", status, tokens, cost, r.WallSeconds, CleanText(r.Notes))
+}

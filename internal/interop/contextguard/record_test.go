@@ -114,7 +114,7 @@ func TestRacingWritersAddAKeyOnce(t *testing.T) {
 
 func TestViewHoldsTheLockFile(t *testing.T) {
 	o := newOutputs(t)
-	err := ViewCSV(o.CSV, func([]Row) error {
+	err := viewCSV(o.CSV, func([]Row) error {
 		if must(flock.New(o.CSV + ".lock").TryLock()) {
 			return errors.New("the lock was free")
 		}

@@ -41,7 +41,7 @@ func CleanText(text string) string {
 	return urlLogin.ReplaceAllString(text, "${1}"+Redacted+"@")
 }
 
-// CSVCell is Clean for a spreadsheet, which must not take the text for a formula.
+// CSVCell is CleanText for a spreadsheet, which must not take the text for a formula.
 func CSVCell(text string) string {
 	text = CleanText(text)
 	if strings.IndexAny(text, "=+-@") == 0 {
@@ -50,7 +50,7 @@ func CSVCell(text string) string {
 	return text
 }
 
-// Note is Cell, cut to the length that the notes column allows.
+// Note is CSVCell, cut to the length that the notes column allows.
 func Note(text string) string { return shorten(CSVCell(text), 500) }
 
 func shorten(text string, limit int) string {

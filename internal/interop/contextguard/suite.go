@@ -23,14 +23,13 @@ type Target struct {
 	Variant Variant
 }
 
-// Key names the target's rows.
 func (t Target) Key() Key { return Key{Task: t.Task.ID, Variant: t.Variant.Name} }
 
 func (t Target) String() string { return t.Key().String() }
 
 // LoadSuite reads both files. It opens no prompt file or fixture, so that a missing one stops only the runs that need it.
 func LoadSuite(tasksFile, variantsFile string) (s Suite, err error) {
-	s.Variants, err = LoadVariants(variantsFile)
+	s.Variants, err = loadVariants(variantsFile)
 	if err != nil {
 		return s, err
 	}
@@ -56,7 +55,6 @@ func LoadSuite(tasksFile, variantsFile string) (s Suite, err error) {
 	return s, nil
 }
 
-// VariantNames lists the variants in the file's order.
 func (s Suite) VariantNames() []string {
 	names := make([]string, len(s.Variants))
 	for i, variant := range s.Variants {

@@ -22,19 +22,19 @@ type objectReader struct {
 }
 
 func readObjects(file, what string, options ...json.Options) ([]objectReader, error) {
-	place := problem.Pos{File: file}
+	pos := problem.Pos{File: file}
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, problem.New(fmt.Sprintf("cannot read the %s file: %v", what, err), "check the path")
 	}
 	data, err = textfile.Decode(data)
 	if err != nil {
-		return nil, problem.At(place, err.Error(), "save it as UTF-8 text")
+		return nil, problem.At(pos, err.Error(), "save it as UTF-8 text")
 	}
 	var objects []map[string]jsontext.Value
 	// The decoder's own message quotes the input, which a profiled suite must never see echoed.
 	if json.Unmarshal(data, &objects, options...) != nil || objects == nil {
-		return nil, problem.At(place, what+" file must be a JSON list of objects"+faultLine(data, options), "correct the file; no key may stand twice in an object")
+		return nil, problem.At(pos, what+" file must be a JSON list of objects"+faultLine(data, options), "correct the file; no key may stand twice in an object")
 	}
 	list := make([]objectReader, len(objects))
 	for i, values := range objects {

@@ -37,7 +37,7 @@ func unpaired(variants []Variant) string {
 
 type settings struct {
 	Hooks map[string]jsontext.Value `json:"hooks"`
-	Rest  map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // It does not know this option yet.
+	Rest  map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // the linter does not know this JSON option yet
 }
 
 // onlyAddsHooks holds if the treatment's hooks of the bound events are exactly the bindings, and the rest is the baseline.

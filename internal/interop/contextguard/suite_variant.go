@@ -22,8 +22,8 @@ type Variant struct {
 	Measurement *Measurement
 }
 
-// LoadVariants reads a variants file, and the settings files of its measurement variants.
-func LoadVariants(file string) ([]Variant, error) {
+// loadVariants reads a variants file, and the settings files of its measurement variants.
+func loadVariants(file string) ([]Variant, error) {
 	objects, err := readObjects(file, "variants")
 	if err != nil {
 		return nil, err

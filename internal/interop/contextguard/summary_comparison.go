@@ -7,7 +7,6 @@ import (
 	"paircheck/internal/base/opt"
 )
 
-// The quality gates that other rules name.
 const (
 	pass                  = "pass"
 	insufficientBaseline  = "insufficient_baseline"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed" // for the template
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"text/template"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/termtext"
 	"paircheck/internal/report"
 )
 
@@ -58,4 +60,41 @@ func (v ownVerdict) markdown() (string, error) {
 	var text strings.Builder
 	err := report.Write(&text, v.full, doc.Markdown, doc.Style{})
 	return strings.TrimSpace(text.String()), err
+}
+
+// WriteSummary derives the report and the dashboard from the CSV, where outputs names them. Either way it
+// prints paircheck's verdict on the same rows to out. replay is nil after live runs.
+func WriteSummary(out io.Writer, outputs Outputs, baseline string, replay *ReplayedRun) error {
+	var r Summary
+	err := viewCSV(outputs.CSV, func(rows []Row) error {
+		r = Summarize(rows, outputs.CSV, baseline, replay)
+		if outputs.Report != "" {
+			var text bytes.Buffer
+			if err := doc.WriteJSON(&text, r); err != nil {
+				return err
+			}
+			if err := replaceFile(outputs.Report, text.Bytes()); err != nil {
+				return err
+			}
+		}
+		if outputs.Dashboard == "" {
+			return nil
+		}
+		text, err := dashboard(r)
+		if err != nil {
+			return err
+		}
+		return replaceFile(outputs.Dashboard, text)
+	})
+	if err != nil {
+		return err
+	}
+	if outputs.Report != "" {
+		fmt.Fprintf(out, "report %s: %s\n", termtext.Line(outputs.Report), r.ClaimStatus)
+	}
+	if outputs.Dashboard != "" {
+		fmt.Fprintf(out, "dashboard %s: %s\n", termtext.Line(outputs.Dashboard), r.Readiness.PublicStatus)
+	}
+	_, err = io.WriteString(out, r.Verdict.text())
+	return err
 }

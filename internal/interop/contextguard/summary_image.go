@@ -68,15 +68,15 @@ func (r *Summary) review(findings []ProfileFinding) imageReview {
 		id     string
 		passed bool
 	}{
-		{"profile_and_prompt_binding", true}, // or the batch was rejected
+		{"profile_and_prompt_binding", true}, // otherwise the batch would have been rejected
 		{"protected_zone_deny_review", protected},
 		{"exact_text_fallback_binding", recoverable},
 		{"missed_context_review", reviewed},
-		{"human_correction_consistency", true}, // likewise
+		{"human_correction_consistency", true}, // otherwise the batch would have been rejected
 		{correctionsRegression, noPairHas(correctionsRegression)},
 		{failureRateRegression, noPairHas(failureRateRegression)},
 		{"generic_matched_success_and_measurement", measured && sound && r.pairsAre(findings) && every(r.Comparisons, comparison.passes)},
-		{"evaluation_only_promotion_boundary", true}, // addProfile sees to it
+		{"evaluation_only_promotion_boundary", true}, // addProfile withdraws every claim
 	} {
 		review.GateIDs = append(review.GateIDs, gate.id)
 		if !gate.passed {

@@ -6,7 +6,6 @@ import (
 	"strings"
 )
 
-// The classes of a lane.
 const (
 	defaultOn    = "default-on"
 	advisory     = "advisory"

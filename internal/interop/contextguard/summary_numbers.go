@@ -94,7 +94,7 @@ func countOf[T any](items []T, holds func(T) bool) (n int) {
 	return n
 }
 
-// every is false for no items: no evidence passes no gate.
+// every is false for no items, so that nothing passes without evidence.
 func every[T any](items []T, holds func(T) bool) bool {
 	return len(items) > 0 && countOf(items, holds) == len(items)
 }

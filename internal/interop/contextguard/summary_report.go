@@ -78,7 +78,6 @@ func Summarize(rows []Row, name, baseline string, replay *ReplayedRun) Summary {
 	return r
 }
 
-// The statuses of a public claim that more than one rule names.
 const (
 	claimCandidate    = "provider_export_public_claim_candidate"
 	gatesNotMet       = "provider_export_claim_gates_not_met"

@@ -51,7 +51,7 @@ func rowsOf(t *testing.T, all ...Result) (rows []Row) {
 	if _, err := o.Append(Add, all...); err != nil {
 		t.Fatal(err)
 	}
-	if err := ViewCSV(o.CSV, func(read []Row) error { rows = read; return nil }); err != nil {
+	if err := viewCSV(o.CSV, func(read []Row) error { rows = read; return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return rows

@@ -111,7 +111,7 @@ func entriesOf(job string, trials []trial) (entries []board.Entry) {
 			fullName[t.result.Config.taskName()] = t.result.TaskName
 		}
 	}
-	// Only a finished trial has the agent's own account of itself, so the others join the setup that they share with one.
+	// Only a finished trial names the agent's version, so an unfinished one joins a finished one with the same setup.
 	var groups [][]trial
 	for _, finished := range []bool{true, false} {
 		for _, t := range trials {

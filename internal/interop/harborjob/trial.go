@@ -147,7 +147,7 @@ func (t *trialResult) cell() board.Cell {
 	return c
 }
 
-// faults lets the trial's own word on its reward overrule the list of exceptions.
+// faults goes by the list of exceptions, unless the trial itself says whether its reward counts.
 func (t *trialResult) faults(rewarded bool) (reasons []cell.Reason) {
 	if rewarded && t.RewardValid.Or(false) {
 		return nil

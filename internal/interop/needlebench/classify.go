@@ -47,7 +47,7 @@ func (c *column) judge(s *score, samples []score) board.Cell {
 	} else if reason := lostUsage(samples); reason != "" {
 		reasons = append(reasons, reason)
 	}
-	// A fold leaves the stop reason and the billed tokens as they were, so only the file itself can contradict them.
+	// Folding retries leaves the stop reason and the billed tokens unchanged, so check those against the file itself.
 	if s.resolved && folded(s.stop) == "fail" && !slices.Contains(reasons, cell.ZeroWork) {
 		reasons = append(reasons, cell.ProtocolError.With("resolved_but_failed"))
 	}

@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/evidence/model"
 )
 
-// The arms.
 const (
 	native    = "native"
 	kernel    = "kernel"

@@ -29,7 +29,7 @@ type score struct {
 	turns, toolUses, input, output       int64
 	fresh, read, write, write5m, write1h int64
 	billed                               int64
-	// hasBilled holds for a null too: the writer knew of billing, and recorded none.
+	// hasBilled is true for a null too: that means that nothing was billed.
 	hasBilled bool
 	// estimate is a number of dollars above zero, as written, or else empty.
 	estimate string

@@ -11,8 +11,8 @@ import (
 // tokensPerSentence is about what a sentence of [diary] takes.
 const tokensPerSentence = 14
 
-// prefixes are lengths in sentences. They end at different places in a cache's blocks, and the first is
-// above the 1,024 tokens that some servers need before they cache anything.
+// prefixes are lengths in sentences. They end at different places in a cache's blocks, and the first is above the 1,024
+// tokens that some servers need before they cache anything.
 var prefixes = []int{85, 17, 43}
 
 // diary returns sentences that no question is about. None comes twice in 385.

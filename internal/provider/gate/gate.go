@@ -21,7 +21,6 @@ import (
 // Result is the gate's report. Its replies and errors are the server's text, without the key.
 type Result = judge.Result
 
-// The defaults, and the bounds of rounds.
 const (
 	DefaultRounds    = 12
 	DefaultMaxTokens = 1024

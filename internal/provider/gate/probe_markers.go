@@ -8,7 +8,7 @@ import (
 	"paircheck/internal/provider/gate/judge"
 )
 
-// open starts a marked conversation cold. A small model fumbles the odd marker, so it gets three.
+// open starts a marked conversation cold. A small model sometimes gets a marker wrong, so it has three tries.
 func (s *session) open(ctx context.Context, text layout) (question, bool) {
 	for range 2 {
 		if q := s.marked(text); s.cold(ctx, &q) {

@@ -21,7 +21,6 @@ type Snapshot struct {
 	Conversations []question `json:"conversations"`
 }
 
-// Write stores the snapshot in a file.
 func (s Snapshot) Write(path string) error {
 	data, err := json.Marshal(s, jsontext.WithIndent("  "))
 	if err != nil {
@@ -30,7 +29,6 @@ func (s Snapshot) Write(path string) error {
 	return os.WriteFile(path, append(data, '\n'), 0o666)
 }
 
-// ReadSnapshot reads what Write wrote.
 func ReadSnapshot(path string) (*Snapshot, error) {
 	const fix = "give --against a file that `paircheck gate --save` wrote"
 	data, err := textfile.Read(path, 16<<20)

@@ -16,8 +16,8 @@ import (
 	"paircheck/internal/provider/gate/judge"
 )
 
-// patience is the number of errors in a row after which a probe's other requests are not sent.
-const patience = 8
+// maxErrors is the number of errors in a row after which a probe's other requests are not sent.
+const maxErrors = 8
 
 // session is one run's state. Only send and warm may be called from several goroutines.
 type session struct {
@@ -62,10 +62,10 @@ func (s *session) nonce() string { return fmt.Sprint(10_000_000 + s.random.IntN(
 // send makes a request, and returns the reply and how long it took to begin.
 func (s *session) send(ctx context.Context, r request) (reply judge.Reply, prefill time.Duration) {
 	s.mutex.Lock()
-	down := s.errors >= patience
+	down := s.errors >= maxErrors
 	s.mutex.Unlock()
 	if down {
-		return judge.Reply{Error: fmt.Sprintf("not sent, after %d errors in a row", patience)}, 0
+		return judge.Reply{Error: fmt.Sprintf("not sent, after %d errors in a row", maxErrors)}, 0
 	}
 	start := time.Now()
 	reply, err := s.post(ctx, r, sync.OnceFunc(func() { prefill = time.Since(start) }))
@@ -148,8 +148,8 @@ func (s *session) confirm(ctx context.Context) {
 		if settled {
 			continue
 		}
-		// A model that is unsure of a prompt misses it again. A miss that does not recur is the fault
-		// itself striking a repeat, and must not excuse it. A second one is taken as the model's.
+		// A model that is unsure of a prompt gets it wrong again. One miss that does not recur is the cache fault hitting a
+		// repeat, so it does not count against the model. A second miss does.
 		spared := false
 		keep := func(reply judge.Reply, r request) {
 			if !spared && reply.Error == "" && !trial.Anchors.Met(reply) {

@@ -27,7 +27,6 @@ func FormatOf(ending string) string {
 	return string(cmp.Or(formats[strings.ToLower(ending)], doc.Text))
 }
 
-// Write writes the result.
 func Write(w io.Writer, r judge.Result, format doc.Format, style doc.Style) error {
 	if format == doc.JSON {
 		return doc.WriteJSON(w, r)

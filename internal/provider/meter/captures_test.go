@@ -15,7 +15,7 @@ import (
 	"paircheck/test/testenv"
 )
 
-// Claude Code prices its own usage from its own table, which makes it a second witness to ours.
+// Claude Code prices its own usage from its own table, which makes it a second check on ours.
 func TestSpendAgreesWithClaudeCode(t *testing.T) {
 	for _, name := range []string{"success", "effort_haiku", "fallback_model", "permission_default_alias", "session_persisted", "subagent_foreground"} {
 		t.Run(name, func(t *testing.T) {

@@ -206,7 +206,7 @@ func TestLongStreamIsNoStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRigOn(t, pipes, func(w http.ResponseWriter, _ *http.Request) {
 			send(w, opening)
-			for range busyPatience {
+			for range busyStallFactor {
 				time.Sleep(stall - time.Millisecond)
 				send(w, ": ping\n")
 			}

@@ -23,9 +23,9 @@ import (
 const (
 	// maxErrorBody bounds what is read of a provider's error.
 	maxErrorBody = 256 << 10
-	// busyPatience multiplies Limits.Stall for a reply that may rightly have nothing to say yet:
-	// one that is not streamed, or a stream that sends pings.
-	busyPatience = 2
+	// busyStallFactor multiplies Limits.Stall for a reply that is expected to be quiet: one that is not streamed, or a
+	// stream that sends pings.
+	busyStallFactor = 2
 	// maxHeld bounds what is held back. The events that open a Responses stream repeat the instructions and tools.
 	maxHeld = 4 << 20
 )
@@ -67,8 +67,8 @@ type try struct {
 // ending is how a try ended.
 type ending struct {
 	reply wire.Reply
-	// passing says that the trouble, if the provider was unavailable, is of a kind that goes away.
-	passing bool
+	// retryable says that, if the provider was unavailable, another try may succeed.
+	retryable bool
 	// deliver gives the client the rest, once the reply is recorded.
 	deliver func()
 }
@@ -84,7 +84,7 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 	ctx, cancel := context.WithCancelCause(x.meter.life)
 	defer cancel(nil)
 	stall := x.meter.config.Limits.Stall
-	quiet := &silence{limit: stall, idleLimit: stall * busyPatience, expired: func() { cancel(errStalled) }}
+	quiet := &silence{limit: stall, idleLimit: stall * busyStallFactor, expired: func() { cancel(errStalled) }}
 	if x.record.Generates && !x.request.Stream {
 		quiet.limit = quiet.idleLimit
 	}
@@ -250,7 +250,7 @@ func (x *exchange) relayTail(scanner *wire.Scanner, err error) {
 	}
 }
 
-// breakOffEmpty is breakOff for a successful status that nothing of substance followed.
+// breakOffEmpty is breakOff for a successful status that no content followed.
 func (x *exchange) breakOffEmpty(err error) ending {
 	if x.holding() {
 		return x.breakOff(connectionFailed, err)
@@ -284,7 +284,7 @@ func (x *exchange) settle(end ending) {
 	if reply.Outcome == event.Cut && reply.Error == nil {
 		reply.Error = []byte("the reply ended early, or was not in the protocol of its request")
 	}
-	x.meter.account.settle(x.record, x.header, event.Reply{
+	x.meter.budget.settle(x.record, x.header, event.Reply{
 		Number: x.record.Number, Outcome: reply.Outcome, Status: x.status,
 		ErrorCode: label.Of(string(scrub([]byte(reply.ErrorCode)))),
 		Model:     x.servedModel(reply.Model), Tools: reply.Tools, Usage: reply.Usage, FinalUsage: reply.FinalUsage,
@@ -303,7 +303,7 @@ func (x *exchange) servedModel(inBody label.Label) label.Label {
 	return inHeader
 }
 
-// holding reports whether the client is still kept from a try, in case it is repeated.
+// holding reports whether the client has been sent nothing yet, so that the try can still be repeated.
 func (x *exchange) holding() bool { return !x.begun && x.meter.config.Limits.Retries > 0 }
 
 // hold is write for a part that comes before the model has started.

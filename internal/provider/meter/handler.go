@@ -42,7 +42,7 @@ func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 
 	var refused *refusal
 	if !routed {
-		m.account.countBlocked()
+		m.budget.countBlocked()
 		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded"}
 	}
 	if len(keyCarriers(r.Header, m.key)) == 0 {
@@ -69,11 +69,11 @@ func (m *Meter) forward(w http.ResponseWriter, r *http.Request, endpoint wire.En
 	if err != nil {
 		return &refusal{http.StatusBadRequest, "cannot read the request: " + err.Error()}
 	}
-	record, refused := m.account.admit(r.Header, request, len(body))
+	record, refused := m.budget.admit(r.Header, request, len(body))
 	if refused != nil {
 		return refused
 	}
-	defer m.account.handling.Done()
+	defer m.budget.handling.Done()
 	(&exchange{meter: m, client: w, api: api, request: request, record: record}).run(r)
 	return nil
 }

@@ -85,7 +85,7 @@ type Meter struct {
 	config   Config
 	key      string
 	scrubber scrubber
-	account  *budget
+	budget   *budget
 	delays   delays
 	server   *http.Server
 	serving  sync.WaitGroup
@@ -109,9 +109,8 @@ func NewTransport() *http.Transport {
 	}
 }
 
-// New returns a meter that is not yet listening.
 func New(config Config) *Meter {
-	m := &Meter{config: config, key: "paircheck-" + rand.Text(), scrubber: newScrubber(config.Upstream), account: newBudget(config)}
+	m := &Meter{config: config, key: "paircheck-" + rand.Text(), scrubber: newScrubber(config.Upstream), budget: newBudget(config)}
 	m.life, m.abandon = context.WithCancelCause(context.Background())
 	m.server = &http.Server{
 		Handler:                      http.HandlerFunc(m.handle),
@@ -135,13 +134,13 @@ func (m *Meter) Serve(listener net.Listener) {
 
 // Halted is closed when the attempt should be ended: a request was turned away at a limit, the provider
 // refused the key or stayed unavailable, a reply stalled, or recording failed. No request leaves after that.
-func (m *Meter) Halted() <-chan struct{} { return m.account.halted }
+func (m *Meter) Halted() <-chan struct{} { return m.budget.halted }
 
 // IdleSince returns when the last reply ended, or the meter was made. It is false while a request is in flight.
-func (m *Meter) IdleSince() (time.Time, bool) { return m.account.idleSince() }
+func (m *Meter) IdleSince() (time.Time, bool) { return m.budget.idleSince() }
 
-// Waited returns the time so far during which at least one request was being ridden out. It never falls.
-// A wait counts as it passes, and a try once it has failed.
+// Waited returns the time so far during which at least one request was being retried. It never falls. A wait counts while it
+// lasts, and a try once it has failed.
 func (m *Meter) Waited() time.Duration { return m.delays.total(time.Now()) }
 
 var errAbandoned = errors.New("the reply was still coming when the attempt ended")
@@ -155,19 +154,19 @@ func (m *Meter) Close(drain time.Duration) Summary {
 	deadline := time.AfterFunc(drain, func() { m.abandon(errAbandoned) })
 	defer deadline.Stop()
 	defer m.abandon(errAbandoned)
-	drained := m.account.close()
+	drained := m.budget.close()
 
 	// Clients get half of the time: one that has stopped reading would keep the meter from the final usage.
-	patience, giveUp := context.WithTimeout(context.Background(), drain/2)
+	clients, giveUp := context.WithTimeout(context.Background(), drain/2)
 	defer giveUp()
 	go func() {
 		<-drained
 		time.AfterFunc(lastBytes, giveUp)
 	}()
-	if m.server.Shutdown(patience) != nil {
+	if m.server.Shutdown(clients) != nil {
 		_ = m.server.Close()
 	}
 	<-drained
 	m.serving.Wait()
-	return m.account.summarise()
+	return m.budget.summarise()
 }

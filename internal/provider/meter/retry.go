@@ -6,7 +6,9 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"paircheck/internal/evidence/event"
@@ -31,7 +33,7 @@ func retryableStatus(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5
 }
 
-// retryableError is passingStatus for a connection that failed.
+// retryableError is retryableStatus for a connection that failed.
 func retryableError(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
@@ -51,28 +53,28 @@ func (x *exchange) waitAndRetry(client context.Context, end ending) bool {
 		x.waited = now.Sub(x.started)
 	}()
 
-	wait, told := end.reply.Comeback.Wait(time.Now())
+	wait, told := end.reply.RetryAfter.Wait(time.Now())
 	if !told {
 		wait = backoff(x.retries)
 	}
 	forbidden := strings.EqualFold(x.header.Get("X-Should-Retry"), "false")
-	if !end.passing || forbidden || x.retries >= x.meter.config.Limits.Retries || x.slept+wait > maxWaiting {
+	if !end.retryable || forbidden || x.retries >= x.meter.config.Limits.Retries || x.slept+wait > maxWaiting {
 		// A client that has gone did not need the reply.
 		x.gaveUp = client.Err() == nil
 		return false
 	}
 	x.cancel(nil)
-	account := x.meter.account
-	if !account.mayRepeat() {
+	budget := x.meter.budget
+	if !budget.mayRepeat() {
 		return false
 	}
 	select {
 	case <-time.After(wait):
 	case <-client.Done():
-	case <-account.halted:
-	case <-account.closing:
+	case <-budget.halted:
+	case <-budget.closing:
 	}
-	if client.Err() != nil || !account.mayRepeat() {
+	if client.Err() != nil || !budget.mayRepeat() {
 		return false
 	}
 	x.retries++
@@ -83,10 +85,54 @@ func (x *exchange) waitAndRetry(client context.Context, end ending) bool {
 // retryAt returns the end of a usage window, or of a wait that is too long. Otherwise it is zero.
 func (x *exchange) retryAt(end ending) time.Time {
 	now := time.Now()
-	wait, told := end.reply.Comeback.Wait(now)
+	wait, told := end.reply.RetryAfter.Wait(now)
 	tooLong := end.reply.Outcome == event.Unavailable && x.slept+wait > maxWaiting
 	if told && (tooLong || end.reply.Outcome == event.Refused) {
 		return now.Add(wait).UTC().Round(time.Second)
 	}
 	return time.Time{}
+}
+
+// delays is the time that an attempt lost to its provider. Delays that overlap count once.
+type delays struct {
+	mutex sync.Mutex
+	// spans are in the order of their starts.
+	spans []*span
+}
+
+// span has no end while it lasts.
+type span struct{ start, end time.Time }
+
+// begin opens a delay, which may have started in the past, and returns what ends it.
+func (d *delays) begin(start time.Time) (end func(time.Time)) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	opened := &span{start: start}
+	index, _ := slices.BinarySearchFunc(d.spans, start, func(s *span, t time.Time) int { return s.start.Compare(t) })
+	d.spans = slices.Insert(d.spans, index, opened)
+	return func(at time.Time) {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		opened.end = at
+	}
+}
+
+func (d *delays) total(now time.Time) time.Duration {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	var total time.Duration
+	var counted time.Time
+	for _, s := range d.spans {
+		start, end := s.start, s.end
+		if end.IsZero() {
+			end = now
+		}
+		if start.Before(counted) {
+			start = counted
+		}
+		if end.After(start) {
+			total, counted = total+end.Sub(start), end
+		}
+	}
+	return total
 }

@@ -29,7 +29,7 @@ func (s *silence) watch() (stop func()) {
 	}
 }
 
-// advance notes that the provider sent more than a sign of life.
+// advance notes that the provider sent more than a ping.
 func (s *silence) advance() { s.idle = 0 }
 
 // watchedReader applies a silence to each read.

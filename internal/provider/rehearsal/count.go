@@ -16,7 +16,8 @@ const (
 
 func tokens(bytes int) int64 { return int64(bytes+bytesPerToken-1) / bytesPerToken }
 
-// reasoningIn returns the share of the output that is reported as reasoning, so that a reader who drops or doubles it is found out.
+// reasoningIn returns the share of the output that is reported as reasoning, so that tests notice a reader that drops or
+// doubles it.
 func reasoningIn(used usage.Usage) int64 { return used.Output / 4 }
 
 // count returns a reply's usage. The prompt is the whole request body, divided as a cache would

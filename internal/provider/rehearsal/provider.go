@@ -78,7 +78,6 @@ const (
 	maxBodyBytes = 256 << 20
 )
 
-// New returns a provider without scripts.
 func New() *Provider {
 	p := &Provider{routes: http.NewServeMux(), scripts: map[string]namedScript{}}
 	p.route("/v1/messages", p.generate(readAnthropic))

@@ -56,7 +56,7 @@ func (p parameter) is(kind string) bool {
 	return bytes.Contains(bytes.ToLower(p.Type), []byte(`"`+kind+`"`))
 }
 
-// shellNames go from sure to plausible, so that an agent's own shell wins over, say, a database's run_command.
+// shellNames go from the surest to the least sure, so that an agent's own shell wins over, say, a database's run_command.
 var shellNames = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)^(bash|shell|sh)$`),
 	regexp.MustCompile(`(?i)bash|shell|terminal`),

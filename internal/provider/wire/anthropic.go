@@ -14,8 +14,6 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// This file is Anthropic Messages.
-
 func readMessagesRequest(request *Request, fields members) error {
 	var effort word
 	var tools []named

@@ -72,7 +72,7 @@ func (r Request) ReadFailure(status int, header Header, body []byte) Reply {
 // failure is what the body of an error says.
 type failure struct {
 	kind, code, detail, message word
-	comeback                    Comeback
+	retry                       RetryAfter
 }
 
 func (f failure) has(codes ...word) bool {
@@ -99,11 +99,11 @@ func decodeFailure(body []byte) failure {
 	var resetsAt, resetsIn word
 	_ = read(fields, &resetsAt, "resets_at")
 	_ = read(fields, &resetsIn, "resets_in_seconds")
-	f.comeback = Comeback{At: unixTime(string(resetsAt)), After: delay(string(resetsIn), time.Second)}
+	f.retry = RetryAfter{At: unixTime(string(resetsAt)), After: delay(string(resetsIn), time.Second)}
 	var details []googleDetail
 	_ = read(fields, &details, "details")
 	for _, each := range details {
-		f.detail, f.comeback = cmp.Or(f.detail, each.Reason), f.comeback.or(each.comeback())
+		f.detail, f.retry = cmp.Or(f.detail, each.Reason), f.retry.or(each.retry())
 	}
 	return f
 }
@@ -127,14 +127,14 @@ func readFailure(status int, header Header, body []byte) Reply {
 	case f.has(refusalCodes...):
 		reply.Outcome = event.Refused
 	case limited && header.get("Anthropic-Ratelimit-Unified-Status") == "rejected":
-		reset := Comeback{At: unixTime(header.get("Anthropic-Ratelimit-Unified-Reset"))}
-		reply.Outcome, f.detail, reply.Comeback = event.Refused, usageWindow, reset.or(retryAfter(header))
-	case f.has(usageWindow, "QUOTA_EXHAUSTED"), limited && f.comeback.NextDay:
-		reply.Outcome, f.detail, reply.Comeback = event.Refused, usageWindow, f.comeback.or(retryAfter(header))
+		reset := RetryAfter{At: unixTime(header.get("Anthropic-Ratelimit-Unified-Reset"))}
+		reply.Outcome, f.detail, reply.RetryAfter = event.Refused, usageWindow, reset.or(retryAfter(header))
+	case f.has(usageWindow, "QUOTA_EXHAUSTED"), limited && f.retry.NextDay:
+		reply.Outcome, f.detail, reply.RetryAfter = event.Refused, usageWindow, f.retry.or(retryAfter(header))
 	case (status == 403 || status == 0) && f.has(contentCodes...):
 		reply.Outcome = event.Rejected
 	case reply.Outcome == event.Unavailable:
-		reply.Comeback = cmp.Or(retryAfter(header), Comeback{After: f.comeback.After})
+		reply.RetryAfter = cmp.Or(retryAfter(header), RetryAfter{After: f.retry.After})
 	}
 	reply.ErrorCode = label.Of(string(cmp.Or(f.detail, f.code, f.kind)))
 	return reply

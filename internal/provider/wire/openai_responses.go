@@ -11,8 +11,6 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// This file is OpenAI Responses.
-
 // Codex gives some models one tool that runs JavaScript. Its description declares the tools that a script may call.
 const scriptTool = "exec"
 

@@ -2,7 +2,9 @@ package wire
 
 import (
 	"bytes"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,18 +26,17 @@ type Reply struct {
 	Usage []usage.Usage
 	// FinalUsage says that Usage is the closing count, that it adds up, and that it is not all zero.
 	FinalUsage bool
-	// Comeback is the end of a usage window if the reply is refused, and otherwise the wait that it asks for.
-	Comeback Comeback
+	// RetryAfter is the end of a usage window if the reply is refused, and otherwise the wait that it asks for.
+	RetryAfter RetryAfter
 }
 
 // Step says what a relay does with one event of a stream.
 type Step int
 
-// The steps.
 const (
 	// Pass sends the event on.
 	Pass Step = iota
-	// Ping sends on what is only a sign of life: a comment, a blank line or a ping event.
+	// Ping sends on what only keeps the connection open: a comment, a blank line or a ping event.
 	Ping
 	// Withhold drops an event that only the meter asked for.
 	Withhold
@@ -43,7 +44,7 @@ const (
 	Last
 )
 
-// tally is one protocol's running account of one reply.
+// tally is one protocol's running count of one reply.
 type tally interface {
 	event(data []byte, state *progress)
 	body(data []byte, state *progress)
@@ -84,7 +85,7 @@ func decode[T any](data []byte, state *progress) (T, bool) {
 		return value, jsontext.Value(data).Kind() == '{'
 	}
 	state.doubtful = state.doubtful || bytes.Contains(data, []byte(`"usage"`)) || bytes.Contains(data, []byte(`"usageMetadata"`))
-	_ = json.Unmarshal(data, &value, lenient) // What came before the fault is still the best account there is.
+	_ = json.Unmarshal(data, &value, lenient) // Keep what came before the fault: there is no better count.
 	return value, jsontext.Value(data).Kind() == '{' && jsontext.Value(data).IsValid(lenient)
 }
 
@@ -95,7 +96,6 @@ type Decoder struct {
 	addedUsage bool
 }
 
-// NewDecoder returns a decoder for this request's reply.
 func (r Request) NewDecoder() *Decoder {
 	if !r.Endpoint.Generates() {
 		return &Decoder{tally: freeTally{}}
@@ -152,7 +152,7 @@ func anyUsed(passes []usage.Usage) bool {
 // Body takes the whole of a reply that is not a stream.
 func (d *Decoder) Body(data []byte) { d.tally.body(data, &d.state) }
 
-// Reply returns the account so far. broken says that the connection failed, rather than closed in good order.
+// Reply returns what is known so far. broken says that the connection failed, rather than closed normally.
 func (d *Decoder) Reply(broken bool) Reply {
 	model, passes, final := d.tally.usage(d.state)
 	reply := Reply{Outcome: event.Cut}
@@ -185,4 +185,41 @@ func service(name word, standard ...word) label.Label {
 		return ""
 	}
 	return label.Of(string(name))
+}
+
+// maxCount is far beyond any context window, and keeps sums far from overflow.
+const maxCount = 1e9
+
+// count is a number in a provider's usage. Null and absent are unknown, which is not zero.
+type count struct {
+	// n is 0 unless known.
+	n     int64
+	known bool
+	// absurd marks a value that no count can be: negative, fractional, huge or not a number.
+	absurd bool
+}
+
+func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	*c = count{}
+	if err != nil || !present(value) {
+		return err
+	}
+	if n, err := strconv.ParseFloat(string(value), 64); err == nil && n >= 0 && n <= maxCount && n == math.Trunc(n) {
+		*c = count{n: int64(n), known: true}
+	} else {
+		c.absurd = true
+	}
+	return nil
+}
+
+func (c count) below(earlier count) bool { return c.known && c.n < earlier.n }
+
+func anyAbsurd(counts ...count) bool {
+	for _, c := range counts {
+		if c.absurd {
+			return true
+		}
+	}
+	return false
 }

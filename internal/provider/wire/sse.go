@@ -28,7 +28,6 @@ type Scanner struct {
 	afterCR bool
 }
 
-// NewScanner returns a scanner that reads from source.
 func NewScanner(source *bufio.Reader) *Scanner { return &Scanner{source: source} }
 
 // Next returns the next frame, which is valid until the next call.

@@ -16,8 +16,7 @@ import (
 const (
 	schema = "paircheck.board.v1"
 	// alpha is the error rate of one end of an interval.
-	alpha = 0.025
-	// DefaultCoverage is the default of Options.Coverage.
+	alpha           = 0.025
 	DefaultCoverage = 0.5
 )
 
@@ -72,7 +71,7 @@ func Build(entries []Entry, options Options) Board {
 	return b
 }
 
-// admit drops excluded cells, and takes from the others whatever their status does not vouch for.
+// admit drops excluded cells, and clears any outcome or spend that a cell's status does not allow.
 func (b *Board) admit(entry *Entry, tasks map[string]bool) {
 	if len(b.Excluded) > 0 {
 		entry.Cells = slices.DeleteFunc(entry.Cells, func(c Cell) bool {

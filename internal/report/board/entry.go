@@ -11,7 +11,6 @@ import (
 // Basis says where a cell's dollars come from.
 type Basis string
 
-// The bases.
 const (
 	Metered      Basis = "metered"
 	ListPrice    Basis = "list_price"          // the tool's own token counts, by class, at list prices
@@ -46,7 +45,7 @@ type Entry struct {
 	// Scripted says that no model did the work, which a rehearsal implies.
 	Scripted   bool
 	Unfinished bool
-	// ReportsOutside says that each cell owes a figure for what it spent outside the meter.
+	// ReportsOutside says that each cell must report what it spent outside the meter.
 	ReportsOutside bool
 	Cells          []Cell
 	// Versions holds the tasks whose content is known.

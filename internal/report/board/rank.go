@@ -20,8 +20,8 @@ type Ranking struct {
 	Rows  []*Row  `json:"-"`
 }
 
-// rank keeps a row with few tasks from shrinking everyone's ranking. Rows that this leaves alone
-// are then ranked on whatever they share with each other.
+// rank keeps a row with few tasks from shrinking everyone's ranking. The rows left out are then ranked on the tasks that
+// they share with each other.
 func rank(rows []*Row, coverage float64) (rankings []Ranking) {
 	alone := slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return row.Unranked.Known() })
 	slices.SortFunc(alone, func(a, b *Row) int { return cmp.Or(b.Tasks-a.Tasks, cmp.Compare(a.Name, b.Name)) })

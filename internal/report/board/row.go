@@ -18,7 +18,6 @@ import (
 // Obstacle says why a row has no rank.
 type Obstacle string
 
-// The obstacles.
 const (
 	Rehearsal    Obstacle = "rehearsal"
 	Scripted     Obstacle = "scripted"

@@ -68,7 +68,6 @@ func (r Ranking) Ranks(names []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// DescribeRate writes the solve rate.
 func (s Score) DescribeRate() string {
 	if rate, known := s.Success.Get(); known {
 		return verdict.Percent(rate.Value, verdict.Nearest) + "%"
@@ -97,7 +96,6 @@ func (s Score) DescribeSpend(measure metric.Metric) string {
 	return measure.Info().Format(amount) + phrase.When(s.Partial(), "*")
 }
 
-// SpendHeading names what DescribeSpend writes.
 func (b Board) SpendHeading() string {
 	if info := b.Metric.Info(); info.Noun != "" {
 		return info.Unit + " per solved"

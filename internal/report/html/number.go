@@ -63,7 +63,6 @@ type span struct{ From, To position }
 
 func (a axis) span(from, to float64) span { return span{a.at(min(from, to)), a.at(max(from, to))} }
 
-// Width returns the span's length.
 func (s span) Width() position { return s.To - s.From }
 
 type tick struct {

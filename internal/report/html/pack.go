@@ -40,7 +40,7 @@ func packCells(judged []cell.Cell, source *inspect.Source, room int) (packs []st
 		share := room*len(group)/left - packMarkup
 		packed, err := pack(group, source, allowance)
 		for err == nil && len(packed) > share && allowance > 0 {
-			// Size falls more slowly than the allowance, so this does not cut too far.
+			// The size shrinks more slowly than the allowance, so this step cannot cut too much.
 			allowance = max(0, allowance*share/len(packed)*9/10)
 			packed, err = pack(group, source, allowance)
 		}

@@ -32,7 +32,6 @@ type place struct {
 	repetition int
 }
 
-// New returns the source of a run.
 func New(run *history.Run, path string, blobs Blobs) *Source {
 	source := &Source{Run: run, Path: path, blobs: blobs, cells: map[place]*history.Cell{}}
 	for _, recorded := range run.Cells {

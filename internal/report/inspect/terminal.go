@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/report"
 )
 
-// WriteText writes loaded cells for a terminal.
 func (s *Source) WriteText(w io.Writer, cells []Cell) error {
 	page := doc.NewLines(0)
 	explain := func(reasons []cell.Reason) {

@@ -15,7 +15,6 @@ import (
 // Part names one of an attempt's texts.
 type Part string
 
-// The parts.
 const (
 	Failure       Part = "error"
 	ProviderError Part = "provider-error"
@@ -25,7 +24,6 @@ const (
 	Transcript    Part = "transcript"
 )
 
-// Parts lists the parts.
 func Parts() []string {
 	return []string{string(Diff), string(Checker), string(Transcript), string(Stderr), string(Failure), string(ProviderError)}
 }
@@ -35,7 +33,6 @@ var titles = map[Part]string{
 	Stderr: "The agent's standard error", Transcript: "Transcript",
 }
 
-// Title returns the part's heading.
 func (p Part) Title() string { return titles[p] }
 
 // endMatters holds for logs, which say at their end what failed.
@@ -44,7 +41,6 @@ func (p Part) endMatters() bool { return p == Checker || p == Stderr }
 // State says whether a text can be shown.
 type State string
 
-// The states.
 const (
 	Held       State = "held"
 	Unrecorded State = "unrecorded"

@@ -34,7 +34,6 @@ func Standing(c cell.Cell) string {
 	}
 }
 
-// Spending says what a cell spent.
 func (c Cell) Spending() string {
 	text := fmt.Sprintf("Dollars: %s. Tokens: %s.", Dollars(c.USD), Tokens(c.Tokens.Total))
 	if c.Outside.USD.Known() || c.Outside.Tokens.Known() {
@@ -77,7 +76,6 @@ func (r Request) result() string {
 	return "called " + strings.Join(tools, ", ")
 }
 
-// Tokens writes a count that may be unknown.
 func Tokens(amount opt.Value[int64]) string {
 	if n, known := amount.Get(); known {
 		return whole(n)
@@ -85,7 +83,6 @@ func Tokens(amount opt.Value[int64]) string {
 	return unknown
 }
 
-// Dollars writes an amount that may be unknown.
 func Dollars(amount opt.Value[money.USD]) string {
 	if usd, known := amount.Get(); known {
 		return usd.String()

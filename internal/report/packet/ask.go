@@ -16,7 +16,7 @@ import (
 type Dialogue struct {
 	In  *bufio.Scanner
 	Out io.Writer
-	// Text is a Printer's.
+	// Text returns a packet's text, as Printer.Text does.
 	Text func(*review.Packet) (string, error)
 	// Seal makes a score durable, before the next packet is shown.
 	Seal func(event.Scores) error

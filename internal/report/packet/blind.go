@@ -17,7 +17,7 @@ const (
 	shortestPhrase = 24
 )
 
-// blinder hides the same texts in every arm's packets, so that a gap does not by itself name an arm.
+// blinder hides the same texts in every arm's packets, so that what is hidden does not give the arm away.
 type blinder struct {
 	phrases *strings.Replacer
 	// words is nil if there are none.

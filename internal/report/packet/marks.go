@@ -38,7 +38,7 @@ func fileMarks(arm manifest.Arm, inputs blob.Store) (marks []string, err error) 
 				return nil, err
 			}
 			for _, line := range trimmedLines(string(text)) {
-				// A heading or a fence is too common to tell of an arm.
+				// A heading or a code fence is too common to identify an arm.
 				line = strings.TrimLeft(line, "#-*> ")
 				if len(line) >= shortestPhrase/2 {
 					marks = append(marks, line)

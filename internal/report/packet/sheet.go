@@ -35,26 +35,26 @@ func ReadSheet(text []byte, file string, r *review.Review, reviewer label.Label)
 	var problems problem.List
 	lines, filled := map[string]int{}, false
 	for _, row := range rows {
-		place := problem.Pos{File: file, Line: row.Line}
+		pos := problem.Pos{File: file, Line: row.Line}
 		id, typed := strings.ToLower(row.Fields[0]), row.Fields[1]
 		packet := packets[id]
 		if packet == nil {
-			problems.At(place, fmt.Sprintf("this run has no packet %.40q", row.Fields[0]), "restore the name as it was exported")
+			problems.At(pos, fmt.Sprintf("this run has no packet %.40q", row.Fields[0]), "restore the name as it was exported")
 			continue
 		}
 		score, isScore := review.ParseScore(typed)
 		earlier, scored := packet.Scores[reviewer]
 		switch {
 		case lines[id] > 0:
-			problems.At(place, fmt.Sprintf("packet %s is also on line %d", id, lines[id]), "keep one row; each reviewer fills a sheet of their own")
+			problems.At(pos, fmt.Sprintf("packet %s is also on line %d", id, lines[id]), "keep one row; each reviewer fills a sheet of their own")
 		case typed == "":
 		case !isScore:
-			problems.At(place, fmt.Sprintf("%.40q is not a score", typed), "write 0, 1, 2 or unknown, or leave it empty for later")
+			problems.At(pos, fmt.Sprintf("%.40q is not a score", typed), "write 0, 1, 2 or unknown, or leave it empty for later")
 		case scored && earlier != score:
-			problems.At(place, fmt.Sprintf("%s has already scored packet %s, and a score cannot be changed", reviewer, id), "restore the score, or leave it empty")
+			problems.At(pos, fmt.Sprintf("%s has already scored packet %s, and a score cannot be changed", reviewer, id), "restore the score, or leave it empty")
 		case scored:
 		case !packet.Awaits(reviewer):
-			problems.At(place, fmt.Sprintf("packet %s already has %d scores", id, review.MaxScores), "leave it empty")
+			problems.At(pos, fmt.Sprintf("packet %s already has %d scores", id, review.MaxScores), "leave it empty")
 		default:
 			scores.Cells[packet.Cell.ID] = score
 		}

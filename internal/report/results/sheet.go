@@ -54,7 +54,7 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Blank lines must not buy memory, hence the bound by length.
+	// The bound by length keeps a file of blank lines from reserving memory.
 	const shortestRow = len("t,a,0,1,\n")
 	rows := min(bytes.Count(text, []byte("\n")), len(text)/shortestRow, maxCells)
 	s := &sheet{

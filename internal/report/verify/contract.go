@@ -105,7 +105,7 @@ func sameReport(stored []byte, computed report.Report) error {
 	if err != nil {
 		return err
 	}
-	// Each empty object would take up a whole cell's memory.
+	// This bounds memory: each empty object in the stored report would decode to a whole cell.
 	if bytes.Count(stored, []byte("{")) > 10*bytes.Count(encoded, []byte("{")) {
 		return fmt.Errorf("report.json has far more entries than the run's %d cells give", len(computed.Cells))
 	}

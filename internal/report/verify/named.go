@@ -93,7 +93,7 @@ func Inputs(m *manifest.Manifest, trees tree.Reader) ([]digest.Hash, error) {
 	return hashes, err
 }
 
-// present returns the blobs and the files of those that are trees, once it has seen that has holds for each.
+// present returns the blobs, and the files of those that are trees. It fails unless has is true of each.
 func present(blobs []named, has func(ledger.Ref) bool, trees tree.Reader) ([]ledger.Ref, error) {
 	var refs []ledger.Ref
 	opened := map[digest.Hash]bool{}

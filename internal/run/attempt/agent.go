@@ -45,8 +45,8 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	}
 	defer stderr.close()
 
-	witness := &recorder{attempt: a, offered: map[label.Label]bool{}}
-	run := running{a.newMeter(link, witness), a.adapter.Reader(), stdout, stderr}
+	record := &recorder{attempt: a, offered: map[label.Label]bool{}}
+	run := running{a.newMeter(link, record), a.adapter.Reader(), stdout, stderr}
 	stdout.onLine = a.follow(run.reader)
 	exit, ending, err := a.supervise(ctx, box, link, run)
 
@@ -57,7 +57,7 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	summary := run.proxy.Close(drain)
 	a.fail(summary.Err)
 	a.receipt.Limit, a.receipt.Requests, a.receipt.Spend, a.receipt.Blocked = summary.Limit, summary.Requests, summary.Spend, summary.Blocked
-	a.receipt.Found = witness.found
+	a.receipt.Found = record.found
 	a.receipt.Transcript, a.receipt.Stderr = a.keepTranscript(stdout.content()), a.keepText(stderr.content())
 	if _, unstarted := errors.AsType[*sandbox.StartError](err); unstarted {
 		return fmt.Errorf("the agent did not start: %w", err)
@@ -70,13 +70,13 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	return a.fatal
 }
 
-func (a *attempt) newMeter(link Link, witness *recorder) *meter.Meter {
+func (a *attempt) newMeter(link Link, record *recorder) *meter.Meter {
 	return meter.New(meter.Config{
 		Upstream: link.Upstream, Admit: link.Admit, Prices: a.Prices, Transport: a.Transport,
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
-		Recorder: witness, Inspect: witness.inspect, InspectReply: witness.inspectReply,
+		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply,
 	})
 }
 
@@ -130,10 +130,10 @@ func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, ru
 
 // fillHome writes the arm's files, and the adapter's over them.
 func (a *attempt) fillHome(home string, files map[string][]byte) error {
-	if err := errors.Join(a.furnish(home), a.write(a.Arm.Home, home)); err != nil {
+	if err := errors.Join(a.copySetupHome(home), a.write(a.Arm.Home, home)); err != nil {
 		return err
 	}
-	// A root, since the arm's files may hold a link out of HOME.
+	// os.Root, since the arm's files may hold a link out of HOME.
 	root, err := os.OpenRoot(home)
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 		case <-ctx.Done():
 			return event.Interrupted
 		case <-timeout.C:
-			// Time spent riding out the provider's errors is not the agent's.
+			// Time spent retrying the provider's errors does not count against the agent.
 			left := time.Until(deadline.Add(run.proxy.Waited()))
 			if left <= 0 {
 				return event.TimedOut

@@ -155,7 +155,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if err := errors.Join(a.read(a.Inputs), installErr, a.share(a.Arm.Program.Tree, a.Programs), a.share(a.Arm.Mounts, a.Inputs)); err != nil {
 		return err
 	}
-	// A copy of its own, so that where it can be changed, a change costs one cell.
+	// Each attempt gets its own copy, so an agent that changes the tool spoils only one cell.
 	a.inventory = inventory
 	if len(inventory) > 0 {
 		if err := inventory.Write(a.candidate(), a.Inputs); err != nil {

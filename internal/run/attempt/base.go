@@ -119,7 +119,7 @@ func (a *attempt) makeBase(ctx context.Context, git bool) error {
 	if err := a.describe(true); err != nil {
 		return err
 	}
-	// Without the arm's files, or one arm could rename folders and another not.
+	// Count the task's files only. Otherwise one arm might get an overlay, which cannot rename folders, and another not.
 	start, _, _ := a.startingTrees()
 	taskFiles, err := tree.Load(a.Inputs, start)
 	if err != nil {

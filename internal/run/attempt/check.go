@@ -24,7 +24,7 @@ const StrictFile = "check.strict"
 
 // judge records what the agent changed and runs the checker. The agent's processes are gone by now.
 func (a *attempt) judge(ctx context.Context, box *sandbox.Box) error {
-	// Writing nothing makes the workspace a readable folder again, whatever the agent left there.
+	// Writing the empty tree makes the workspace a readable folder again, whatever the agent left there.
 	if err := a.write("", a.workspace()); err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (a *attempt) runChecker(ctx context.Context, workspace string, printed io.W
 	box := a.box(folder, workspace)
 	a.containChecker(box)
 	defer box.Close()
-	if err := errors.Join(a.placeTests(workspace), a.write(a.Task.Checker, files), a.furnish(box.HostHome())); err != nil {
+	if err := errors.Join(a.placeTests(workspace), a.write(a.Task.Checker, files), a.copySetupHome(box.HostHome())); err != nil {
 		return opt.Value[int]{}, err
 	}
 	argv := []string{box.Mount(files, sandbox.Inputs+"/task") + "/check"}

@@ -43,15 +43,15 @@ func (a *attempt) describe(share bool) error {
 	return errors.Join(homeErr, layerErr)
 }
 
-// box returns a box with what setup installed. Call furnish before it runs.
+// box returns a box with what setup installed. Call copySetupHome before it runs.
 func (a *attempt) box(folder, workspace string) *sandbox.Box {
 	box := a.Sandbox.Box(folder, workspace)
 	box.Layers = a.layers
 	return box
 }
 
-// furnish copies what setup wrote to HOME, unless that is overlaid.
-func (a *attempt) furnish(home string) error {
+// copySetupHome copies what setup wrote to HOME, unless that is overlaid.
+func (a *attempt) copySetupHome(home string) error {
 	if a.Task.Setup == nil || a.layers.Home != "" {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (h *Host) shareLayer(hash digest.Hash) (string, error) {
 	}
 	unlinked := tree.Tree{}
 	for name, entry := range files {
-		// A file system allows a file only so many names.
+		// A file system limits the number of hard links to one file.
 		if entry.Hash != "" && os.Link(filepath.Join(h.pool(), poolName(entry)), filepath.Join(folder, name)) != nil {
 			unlinked.Put(name, entry)
 		}

@@ -6,7 +6,9 @@ import (
 	"os"
 	"time"
 
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/redact"
 )
 
 const (
@@ -28,7 +30,7 @@ type output struct {
 	overlong       bool
 }
 
-// newOutput draws its name, since at the process level an agent could take a fixed one.
+// newOutput picks a random name, since at the process level an agent could take a fixed one.
 func (a *attempt) newOutput() (*output, error) {
 	file, err := os.OpenFile(paths.NewScratchIn(a.folder), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	return &output{file: file, grown: time.Now()}, err
@@ -86,3 +88,29 @@ func (o *output) content() io.Reader {
 }
 
 func (o *output) close() { _ = o.file.Close() }
+
+// storeText is the one way by which free text becomes evidence: scrubbed, or in a redacted run not at all.
+func (a *attempt) storeText(content io.Reader) (digest.Hash, error) {
+	if content == nil || a.Redacted {
+		return "", nil
+	}
+	return a.sink.Store(a.scrubber.Reader(content))
+}
+
+func (a *attempt) keepText(content io.Reader) digest.Hash { return a.kept(a.storeText(content)) }
+
+// keepTranscript keeps a redacted run's transcript as its structure.
+func (a *attempt) keepTranscript(content io.Reader) digest.Hash {
+	if content != nil && a.Redacted {
+		return a.kept(a.sink.Store(redact.Structure(content)))
+	}
+	return a.keepText(content)
+}
+
+func (a *attempt) kept(hash digest.Hash, err error) digest.Hash {
+	a.fail(err)
+	if err != nil {
+		return ""
+	}
+	return hash
+}

@@ -28,7 +28,7 @@ func (w *recorder) Request(request event.Request) error {
 }
 
 func (w *recorder) Reply(reply event.Reply) error {
-	// A model can call a tool that does not exist, which is no use of it.
+	// A model can call a tool that was never offered, which does not count as use.
 	reply.Tools = slices.DeleteFunc(slices.Clone(reply.Tools), func(tool label.Label) bool { return !w.offered[tool] })
 	return w.attempt.sink.Emit(event.Event{Attempt: w.attempt.ID, Reply: &reply})
 }

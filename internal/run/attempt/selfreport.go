@@ -61,7 +61,7 @@ func (a *attempt) selfReport(reader agent.Reader, box *sandbox.Box, exit sandbox
 	return a.scrubbed(account)
 }
 
-// scrubbed replaces each name in an account that is or holds a secret.
+// scrubbed replaces each name in a self-report that is or holds a secret.
 func (a *attempt) scrubbed(account event.SelfReport) event.SelfReport {
 	scrub := func(name label.Label) label.Label { return label.Of(a.scrubber.String(string(name))) }
 	account.Version = scrub(account.Version)
@@ -76,7 +76,7 @@ func (a *attempt) scrubbed(account event.SelfReport) event.SelfReport {
 	return account
 }
 
-// openInHome is wary, since the agent may have put a link or a pipe there.
+// openInHome follows no link and waits for no pipe, since the agent may have put either there.
 func openInHome(box *sandbox.Box, name string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(box.HostHome(), name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 }

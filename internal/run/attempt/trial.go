@@ -54,6 +54,6 @@ func (a *attempt) runSolution(ctx context.Context, box *sandbox.Box, printed io.
 	if err == nil && !exit.Stopped {
 		status = opt.Of(exit.Code)
 	}
-	// Writing nothing makes the workspace a readable folder again, as after an agent.
+	// Writing the empty tree makes the workspace a readable folder again, as after an agent.
 	return status, errors.Join(err, ctx.Err(), a.write("", a.workspace()), a.handOver(ctx, box))
 }

@@ -28,7 +28,7 @@ func (c *checker) rehearseArms(ctx context.Context) {
 	}
 	c.Progress("Rehearsing each arm on " + c.study.Tasks[task].Name + ".")
 	found := make([]findings, len(c.Arms))
-	err := c.stage.RehearseArms(ctx, task, c.Parallel, func(i int, outcome runner.ArmRehearsal) {
+	err := c.temp.RehearseArms(ctx, task, c.Parallel, func(i int, outcome runner.ArmRehearsal) {
 		arm := &c.Arms[i]
 		if outcome.Refusal != nil {
 			found[i].problems = problemsOf(codeRefused, outcome.Refusal)
@@ -42,7 +42,7 @@ func (c *checker) rehearseArms(ctx context.Context) {
 		}
 		c.Progress(fmt.Sprintf("arm %s: %s", arm.Name, arm.Status))
 	})
-	for i, described := range report.FromRun(history.New(c.stage.Manifest, "")).Arms {
+	for i, described := range report.FromRun(history.New(c.temp.Manifest, "")).Arms {
 		for _, fault := range found[i].problems {
 			fault.Arm = described.Name
 			c.add(fault)
@@ -84,7 +84,7 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 		if result.Ending != "" {
 			cause += " (" + result.Ending + ")"
 		}
-		// The script needs a shell tool, which these may rightly lack.
+		// A rehearsal needs a shell tool, which these arms may lack on purpose.
 		if settings := arm.SettingsFor(c.study.Tasks[task]); len(settings.Command) > 0 || settings.AllowedTools != nil {
 			found.warnings = append(found.warnings, cause+"; that is as it should be only if this agent cannot run shell commands")
 		} else {
@@ -92,7 +92,7 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 		}
 	}
 
-	frozen := c.stage.Manifest.Arms[index]
+	frozen := c.temp.Manifest.Arms[index]
 	var unused []label.Label
 	for _, hook := range frozen.Expect.Hooks {
 		switch {

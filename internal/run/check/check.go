@@ -23,12 +23,12 @@ type Options struct {
 type checker struct {
 	Options
 	Report
-	// study holds what is fit to be tried, in the order of the stage's manifest.
+	// study holds the tasks and arms that can be tried, in the order of the temporary run's manifest.
 	study *study.Study
-	stage *runner.TempRun
+	temp  *runner.TempRun
 	// armsFit is false once a stand-in has replaced the study's arms.
 	armsFit bool
-	// statuses has one entry for each task of the stage.
+	// statuses has one entry for each task of the temporary run.
 	statuses []Status
 }
 
@@ -44,12 +44,12 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 	}
 	c.Progress(fmt.Sprintf("Checking %s: %s and %s.", loaded.Name, phrase.Count(len(loaded.Tasks), "task"), phrase.Count(len(loaded.Arms), "arm")))
 	c.salvage(ctx, *loaded, err)
-	if c.stage != nil {
-		defer c.stage.Close()
-		c.Sandbox = opt.Of(c.stage.Manifest.Sandbox)
-		// Those about a part of the study would mislead.
+	if c.temp != nil {
+		defer c.temp.Close()
+		c.Sandbox = opt.Of(c.temp.Manifest.Sandbox)
+		// Warnings about only a part of the study would mislead.
 		if len(c.Problems) == 0 {
-			c.Warnings = slices.Clone(c.stage.Warnings)
+			c.Warnings = slices.Clone(c.temp.Warnings)
 		}
 		c.proveTasks(ctx)
 		if c.armsFit && ctx.Err() == nil {
@@ -58,7 +58,7 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 	}
 	for _, task := range loaded.Tasks {
 		status := NotTried
-		if at := slices.IndexFunc(c.study.Tasks, func(tried study.Task) bool { return tried.Dir == task.Dir }); at >= 0 && c.stage != nil {
+		if at := slices.IndexFunc(c.study.Tasks, func(tried study.Task) bool { return tried.Dir == task.Dir }); at >= 0 && c.temp != nil {
 			status = c.statuses[at]
 		}
 		c.Tasks = append(c.Tasks, Task{task.Name, status})

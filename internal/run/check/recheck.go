@@ -31,7 +31,7 @@ func Recheck(ctx context.Context, result *verify.Result) error {
 	if run.Manifest.Transcripts == manifest.Redacted {
 		return problem.At(problem.Pos{File: source}, "a redacted run keeps neither checkers nor changes", "leave out --recheck")
 	}
-	// A folder can be a stranger's as well as a bundle can.
+	// A folder may come from a stranger too, so it gets the same sandbox as a bundle.
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
 		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(), "install bubblewrap and allow user namespaces, or leave out --recheck")
 	}

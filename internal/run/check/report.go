@@ -12,7 +12,6 @@ import (
 // Schema names the JSON form of a Report.
 const Schema = "paircheck.check.v1"
 
-// Report is all that a check found.
 type Report struct {
 	Schema string `json:"schema"`
 	Study  string `json:"study"`
@@ -30,7 +29,6 @@ type Report struct {
 // Status is how a task or an arm fared.
 type Status string
 
-// The statuses.
 const (
 	Sound Status = "sound"
 	// Unproven is a task without a solution, whose checker does fail on the untouched workspace.
@@ -56,7 +54,6 @@ type Arm struct {
 	Reasons []cell.Reason     `json:"reasons"`
 }
 
-// The codes of problems, besides a task's flaws and a cell's reasons.
 const (
 	codeInvalid   = "invalid"
 	codeNotRun    = "not_run"
@@ -86,7 +83,7 @@ func problemsOf(code string, err error) []Problem {
 		return problems
 	}
 	if placed, is := errors.AsType[*problem.Error](err); is {
-		return []Problem{{Code: code, Place: placed.Place.String(), Cause: placed.Cause, Fix: placed.Fix}}
+		return []Problem{{Code: code, Place: placed.Pos.String(), Cause: placed.Cause, Fix: placed.Fix}}
 	} else if err != nil {
 		return []Problem{{Code: code, Cause: err.Error()}}
 	}

@@ -15,8 +15,8 @@ import (
 	"paircheck/internal/study"
 )
 
-// salvage lists what is invalid, and stages the rest, so that one slip hides no other problem.
-// An invalid task is left out. After any other problem, the tasks are tried without the arms.
+// salvage lists what is invalid, and tries the rest, so that one mistake hides no other. An invalid task is left out. After
+// any other problem, the tasks are tried without the arms.
 func (c *checker) salvage(ctx context.Context, s study.Study, err error) {
 	c.study, c.armsFit = &s, true
 	failedSetups := map[string]bool{}
@@ -28,7 +28,7 @@ func (c *checker) salvage(ctx context.Context, s study.Study, err error) {
 		if beyondTasks {
 			s, c.armsFit = withoutArms(s), false
 		}
-		c.stage, err = runner.NewTempRun(ctx, &s, c.Progress)
+		c.temp, err = runner.NewTempRun(ctx, &s, c.Progress)
 		if err == nil {
 			return
 		}

@@ -2,8 +2,10 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"io"
 
+	"paircheck/internal/base/opt"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/sandbox"
 )
@@ -48,11 +50,48 @@ func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bo
 		}
 		last := trial{statuses, solved.String(), checked.String()}
 		trials = append(trials, last)
-		// The task is flawed by now, and waiting again would only rename the flaw.
+		// The task is already known to be flawed, so do not wait for another timeout.
 		tooSlow := solve && !last.passed() && (!last.Solution.Known() || !last.Checker.Known())
 		if tooSlow || last.passed() != trials[0].passed() {
 			break
 		}
 	}
 	return trials, nil
+}
+
+// Flaw is why a task is not sound.
+type Flaw string
+
+const (
+	PassesUntouched    Flaw = "passes_untouched"
+	CannotJudge        Flaw = "cannot_judge"
+	SolutionFailed     Flaw = "solution_failed"
+	FailsAfterSolution Flaw = "fails_after_solution"
+	Flaky              Flaw = "flaky"
+)
+
+// Soundness is what the trials of one task showed.
+type Soundness struct {
+	// Flaw is empty if none showed.
+	Flaw Flaw
+	// Cause says in a sentence what happened, and Fix what to do about it.
+	Cause, Fix string
+	// Output is the end of what the solution or the checker printed, in the trial that showed the flaw. It is raw text.
+	Output string
+	// Solvable says that the checker passed after the solution, every time. It is false for a task that has none.
+	Solvable bool
+	// Slow says that the checker ran out of time on the untouched workspace, which counts as failing there.
+	Slow bool
+	// UntouchedOutput is the end of what the checker printed on the untouched workspace.
+	UntouchedOutput string
+}
+
+// Sound reports whether all was proved: the checker always fails before the solution, and always passes after it.
+func (r Soundness) Sound() bool { return r.Flaw == "" && r.Solvable }
+
+func ending(status opt.Value[int]) string {
+	if code, known := status.Get(); known {
+		return fmt.Sprintf("exits %d", code)
+	}
+	return "runs out of time"
 }

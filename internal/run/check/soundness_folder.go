@@ -58,10 +58,10 @@ func ProveFolder(ctx context.Context, folder string, options TaskOptions) (Sound
 	if len(lone.Tasks) != 1 || lone.Tasks[0].Dir != paths.Real(folder) {
 		return Soundness{}, fmt.Errorf("%s is not a task: it has neither prompt.md nor check", folder)
 	}
-	stage, err := runner.NewTempRun(ctx, lone, options.Notice)
+	temp, err := runner.NewTempRun(ctx, lone, options.Notice)
 	if err != nil {
 		return Soundness{}, err
 	}
-	defer stage.Close()
-	return Prove(ctx, stage.Host, stage.Spec(0, 0), cmp.Or(options.Rounds, DefaultRounds))
+	defer temp.Close()
+	return Prove(ctx, temp.Host, temp.Spec(0, 0), cmp.Or(options.Rounds, DefaultRounds))
 }

@@ -58,7 +58,7 @@ func (c *checker) proveTasks(ctx context.Context) {
 // distinctStarts returns the control, and each arm that starts from other files than those before it.
 func (c *checker) distinctStarts() []int {
 	var distinct []int
-	frozen := c.stage.Manifest.Arms
+	frozen := c.temp.Manifest.Arms
 	for i, arm := range c.study.Arms {
 		if !slices.ContainsFunc(distinct, func(seen int) bool {
 			return frozen[seen].Files == frozen[i].Files && slices.Equal(c.study.Arms[seen].Remove, arm.Remove)
@@ -79,7 +79,7 @@ func (c *checker) prove(ctx context.Context, index int, arms []int) proof {
 			found.Arm, rounds = c.study.Arms[arm].Name, 1
 			prefix = fmt.Sprintf("with the files of arm %q, ", found.Arm)
 		}
-		switch result, err := Prove(ctx, c.stage.Host, c.stage.Spec(index, arm), rounds); {
+		switch result, err := Prove(ctx, c.temp.Host, c.temp.Spec(index, arm), rounds); {
 		case err != nil:
 			found.Code, found.Cause, proved.status = codeNotRun, prefix+"the task cannot be tried: "+err.Error(), NotTried
 		case result.Flaw != "":

@@ -15,7 +15,6 @@ import (
 
 func (s Status) words() string { return strings.ReplaceAll(string(s), "_", " ") }
 
-// WriteJSON writes the report for scripts. Since JSON is read in terminals too, no text in it can steer one.
 func (r Report) WriteJSON(out io.Writer) error {
 	harmless := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
 		return encoder.WriteToken(jsontext.String(termtext.Lines(text)))

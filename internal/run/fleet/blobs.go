@@ -70,7 +70,7 @@ func (u *upload) flush(ctx context.Context) error {
 		return u.db.pool.SendBatch(ctx, &batch).Close()
 	})
 	if refusal, answered := errors.AsType[*pgconn.PgError](err); answered && refusal.Code == foreignKeyViolation && !u.isInput {
-		return errGivenUp // and the run has since been finished without it
+		return errGivenUp // the run has finished, and left the database
 	}
 	return err
 }

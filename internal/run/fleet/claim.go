@@ -38,7 +38,7 @@ type Claim struct {
 	broken error
 }
 
-// take reports whether the attempt is this claim's. The token tells a repeated try from another claim.
+// take claims the attempt, and reports whether this claim holds it. The token tells a retry of this call from another claim.
 func (c *Claim) take() (bool, error) {
 	taken, err := fetch[struct{ ID string }](c.ctx, c.db, `
 		UPDATE paircheck.attempts SET state = 'claimed', claim = $3

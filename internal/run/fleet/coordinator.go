@@ -15,7 +15,7 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// coordinator is one session's hold on a run in the database. Its methods may be called from any goroutine.
+// coordinator is one session's control of a run in the database. Its methods may be called from any goroutine.
 type coordinator struct {
 	db    *Database
 	run   label.Label
@@ -106,7 +106,7 @@ func (c *coordinator) close(ctx context.Context, finished bool) error {
 	if !finished {
 		ctx, cancel := cleanupContext(ctx)
 		defer cancel()
-		_ = c.db.exec(ctx, `UPDATE paircheck.runs SET attended_until = '-infinity' WHERE id = $1`, c.run) // or it lapses
+		_ = c.db.exec(ctx, `UPDATE paircheck.runs SET attended_until = '-infinity' WHERE id = $1`, c.run) // if this fails, the lease expires
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)

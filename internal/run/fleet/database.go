@@ -45,7 +45,7 @@ type Database struct {
 	pool *pgxpool.Pool
 	// Notice, if set, is told when the database keeps this process waiting. It is called from any goroutine.
 	Notice func(string)
-	// complained says that Notice has been told, and that somebody still waits.
+	// complained says that Notice has been told of a wait that is not over yet.
 	complained atomic.Bool
 }
 
@@ -87,7 +87,6 @@ func Connect(ctx context.Context, dsn string) (*Database, error) {
 	return d, nil
 }
 
-// Close ends the connections.
 func (d *Database) Close() { d.pool.Close() }
 
 // password returns the connection's password, to be scrubbed from evidence.
@@ -209,7 +208,7 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
-// cleanupContext bounds a last word to a database that may be gone.
+// cleanupContext bounds a final write to a database that may be gone.
 func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 }

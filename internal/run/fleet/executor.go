@@ -64,7 +64,7 @@ func (e *Executor) Connect(ctx context.Context, earlier label.Label, awaited boo
 	return e.run, nil
 }
 
-// Begin puts the run before the workers.
+// Begin publishes the run to the workers.
 func (e *Executor) Begin(ctx context.Context, work runner.Work) (adopted []runner.Launch, err error) {
 	e.work, e.placement, e.told = work, newPlacement(), map[label.Label]string{}
 	e.coordinator, err = e.publish(ctx)
@@ -85,7 +85,6 @@ func (e *Executor) Begin(ctx context.Context, work runner.Work) (adopted []runne
 	return adopted, nil
 }
 
-// Changed implements runner.Executor.
 func (e *Executor) Changed() <-chan struct{} { return e.coordinator.changed }
 
 // Slots takes in the workers' latest status.
@@ -168,7 +167,7 @@ func (e *Executor) launch(cell *history.Cell, handOver func(context.Context) err
 			err = e.coordinator.follow(ctx, current.ID, current.Events(), e.work.Ledger)
 		}
 		if err != nil && ctx.Err() != nil {
-			err = e.recall(ctx, current)
+			err = e.cancelAttempt(ctx, current)
 		}
 		if errors.Is(err, ErrRunGone) {
 			err = runner.Unfinished{Stop: runner.Stop{Cause: event.StopError, Err: errRunLost}}
@@ -184,8 +183,8 @@ func (e *Executor) launch(cell *history.Cell, handOver func(context.Context) err
 	}}
 }
 
-// recall has a worker end an attempt. What cannot be brought in soon is left for the next session.
-func (e *Executor) recall(ctx context.Context, current *history.Attempt) error {
+// cancelAttempt has a worker end an attempt. Evidence that does not arrive soon is left for the next session.
+func (e *Executor) cancelAttempt(ctx context.Context, current *history.Attempt) error {
 	if errors.Is(context.Cause(ctx), ErrTerminated) {
 		return errLeftRunning
 	}
@@ -204,10 +203,8 @@ func (e *Executor) recall(ctx context.Context, current *history.Attempt) error {
 	return nil
 }
 
-// Release implements runner.Executor.
 func (e *Executor) Release(cell *history.Cell) { delete(e.running, cell) }
 
-// Withdraw implements runner.Executor.
 func (e *Executor) Withdraw() { e.coordinator.withdraw() }
 
 // Close lets the workers go, and takes a sealed run out of the database.

@@ -33,8 +33,8 @@ type membership struct {
 	fault error
 }
 
-// standing is what a worker learns when it renews its lease.
-type standing struct {
+// renewal is what a worker learns when it renews its lease.
+type renewal struct {
 	GivenUp bool
 	// Busy says that it has attempts queued or running.
 	Busy bool
@@ -60,7 +60,7 @@ func (m *membership) serve(ctx, idle context.Context) (err error) {
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[Job]) error { return m.work(ctx, writing, job.Args) }))
 	client, err := river.NewClient(riverpgxv5.New(m.Database.pool), &river.Config{
 		Schema: schema, Logger: slog.New(slog.DiscardHandler), Workers: workers, Queues: map[string]river.QueueConfig{string(m.id): {MaxWorkers: m.Slots}},
-		// The lease does the work of River's timeouts and rescues, and so of its leader.
+		// The lease replaces River's timeouts and rescues, so River needs no leader.
 		JobTimeout: -1, LeaderElectionDisabled: true, PollOnly: true, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: pollInterval,
 	})
 	if err == nil {
@@ -77,7 +77,7 @@ func (m *membership) serve(ctx, idle context.Context) (err error) {
 	if fault := m.faulted(); fault != nil {
 		reason, err = "it failed: "+fault.Error(), fault
 	}
-	_ = m.Database.exec(last, `UPDATE paircheck.workers SET gone = $2 WHERE id = $1 AND gone = ''`, m.id, storable(reason)) // or its lease runs out
+	_ = m.Database.exec(last, `UPDATE paircheck.workers SET gone = $2 WHERE id = $1 AND gone = ''`, m.id, storable(reason)) // if this fails, the lease expires
 	if client != nil {
 		_ = client.StopAndCancel(last) // River's record of a job decides nothing
 	}
@@ -88,7 +88,7 @@ func (m *membership) serve(ctx, idle context.Context) (err error) {
 }
 
 func (m *membership) keepLease(ctx, idle context.Context) error {
-	// With one more try it is still within the lease, so no attempt runs beside its replacement.
+	// Interrupt while the lease still holds, so that no attempt runs at the same time as its replacement.
 	patience := m.lease * 3 / 4
 	alone := false
 	for renewed, cutOff := time.Now(), false; sleep(ctx, min(m.lease/10, time.Second)); {
@@ -122,7 +122,7 @@ func (m *membership) keepLease(ctx, idle context.Context) error {
 		if cutOff {
 			m.Notice("The database answers again.")
 		}
-		// After an outage the coordinator needs a moment too.
+		// After a database outage, give the coordinator time to come back too.
 		idleAlone := !rows[0].Busy && !rows[0].Attended && asked.Sub(renewed) < m.lease/2
 		if idleAlone && !alone {
 			m.Notice("The study's coordinator has stopped. Waiting for it to resume, or for another study.")
@@ -133,10 +133,10 @@ func (m *membership) keepLease(ctx, idle context.Context) error {
 	return nil
 }
 
-func (m *membership) renew(ctx context.Context, leaving bool) ([]standing, error) {
+func (m *membership) renew(ctx context.Context, leaving bool) ([]renewal, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.lease/8)
 	defer cancel()
-	return query[standing](ctx, m.Database, `
+	return query[renewal](ctx, m.Database, `
 		UPDATE paircheck.workers w SET renewed = now(), slots = CASE WHEN $2 THEN 0 ELSE slots END WHERE id = $1
 		RETURNING gone <> '',
 			EXISTS (SELECT FROM paircheck.attempts WHERE worker = $1 AND state <> 'ended'),

@@ -30,7 +30,8 @@ func (p *placement) slots() (total int) {
 	return total
 }
 
-// freest returns the worker with the most free slots, which may be none or fewer. It is empty if there is no worker.
+// freest returns the worker with the most free slots, even if that number is not positive. It is empty if there is no
+// worker.
 func (p *placement) freest() (worker label.Label, free int) {
 	load := map[label.Label]int{}
 	for _, id := range p.running {

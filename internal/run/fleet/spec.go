@@ -46,5 +46,4 @@ type Job struct {
 	Retries int `json:"retries"`
 }
 
-// Kind names the job to River.
 func (Job) Kind() string { return "paircheck_attempt" }

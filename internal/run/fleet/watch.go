@@ -85,7 +85,7 @@ func (c *coordinator) poll(ctx context.Context, steady bool) (workerStatus, erro
 	} else if len(found) == 0 {
 		return workerStatus{}, ErrRunGone
 	}
-	// Workers add to the totals before the ledger hears of it, so the greater figure never counts anything twice.
+	// Workers add to the totals before the ledger does, so taking the greater figure counts nothing twice.
 	if _, err := c.db.pool.Exec(ctx, `
 		UPDATE paircheck.runs SET attended_until = now() + $2::interval, usd = greatest(usd, $3), tokens = greatest(tokens, $4)
 		WHERE id = $1 AND (attended_until < now() + $2::interval * 0.8 OR usd < $3 OR tokens < $4)`, run, lease, int64(spent.USD), spent.Tokens); err != nil {

@@ -59,7 +59,7 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 			continue
 		}
 		waiting = false
-		err = w.answer(ctx, idle, invitations[0], refused)
+		err = w.serveRun(ctx, idle, invitations[0], refused)
 		if _, isRefusal := errors.AsType[RefusalError](err); isRefusal && !w.Once {
 			w.Notice(err.Error())
 			refused = append(refused, invitations[0].Run)
@@ -70,8 +70,8 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 	return nil
 }
 
-// answer serves one run. idle ends when the worker is to take no more work.
-func (w *Worker) answer(ctx, idle context.Context, invited invitation, refused []label.Label) error {
+// serveRun serves one run. idle ends when the worker is to take no more work.
+func (w *Worker) serveRun(ctx, idle context.Context, invited invitation, refused []label.Label) error {
 	scratch := paths.NewScratch()
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return err

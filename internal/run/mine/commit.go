@@ -122,7 +122,7 @@ func (m *miner) fill(ctx context.Context, c *commit, logged gitrepo.Commit) (Rea
 		return "", err
 	}
 	changed := slices.Concat(parts.tests, parts.code)
-	c.commands = Guess(before, changed, m.Test)
+	c.commands = guess(before, changed, m.Test)
 	if setup, given := m.Setup.Get(); given {
 		c.commands = Commands{Test: c.commands.Test, Setup: setup, SetupInputs: m.SetupInputs}
 	}
@@ -187,8 +187,8 @@ func (m *miner) flag(ctx context.Context, c *commit, parts split) error {
 	for _, file := range slices.Concat(parts.code, parts.tests) {
 		folders = append(folders, path.Dir(file))
 	}
-	names := UngivenNames(c.prompt, code, tests, parts.newCode)
+	names := ungivenNames(c.prompt, code, tests, parts.newCode)
 	known, err := m.repository.Words(ctx, c.parent, names, folders)
-	c.ThinPrompt, c.UngivenNames = Thin(c.prompt), slices.DeleteFunc(names, func(name string) bool { return slices.Contains(known, name) })
+	c.ThinPrompt, c.UngivenNames = isThin(c.prompt), slices.DeleteFunc(names, func(name string) bool { return slices.Contains(known, name) })
 	return err
 }

@@ -1,6 +1,7 @@
 package mine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,9 +42,9 @@ var ecosystems = []ecosystem{
 	{"**/*.go", guessGo}, {"**/*.rs", guessRust}, {"**/*.{java,kt}", guessJava}, {"**/*." + script, guessNode}, {"**/*.py", guessPython},
 }
 
-// Guess returns a project's commands. Where it has several languages, that of the changed files decides.
+// guess returns a project's commands. Where it has several languages, that of the changed files decides.
 // A test command that the user gave is kept. Test is empty if there is none and the project does not make it plain.
-func Guess(p Project, changed []string, test string) Commands {
+func guess(p Project, changed []string, test string) Commands {
 	var guesses []Commands
 	var best Commands
 	most := 0
@@ -105,4 +106,32 @@ func guessNode(p Project, _ string) (Commands, bool) {
 	commands.SetupInputs = []string{"**/package.json", "{package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml,pnpm-workspace.yaml,.npmrc,.yarnrc}"}
 	commands.Programs = "node_modules/.bin"
 	return commands, true
+}
+
+// GoImportLine matches, for git grep, the lines that may import a package.
+const GoImportLine = "^(import |\t)([A-Za-z0-9_.]+ )?\"[a-z][A-Za-z0-9_./~-]*\"$"
+
+var goModule = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
+
+// Every check has a new HOME, so setup compiles what the project imports. `go list -e` passes over what a commit lacks.
+func guessGo(p Project, _ string) (Commands, bool) {
+	module, packages := p.Read("go.mod"), []string{"testing"}
+	own := goModule.FindStringSubmatch(module)
+	for _, line := range p.GoImports {
+		name := strings.TrimSuffix(line[strings.IndexByte(line, '"')+1:], `"`)
+		// To the go command, these are not packages but sets of them.
+		isSet := strings.Contains(name, "...") || slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, name)
+		if !isSet && (own == nil || name != own[1] && !strings.HasPrefix(name, own[1]+"/")) {
+			packages = append(packages, name)
+		}
+	}
+	slices.Sort(packages)
+	commands := Commands{
+		Test: "go test -vet=off {dirs}", SetupInputs: []string{"**/go.{mod,sum,work,work.sum}", "vendor"},
+		Setup: "GOPROXY=off go list -e -export " + strings.Join(slices.Compact(packages), " ") + " >/dev/null",
+	}
+	if !p.has("vendor/modules.txt") && strings.Contains(module, "require") {
+		commands.Setup = "go mod download && " + commands.Setup
+	}
+	return commands, p.has("go.mod")
 }

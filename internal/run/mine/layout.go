@@ -14,7 +14,7 @@ type Role int
 // The roles. Tests and Runner files go to hidden/, and Code and Prose to the solution.
 const (
 	Code Role = iota
-	// Prose does not make a commit one that changes code.
+	// Prose files alone do not make a commit a code change.
 	Prose
 	// Instructions are for agents. An arm may replace or remove them, so no solution may depend on them.
 	Instructions

@@ -49,7 +49,7 @@ func TestPrompt(t *testing.T) {
 
 func TestThin(t *testing.T) {
 	for prompt, want := range map[string]bool{"Fix bug": true, "- - - - - - - - wip": true, "Make double return twice its argument for negative numbers": false, "修正解析器在输入为空时崩溃的问题并返回错误": false} {
-		if Thin(prompt) != want {
+		if isThin(prompt) != want {
 			t.Errorf("Thin(%q) is not %v", prompt, want)
 		}
 	}
@@ -58,7 +58,7 @@ func TestThin(t *testing.T) {
 func TestUngivenNames(t *testing.T) {
 	solution := "+++ b/x\n+func (s *S) Total() int {\n+\tLimit int\n+def given(x):\n+export async function load(a) {\n+pub fn parse() {\n+  public int size() {\n+def unused():\n+    local = 1\n-def gone():\n"
 	tests := "+Total Limit given load parse size local gone slug\n unused\n"
-	got := UngivenNames("Add `Given`.", []byte(solution), []byte(tests), []string{"p/slug.py"})
+	got := ungivenNames("Add `Given`.", []byte(solution), []byte(tests), []string{"p/slug.py"})
 	if want := []string{"Limit", "Total", "load", "parse", "size", "slug"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -83,7 +83,7 @@ func TestGuess(t *testing.T) {
 		{files{"pom.xml": ""}, "A.java", "", "-o test", "mvn"},
 		{files{"a.rb": ""}, "a.rb", "", "", ""},
 	} {
-		got := Guess(Project{Files: slices.Sorted(maps.Keys(c.files)), Read: func(file string) string { return c.files[file] }}, []string{c.changed}, c.given)
+		got := guess(Project{Files: slices.Sorted(maps.Keys(c.files)), Read: func(file string) string { return c.files[file] }}, []string{c.changed}, c.given)
 		if !strings.Contains(got.Test, c.test) || !strings.Contains(got.Setup, c.setup) || (got.Test == "") != (c.test == "") || (got.Setup == "") != (c.setup == "") {
 			t.Errorf("%v: got %+v, want %q and %q", c.files, got, c.test, c.setup)
 		}

@@ -66,27 +66,27 @@ func Mine(ctx context.Context, options Options, observer Observer) (Result, erro
 
 // read returns the history, unless it is plain already that mining cannot work.
 func (m *miner) read(ctx context.Context) (_ []gitrepo.Commit, err error) {
-	place := problem.Pos{File: m.Repo}
+	pos := problem.Pos{File: m.Repo}
 	if !gitrepo.Installed(ctx) {
 		return nil, problem.New("mining needs git, which does not run here", "install git")
 	}
 	if !paths.IsFolder(m.Repo) {
-		return nil, problem.At(place, "there is no such folder", "give a git repository on this machine; clone a remote one first")
+		return nil, problem.At(pos, "there is no such folder", "give a git repository on this machine; clone a remote one first")
 	}
 	m.repository, err = gitrepo.Find(ctx, m.Repo)
 	if err != nil {
-		return nil, problem.At(place, "this cannot be read as a git repository: "+err.Error(), "give the folder of a clone that you own, or do as git says")
+		return nil, problem.At(pos, "this cannot be read as a git repository: "+err.Error(), "give the folder of a clone that you own, or do as git says")
 	}
 	commits, err := m.repository.Log(ctx, m.Revisions)
 	if err != nil || len(commits) == 0 {
-		return nil, problem.At(place, fmt.Sprintf("there is no commit in %q", m.Revisions), "give --rev a branch or a range that `git log` shows commits for")
+		return nil, problem.At(pos, fmt.Sprintf("there is no commit in %q", m.Revisions), "give --rev a branch or a range that `git log` shows commits for")
 	}
 	for _, commit := range commits {
 		m.people = append(m.people, commit.People...)
 	}
 	m.goImports, err = m.repository.Lines(ctx, commits[0].Hash, GoImportLine, "*.go")
 	if err != nil {
-		return nil, problem.At(place, "the newest commit cannot be read: "+err.Error(), "run `git fsck`, or fetch what a partial clone lacks")
+		return nil, problem.At(pos, "the newest commit cannot be read: "+err.Error(), "run `git fsck`, or fetch what a partial clone lacks")
 	}
 	slices.Sort(m.people)
 	m.people = slices.Compact(m.people)
@@ -94,25 +94,25 @@ func (m *miner) read(ctx context.Context) (_ []gitrepo.Commit, err error) {
 	slices.SortStableFunc(m.people, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 
 	newest, err := m.project(ctx, commits[0].Hash)
-	if err == nil && Guess(newest, newest.Files, m.Test).Test == "" {
-		return nil, problem.At(place, "the repository does not make plain how its tests are run", "give the command, as in --test 'make test'")
+	if err == nil && guess(newest, newest.Files, m.Test).Test == "" {
+		return nil, problem.At(pos, "the repository does not make plain how its tests are run", "give the command, as in --test 'make test'")
 	}
 	return commits, err
 }
 
 // claim makes the folder this process's own, and clears what a killed one left.
 func (m *miner) claim() (*flock.Flock, error) {
-	place := problem.Pos{File: m.Out}
+	pos := problem.Pos{File: m.Out}
 	m.Out = paths.Real(m.Out)
 	if m.Out == m.repository.Folder || paths.Within(m.Out, filepath.Join(m.repository.Folder, ".git")) {
-		return nil, problem.At(place, "the tasks would be mixed with the repository's own files", "give -o a new folder")
+		return nil, problem.At(pos, "the tasks would be mixed with the repository's own files", "give -o a new folder")
 	}
 	if err := os.MkdirAll(filepath.Join(m.Out, stateFolder), 0o755); err != nil {
-		return nil, problem.At(place, "the tasks cannot be written there: "+err.Error(), "give -o a folder that you can write to")
+		return nil, problem.At(pos, "the tasks cannot be written there: "+err.Error(), "give -o a folder that you can write to")
 	}
 	lock := flock.New(filepath.Join(m.Out, stateFolder, "lock"))
 	if held, err := lock.TryLock(); err != nil || !held {
-		return nil, cmp.Or(err, problem.At(place, "another paircheck is mining into this folder", "wait for it, or give -o another folder"))
+		return nil, cmp.Or(err, problem.At(pos, "another paircheck is mining into this folder", "wait for it, or give -o another folder"))
 	}
 	entries, err := os.ReadDir(m.Out)
 	for _, entry := range entries {
@@ -126,7 +126,7 @@ func (m *miner) claim() (*flock.Flock, error) {
 	return lock, nil
 }
 
-// work starts no trial that Max might make needless, so the tasks are the newest sound ones whatever Parallel is.
+// work starts a trial only if Max may still need it, so the tasks are the newest sound ones whatever Parallel is.
 func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Observer) ([]Outcome, error) {
 	type ending struct {
 		index   int
@@ -154,7 +154,7 @@ func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Obs
 			}
 			if c.Dropped != "" {
 				settle(index, c.Outcome)
-			} else if outcome, settled := m.recall(c); settled {
+			} else if outcome, settled := m.earlierOutcome(c); settled {
 				settle(index, outcome)
 			} else {
 				progress.Running++

@@ -21,9 +21,9 @@ var (
 	}
 )
 
-// UngivenNames returns the names that a solution declares and its tests use, but the prompt does not give.
-// Those that the repository had already are for the caller to take out.
-func UngivenNames(prompt string, solution, tests []byte, newFiles []string) []string {
+// ungivenNames returns the names that a solution declares and its tests use, but the prompt does not give. The caller
+// removes those that the repository already had.
+func ungivenNames(prompt string, solution, tests []byte, newFiles []string) []string {
 	var declared []string
 	for _, line := range addedLines(solution) {
 		for _, declaration := range declarations {

@@ -2,10 +2,9 @@ package mine
 
 import "paircheck/internal/run/check"
 
-// Reason is why a commit gave no task. Each [soundness.Flaw] is one too.
+// Reason is why a commit gave no task. Each [check.Flaw] is one too.
 type Reason string
 
-// The reasons.
 const (
 	NoParent    Reason = "no_parent"
 	Merge       Reason = "merge"

@@ -63,8 +63,8 @@ const fairWords = 8
 
 var promptWord = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\pL\d][\pL\d_'.-]*`)
 
-// Thin reports whether a prompt is too short to say what is wanted.
-func Thin(prompt string) bool { return len(promptWord.FindAllString(prompt, fairWords)) < fairWords }
+// isThin reports whether a prompt is too short to say what is wanted.
+func isThin(prompt string) bool { return len(promptWord.FindAllString(prompt, fairWords)) < fairWords }
 
 var slugWord = regexp.MustCompile(`[a-z0-9]+`)
 

@@ -14,7 +14,6 @@ import (
 	"paircheck/internal/base/termtext"
 )
 
-// Kept returns the outcomes that are tasks.
 func (r Result) Kept() []Outcome {
 	return slices.DeleteFunc(slices.Clone(r.Outcomes), func(o Outcome) bool { return o.Dropped != "" })
 }
@@ -29,7 +28,6 @@ func (r Result) dropped() map[Reason]int {
 	return counts
 }
 
-// WriteJSON writes the result for programs.
 func (r Result) WriteJSON(w io.Writer) error {
 	return doc.WriteJSON(w, struct {
 		Schema   string         `json:"schema"`
@@ -40,7 +38,6 @@ func (r Result) WriteJSON(w io.Writer) error {
 	}{"paircheck.mined.v1", r.Commits, len(r.Kept()), r.dropped(), r.Outcomes})
 }
 
-// Text returns the result for people.
 func (r Result) Text() string {
 	var text strings.Builder
 	kept, counts := r.Kept(), r.dropped()

@@ -38,8 +38,8 @@ func (m *miner) trial(c commit) digest.Hash {
 	return digest.Of(fmt.Appendf(Check(c.commands, c.deleted), "%q %q %q %d %d", c.commands.Setup, c.commands.SetupInputs, c.layout.Restore(), m.Timeout, m.Rounds))
 }
 
-// recall returns what an earlier run settled. A task that is there is the user's, and is never written again.
-func (m *miner) recall(c commit) (_ Outcome, settled bool) {
+// earlierOutcome returns what an earlier run settled. An existing task belongs to the user, and is never written again.
+func (m *miner) earlierOutcome(c commit) (_ Outcome, settled bool) {
 	var earlier record
 	text, err := os.ReadFile(m.recordFile(c))
 	recorded := err == nil && json.Unmarshal(text, &earlier) == nil && earlier.Version == recordVersion
@@ -57,7 +57,7 @@ func (m *miner) recall(c commit) (_ Outcome, settled bool) {
 		c.Dropped = Removed
 		return c.Outcome, true
 	}
-	// These two say more of the machine than of the commit.
+	// These two are more likely the machine's fault than the commit's, so try again.
 	return earlier.Outcome, earlier.Outcome.Dropped != cannotJudge && earlier.Outcome.Dropped != CannotTry
 }
 

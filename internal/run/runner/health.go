@@ -8,11 +8,11 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// health follows one arm's luck with its provider, to tell an outage from a cell that keeps failing.
+// health tracks one arm's lost attempts, to tell an outage from a cell that keeps failing.
 type health struct {
-	// lastAnswer is when an attempt that the provider answered last ended, as finely as the ledger keeps time.
+	// lastAnswer is when the latest attempt with a reply ended, to the ledger's precision.
 	lastAnswer time.Time
-	// losses holds the attempts lost since then, and unexcused the part that the ledger has yet to excuse.
+	// losses holds the attempts lost since then. unexcused holds those that no outage event names yet.
 	losses, unexcused []*history.Attempt
 	// canary is the arm's, if it has one.
 	canary *history.Cell
@@ -48,14 +48,14 @@ func (h *health) observe(attempt *history.Attempt, lost bool, now time.Time) {
 type diagnosis int
 
 const (
-	// chance is losses that are few, or that befell cells which ran beside answered ones.
+	// chance is a few losses, or losses while other cells were answered.
 	chance diagnosis = iota
-	// unclear is one task's cells failing. Trying the next task will tell an outage from a task that the provider chokes on.
+	// unclear is losses in one task only. The next task will show whether the provider is down, or fails on this task.
 	unclear
 	outage
 )
 
-// diagnose takes the last task in the run's order, which has no next one to try, and when the session began.
+// diagnose classifies the arm's losses. lastTask is the last in the run's order, so no other task can be tried after it.
 func (h *health) diagnose(lastTask string, began time.Time) diagnosis {
 	cells, tasks := map[*history.Cell]bool{}, map[string]bool{}
 	triedBefore := false
@@ -69,9 +69,9 @@ func (h *health) diagnose(lastTask string, began time.Time) diagnosis {
 		}
 	}
 	switch many := len(cells) > 1 && len(h.losses) >= outageLosses; {
-	case many && (len(tasks) > 1 || h.canary != nil): // a canary will soon tell if it is not
+	case many && (len(tasks) > 1 || h.canary != nil): // if this is wrong, the canary will soon show it
 		return outage
-	case many && tasks[lastTask] && !triedBefore: // it has the benefit of the doubt once, so that a run can always end
+	case many && tasks[lastTask] && !triedBefore: // only in the task's first session, or the run could never end
 		return outage
 	case len(tasks) == 1 && !tasks[lastTask] && len(h.losses) > 1:
 		return unclear
@@ -95,7 +95,7 @@ func (t *throttle) observe(attempt *history.Attempt, now time.Time) {
 		return e.Reply != nil && (e.Reply.Retries > 0 || e.Reply.Outcome == event.Unavailable)
 	})
 	switch {
-	case attempt.Reserved.Before(t.lowered): // it says nothing about the lower limit
+	case attempt.Reserved.Before(t.lowered): // it began before the limit was lowered
 	case pushedBack:
 		t.limit, t.lowered = max(t.limit/2, 1), now
 	default:

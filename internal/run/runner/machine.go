@@ -37,7 +37,6 @@ func RehearseOn(host *attempt.Host) (*Machine, error) {
 	return &Machine{Host: host, scripted: scripted, scriptedURL: url, stop: stop}, nil
 }
 
-// Close stops the scripted provider, if there is one.
 func (m *Machine) Close() { m.stop() }
 
 // Check fails if the agents have changed or the disk is nearly full.

@@ -16,7 +16,6 @@ type Observer interface {
 	Notice(text string)
 }
 
-// Status is where a run stands.
 type Status struct {
 	Cells, Done, Running int
 	Spent                usage.Spend
@@ -36,7 +35,6 @@ type Result struct {
 	Spend  usage.Spend
 }
 
-// Summary gives the reasons and the detail.
 func (r Result) Summary() string {
 	codes := make([]string, len(r.Reasons))
 	for i, reason := range r.Reasons {

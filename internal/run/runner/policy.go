@@ -20,13 +20,10 @@ type Policy interface {
 // DefaultPolicy runs every cell in the seed's order. Other policies embed it.
 type DefaultPolicy struct{}
 
-// Order implements Policy.
 func (DefaultPolicy) Order() freeze.FixedOrder { return freeze.FixedOrder{} }
 
-// Hold implements Policy.
 func (DefaultPolicy) Hold(*history.Run) error { return nil }
 
-// Next implements Policy.
 func (DefaultPolicy) Next(queue *Queue) *history.Cell { return queue.Take() }
 
 // Queue is the cells that are waiting for an attempt.

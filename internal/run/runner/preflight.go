@@ -52,7 +52,7 @@ func (p *Prepared) preflightArms(ctx context.Context) (refusals []error, _ error
 	}
 	return refusals, p.study.CheckPrices(p.Manifest.Prices.Table(), func(arm int, model string) label.Label {
 		if refusals[arm] != nil {
-			return "" // its aliases mean nothing yet
+			return "" // a refused arm's aliases are not resolved
 		}
 		return cmp.Or(resolved[arm][label.Of(model)], label.Of(model))
 	})
@@ -96,7 +96,7 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 				continue
 			}
 		}
-		// Only a wrapper, which reaches outside its snapshot, can come to this.
+		// This can happen only with a wrapper, which runs a program outside its snapshot.
 		if p.earlier != nil && found != arm.Program.Version {
 			refusals[i] = problem.At(p.study.Arms[i].Pos("agent"), fmt.Sprintf("the agent of arm %q was version %s and is now %s", arm.Name, arm.Program.Version, found),
 				"put that version back to resume the run, or start a new one with another --out")

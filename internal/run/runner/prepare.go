@@ -178,7 +178,6 @@ func (p *Prepared) private() sandbox.Private {
 // Scrub takes the study's keys and private addresses, and known kinds of secret, out of text that is to be printed.
 func (p *Prepared) Scrub(text string) string { return redact.New(p.host.Secrets...).String(text) }
 
-// Close releases what Prepare holds open.
 func (p *Prepared) Close() {
 	if p.frozen != nil {
 		p.frozen.Close()

@@ -10,12 +10,12 @@ import (
 	"paircheck/internal/run/attempt"
 )
 
-// leastRoom is more than nothing because a program that could not write a file often removes what it had written.
+// leastRoom is above zero because a program whose write fails often deletes the partial file, which frees some space.
 const leastRoom = 16 << 20
 
 const makeRoom = "make room on the disk, or set TMPDIR or --out to another place"
 
-// checkRoom fails if a folder's disk is nearly full. One that does not say is trusted.
+// checkRoom fails if a folder's disk is nearly full. A disk that reports no size passes.
 func checkRoom(folder string) error {
 	var disk unix.Statfs_t
 	known := unix.Statfs(folder, &disk) == nil && disk.Blocks > 0

@@ -1,14 +1,16 @@
 package runner
 
 import (
+	"fmt"
 	"slices"
 
 	"paircheck/internal/analysis/validity"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/usage"
 )
 
-// schedule picks the next cell to attempt. It reads the run, so the run must be still during each call.
+// schedule picks the next cell to attempt. It reads the run, so the run must not change during a call.
 type schedule struct {
 	run *history.Run
 	// unproven holds the canaries that have yet to pass. No block starts until none is left.
@@ -25,7 +27,7 @@ type schedule struct {
 	again []*history.Cell
 	// running maps each cell to how many attempts it had before the one that is running.
 	running map[*history.Cell]int
-	// done holds no canary.
+	// done holds the finished cells, but no canary.
 	done map[*history.Cell]bool
 }
 
@@ -65,7 +67,7 @@ func (s *schedule) isFinal(cell *history.Cell) bool {
 	return !cell.IsCanary() && cell.Block*len(s.run.Manifest.Arms) < s.looked
 }
 
-// advance looks once every cell so far is done. It comes after any excusing, which can reopen a cell.
+// advance takes the next look once every cell so far is done. Call it after excusing losses, which can reopen a cell.
 func (s *schedule) advance() {
 	if len(s.done) == s.nextLook.Cells && !s.finished() {
 		s.look()
@@ -173,4 +175,29 @@ func (s *schedule) reopen(cell *history.Cell) {
 		delete(s.done, cell)
 		s.again = append(s.again, cell)
 	}
+}
+
+const raiseBudget = "raise the total in `limits`, or lower the cap on an attempt"
+
+// capsOf returns the most that one attempt at each cell may spend.
+func capsOf(cells ...*history.Cell) (caps usage.Spend) {
+	for _, cell := range cells {
+		// An attempt without a cap sets aside the smallest amount. So it starts while anything is left of the total.
+		limits := cell.Spec.Limits
+		caps = caps.Add(usage.Spend{USD: limits.USD.Or(1), Tokens: limits.Tokens.Or(0)})
+	}
+	return caps
+}
+
+// shortfall says why a budget cannot take on more, or is empty if it can.
+func shortfall(budget event.Budget, committed, more usage.Spend) string {
+	if total, capped := budget.USD.Get(); capped && committed.USD+more.USD > total {
+		return fmt.Sprintf("its attempts may spend %s (attempt_usd each), and %s is left of total_usd", more.USD, max(total-committed.USD, 0))
+	}
+	if total, capped := budget.Tokens.Get(); capped && committed.Tokens >= total {
+		return "nothing is left of total_tokens"
+	} else if capped && committed.Tokens+more.Tokens > total {
+		return fmt.Sprintf("its attempts may use %d tokens (attempt_tokens each), and %d are left of total_tokens", more.Tokens, total-committed.Tokens)
+	}
+	return ""
 }

@@ -1,11 +1,17 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/blob"
@@ -51,8 +57,76 @@ func (s *TempRun) Spec(task, arm int) attempt.Spec {
 	return attempt.Spec{Spec: m.Tasks[task].Specs[arm], Task: &m.Tasks[task], Arm: &m.Arms[arm], Git: m.Git, Prices: m.Prices.Table()}
 }
 
-// Close removes the temporary folder.
 func (s *TempRun) Close() {
 	s.prepared.Close()
 	_ = paths.Remove(s.Host.Scratch) // nothing in it is evidence
+}
+
+// ArmRehearsal is one arm's one attempt against the rehearsal provider.
+type ArmRehearsal struct {
+	// Refusal is why a run would refuse the arm's agent. If there is one, no attempt was made.
+	Refusal error
+	Result  Result
+	Attempt *history.Attempt
+}
+
+// RehearseArms preflights every arm, and rehearses it on one task, so many at a time. It can be called once.
+// Each arm's index and outcome go to done, from any goroutine. The error is what is wrong beyond one arm.
+func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done func(arm int, outcome ArmRehearsal)) error {
+	p := s.prepared
+	refusals, unpriced := p.preflightArms(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	p.Manifest = oneBlock(p.Manifest, task)
+	writer, err := p.Folder.Lock()
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	here := &local{}
+	defer here.Close(ctx)
+	if _, err := here.Begin(ctx, p.work(writer, nil)); err != nil {
+		return err
+	}
+	if err := p.beginSession(writer, nil, ""); err != nil {
+		return err
+	}
+	var run *history.Run
+	writer.View(func(begun *history.Run) { run = begun })
+	session := &session{Prepared: p, writer: writer}
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for arm, refusal := range refusals {
+		if refusal != nil {
+			done(arm, ArmRehearsal{Refusal: refusal})
+			continue
+		}
+		// Only this goroutine's events change its cell.
+		cell := run.Cells[slices.IndexFunc(run.Cells, func(c *history.Cell) bool { return c.Arm.Name == p.Manifest.Arms[arm].Name })]
+		group.Go(func() error {
+			spec := SpecOf(run, cell)
+			// Nothing of this is kept, and a fault is best explained by its text.
+			spec.Redacted = false
+			if err := cmp.Or(ctx.Err(), writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID}})); err != nil {
+				return err
+			}
+			if err := cmp.Or(here.Launch(cell, spec, 0).Run(ctx), ctx.Err()); err != nil {
+				return err
+			}
+			done(arm, ArmRehearsal{Result: session.result(cell.Attempts[0]), Attempt: cell.Attempts[0]})
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), unpriced)
+}
+
+// oneBlock returns a rehearsal of one block of a task, without canaries.
+func oneBlock(m manifest.Manifest, task int) manifest.Manifest {
+	at := slices.IndexFunc(m.Blocks, func(block manifest.Block) bool { return block.Task == task })
+	m.Rehearsal, m.Blocks, m.Arms = true, m.Blocks[at:at+1], slices.Clone(m.Arms)
+	for i := range m.Arms {
+		m.Arms[i].Canary = nil
+	}
+	return m
 }

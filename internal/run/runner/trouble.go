@@ -12,10 +12,10 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// meterRetries rides out about twelve seconds of errors. Longer trouble is the runner's, which can pause.
+// meterRetries covers about twelve seconds of errors. For longer trouble, the runner pauses.
 const meterRetries = 6
 
-// retriesFor is brief once an arm is losing attempts, since the runner is then pausing for it.
+// retriesFor allows one retry once an arm is losing attempts, since the runner is then pausing for it.
 func (s *session) retriesFor(arm string) int {
 	if len(s.health[arm].losses) > 0 {
 		return 1
@@ -63,17 +63,17 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 		s.observer.Notice(fmt.Sprintf("The provider is pushing back, so attempts now run %d at a time.", s.throttle.limit))
 	}
 
-	switch comeBack := retryAt(attempt); {
-	case has(cell.ProviderRefused) && !comeBack.IsZero():
-		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()), "it resets at "+clock(comeBack)))
+	switch retry := retryAt(attempt); {
+	case has(cell.ProviderRefused) && !retry.IsZero():
+		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()), "it resets at "+clock(retry)))
 	case has(cell.ProviderRefused):
 		s.halt(event.StopRefused, problem.New(fmt.Sprintf("the provider refused arm %q (%s)", result.Arm, result.Summary()), "check the key and its balance"))
-	case lost && comeBack.Sub(now) > s.study.Outage:
+	case lost && retry.Sub(now) > s.study.Outage:
 		s.excuse(health)
-		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()), "it says to come back at "+clock(comeBack)))
+		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()), "it says to come back at "+clock(retry)))
 	case lost:
 		s.lastLoss = result
-		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), comeBack.Sub(now)))
+		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), retry.Sub(now)))
 	case result.Canary && len(result.Reasons) > 0 && s.schedule.unproven[attempt.Cell]:
 		cause := fmt.Sprintf("the canary of arm %q failed: %s (%s)", result.Arm, result.Reasons[0].Meaning(), result.Summary())
 		s.halt(event.StopCanary, problem.New(cause, "correct the arm or its provider; no task has run yet"))
@@ -88,7 +88,7 @@ func clock(at time.Time) string {
 	return fmt.Sprintf("%s (in %s)", at.UTC().Format(time.RFC3339), max(time.Until(at), 0).Round(time.Minute))
 }
 
-// pauseAfterLoss pauses after a loss. In an outage it tries one attempt at a time, until the study's patience is over.
+// pauseAfterLoss pauses the launches. In an outage it tries one attempt at a time, until limits.outage has passed.
 func (s *session) pauseAfterLoss(health *health, hopeless bool, pause time.Duration) {
 	if s.diagnose(health) == outage {
 		s.excuse(health)
@@ -138,7 +138,7 @@ func (s *session) excuse(health *health) {
 	health.unexcused = nil
 }
 
-// excuseUnreached keeps a run open in which some arm never once reached its provider.
+// excuseUnreached treats it as an outage if some arm never reached its provider, so that the run can be resumed.
 func (s *session) excuseUnreached() {
 	for arm, health := range s.health {
 		reached := false

@@ -23,7 +23,6 @@ const stopTime = 10 * time.Second
 // Network is what a container can reach.
 type Network string
 
-// The networks.
 const (
 	NoNetwork Network = ""
 	// Internet is the engine's default: a way out, and ports of its own.
@@ -46,7 +45,6 @@ type Container struct {
 	release io.WriteCloser
 }
 
-// New names a container. It starts nothing.
 func (e Engine) New() *Container {
 	return &Container{engine: e, name: "paircheck-" + strings.ToLower(rand.Text()[:16])}
 }
@@ -85,7 +83,8 @@ func (m Mount) option() string {
 	return strings.TrimSuffix(line.String(), "\n")
 }
 
-// limits passes on our own. As root, podman would ask for higher ones, which a nested machine refuses.
+// limits passes on this process's resource limits. As root, podman would ask for higher ones, which a nested machine
+// refuses.
 func (e Engine) limits() (arguments []string) {
 	// podman first lowers its own limit on processes to the number of ids.
 	ids := uint64(1 << 20)
@@ -126,7 +125,6 @@ func (c *Container) Guard() (err error) {
 	return err
 }
 
-// Remove removes the container and its snapshot.
 func (c *Container) Remove() error {
 	if c.sweeper == nil {
 		return nil

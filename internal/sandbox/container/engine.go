@@ -47,12 +47,12 @@ func (e Engine) Probe(ctx context.Context) error {
 
 func (e Engine) isPodman() bool { return strings.Contains(filepath.Base(string(e)), "podman") }
 
-// run returns what a command printed. Its error ends with the engine's last words, which say what went wrong.
+// run returns what a command printed. Its error ends with the end of the engine's output, which says what went wrong.
 func (e Engine) run(ctx context.Context, arguments ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, string(e), arguments...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	// Asked, not killed, so that it takes back what it has begun.
+	// Interrupt rather than kill, so that the engine cleans up.
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = stopTime
 	if err := command.Run(); err != nil {

@@ -42,7 +42,6 @@ func (s Settings) BuildTimeout() time.Duration {
 // Encode returns the stored form, which the manifest's schema versions.
 func (s Settings) Encode() ([]byte, error) { return json.Marshal(s, json.Deterministic(true)) }
 
-// DecodeSettings reads the stored form.
 func DecodeSettings(data []byte) (s Settings, err error) {
 	err = json.Unmarshal(data, &s, json.RejectUnknownMembers(true))
 	return s, err

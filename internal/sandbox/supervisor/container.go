@@ -58,7 +58,7 @@ func lookUp(spec string) (unixUser, error) {
 		}
 		ids = append(ids, uint32(id))
 	}
-	// Without ids of its own to hand out, a rootless engine may set no groups.
+	// A rootless engine without subordinate ids may not set groups.
 	credential := syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:], NoSetGroups: ids[0] == 0}
 	return unixUser{credential, found.Username, found.HomeDir}, nil
 }
@@ -101,7 +101,7 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 	if !a.InImage {
 		lent = append(lent, Workspace)
 	}
-	// The host's folders go back to their owner, who could else neither read nor remove what was written there.
+	// Give the host's folders back to their owner, who could otherwise neither read nor remove what was written there.
 	for _, folder := range lent {
 		var owner syscall.Stat_t
 		if err := syscall.Stat(folder, &owner); err != nil {
@@ -116,7 +116,7 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 		_ = errors.Join(os.Mkdir("/tmp", 0o777), os.Chmod("/tmp", 0o777|fs.ModeSticky))
 	}
 	for _, folder := range a.Fresh {
-		err = errors.Join(err, as.freshen(folder))
+		err = errors.Join(err, as.emptyFolder(folder))
 	}
 	if a.InImage {
 		err = errors.Join(err, as.layWorkdir(job.Dir, a.Remove))
@@ -124,8 +124,8 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 	return finish, err
 }
 
-// freshen makes a folder empty, whatever an earlier command put there or above it.
-func (as unixUser) freshen(folder string) error {
+// emptyFolder makes a folder empty, whatever an earlier command put there or above it.
+func (as unixUser) emptyFolder(folder string) error {
 	for above := filepath.Dir(folder); above != "/"; above = filepath.Dir(above) {
 		if info, err := os.Stat(above); err != nil || !info.IsDir() {
 			_ = os.Remove(above)
@@ -136,13 +136,13 @@ func (as unixUser) freshen(folder string) error {
 
 func (as unixUser) layWorkdir(workdir string, remove []string) (err error) {
 	if info, missing := os.Stat(workdir); missing != nil || !info.IsDir() {
-		err = as.freshen(workdir)
+		err = as.emptyFolder(workdir)
 	}
 	for _, name := range remove {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(workdir, name)))
 	}
 	for _, name := range namesIn(Laid) {
-		err = errors.Join(err, as.lay(filepath.Join(Laid, name), filepath.Join(workdir, name)))
+		err = errors.Join(err, as.copyInto(filepath.Join(Laid, name), filepath.Join(workdir, name)))
 	}
 	return err
 }
@@ -176,16 +176,16 @@ func (as unixUser) carryHome(linked []string, brought map[string]bool) {
 		if target, _ := os.Readlink(filepath.Join(Home, name)); target != original {
 			// A copy, because an overlay cannot rename a folder of the image.
 			gone[original] = filepath.Join(aside, name)
-			_ = errors.Join(os.MkdirAll(aside, 0o700), as.lay(original, gone[original]), os.RemoveAll(original))
+			_ = errors.Join(os.MkdirAll(aside, 0o700), as.copyInto(original, gone[original]), os.RemoveAll(original))
 		}
 	}
 	for _, name := range namesIn(Home) {
 		from, to := filepath.Join(Home, name), filepath.Join(as.home, name)
 		if target, _ := os.Readlink(from); !brought[name] && target != to {
-			_ = as.lay(from, to)
+			_ = as.copyInto(from, to)
 			_ = filepath.WalkDir(to, func(path string, _ fs.DirEntry, _ error) error {
 				if target, _ := os.Readlink(path); gone[target] != "" {
-					return errors.Join(os.Remove(path), as.lay(gone[target], path))
+					return errors.Join(os.Remove(path), as.copyInto(gone[target], path))
 				}
 				return nil
 			})
@@ -201,8 +201,8 @@ func namesIn(folder string) (names []string) {
 	return names
 }
 
-// lay copies a file, link or folder, and gives what it creates to the user. Folders merge; anything else replaces.
-func (as unixUser) lay(from, to string) error {
+// copyInto copies a file, link or folder, and gives what it creates to the user. Folders merge; anything else replaces.
+func (as unixUser) copyInto(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return err
@@ -214,7 +214,7 @@ func (as unixUser) lay(from, to string) error {
 	}
 	if info.IsDir() {
 		for _, name := range namesIn(from) {
-			err = errors.Join(err, as.lay(filepath.Join(from, name), filepath.Join(to, name)))
+			err = errors.Join(err, as.copyInto(filepath.Join(from, name), filepath.Join(to, name)))
 		}
 	}
 	return err

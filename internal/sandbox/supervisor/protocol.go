@@ -58,7 +58,6 @@ type Job struct {
 	stdout, stderr *os.File
 }
 
-// Stop ends the command.
 type Stop struct{ Grace time.Duration }
 
 // Started names the command's process, or says why there is none.
@@ -67,7 +66,6 @@ type Started struct {
 	Failure string
 }
 
-// Exit is how a command ended.
 type Exit struct {
 	// Code is the exit status, or 128 plus the signal, as a shell reports it.
 	Code int

@@ -27,18 +27,18 @@ func reachRunner(arguments []string) (*os.File, error) {
 
 // sendListener listens on the box's loopback, and passes the socket to the runner.
 func sendListener(control *os.File) error {
-	door, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return os.NewSyscallError("socket", err)
 	}
-	defer syscall.Close(door) // the runner has its own
+	defer syscall.Close(socket) // the runner has its own
 	const backlog = 4096
-	err = syscall.Bind(door, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: ListenerPort})
+	err = syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: ListenerPort})
 	if err == nil {
-		err = syscall.Listen(door, backlog)
+		err = syscall.Listen(socket, backlog)
 	}
 	if err == nil {
-		err = syscall.Sendmsg(int(control.Fd()), []byte{0}, syscall.UnixRights(door), nil, 0)
+		err = syscall.Sendmsg(int(control.Fd()), []byte{0}, syscall.UnixRights(socket), nil, 0)
 	}
 	return os.NewSyscallError("open the way to the meter", err)
 }

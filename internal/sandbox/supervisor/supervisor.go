@@ -21,7 +21,7 @@ func supervise(arguments []string) error {
 	if err != nil {
 		return fmt.Errorf("%s is for paircheck's own use: %w", Command, err)
 	}
-	// An agent's stray `pkill` must not take the supervisor. Ignoring would be inherited; catching is not.
+	// An agent's stray `pkill` must not end the supervisor. Catch the signals: the command would inherit ignoring them.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
 	signalFamily := adoptFamily()
 
@@ -40,7 +40,7 @@ func supervise(arguments []string) error {
 	if job.Container != nil {
 		finish, err = job.Container.arrange(&job)
 	}
-	// After the last report, so that the runner's patience is not spent on it: the runner waits for the container too.
+	// Clean up after the last report, so that it does not count against the runner's wait for that report.
 	defer finish()
 	if err == nil {
 		pid, err = launch(job)
@@ -68,7 +68,7 @@ func supervise(arguments []string) error {
 		case <-time.After(asked.Grace):
 		}
 	}
-	// Again and again, because a process can fork between the listing and the signal.
+	// Repeat, because a process can fork between the listing and the signal.
 	for deadline := time.Now().Add(KillTime); time.Now().Before(deadline); {
 		signalFamily(pid, syscall.SIGKILL)
 		select {

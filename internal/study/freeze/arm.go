@@ -22,7 +22,7 @@ type frozenArm struct {
 	source study.Arm
 	// recipe still lacks the settings, which depend on the task.
 	recipe agent.Recipe
-	// idleRemovals holds the paths in `remove` that no workspace has had so far.
+	// idleRemovals holds the paths in `remove` that are in no workspace so far.
 	idleRemovals map[string]bool
 }
 
@@ -126,8 +126,8 @@ func (f *freezer) install(arm study.Arm) manifest.Install {
 	if pin.Path == "" || f.exposes(arm, "install", pin.Path) {
 		return manifest.Install{}
 	}
-	files, err := ReadPin(pin.Path, pin.SHA256, f.Inputs)
-	if mismatch, ok := errors.AsType[*PinMismatchError](err); ok {
+	files, err := readPin(pin.Path, pin.SHA256, f.Inputs)
+	if mismatch, ok := errors.AsType[*pinMismatchError](err); ok {
 		f.problems.At(arm.Pos("install"), pin.Path+" does not match the sha256 of this install",
 			"if it is the tool that you mean to test, write `sha256: "+string(mismatch.Found)+"`")
 	} else if err != nil {

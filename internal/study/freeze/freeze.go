@@ -150,7 +150,7 @@ func keepResolved(m manifest.Manifest, earlier *manifest.Manifest) {
 	}
 }
 
-// seed draws from the inputs' hash, not from chance, so that a dry run shows the order that the run will have.
+// seed comes from the inputs' hash, not from chance, so that a dry run shows the order that the run will have.
 func (f *freezer) seed(m manifest.Manifest) (int64, error) {
 	if seed, given := f.study.Seed.Get(); given {
 		return seed, nil

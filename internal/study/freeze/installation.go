@@ -17,9 +17,9 @@ import (
 	"paircheck/internal/files/tree"
 )
 
-// SnapshotAgent hashes an executable into batch, and returns its tree and its path in it.
+// snapshotAgent hashes an executable into batch, and returns its tree and its path in it.
 // A script in an npm package brings that package and all it depends on; anything else stands alone.
-func SnapshotAgent(executable string, batch *blob.Batch) (files tree.Tree, path string, err error) {
+func snapshotAgent(executable string, batch *blob.Batch) (files tree.Tree, path string, err error) {
 	name := filepath.Base(executable)
 	executable = behindShim(paths.Real(executable))
 	files = tree.Tree{}

@@ -1,4 +1,4 @@
-package freeze_test
+package freeze
 
 import (
 	"io/fs"
@@ -9,7 +9,6 @@ import (
 
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
-	"paircheck/internal/study/freeze"
 )
 
 const shim = `#!/bin/sh
@@ -52,7 +51,7 @@ func TestSnapshot(t *testing.T) {
 		if err := os.CopyFS(root, layout); err != nil {
 			t.Fatal(err)
 		}
-		files, path, err := freeze.SnapshotAgent(root+"/"+spell(c.start), &blob.Batch{})
+		files, path, err := snapshotAgent(root+"/"+spell(c.start), &blob.Batch{})
 		var got []string
 		for _, file := range files.Paths() {
 			if files[file].Kind != tree.Folder {
@@ -69,7 +68,7 @@ func TestSnapshot(t *testing.T) {
 }
 
 func TestSnapshotOfNothingFails(t *testing.T) {
-	if _, _, err := freeze.SnapshotAgent(t.TempDir()+"/missing", &blob.Batch{}); err == nil {
+	if _, _, err := snapshotAgent(t.TempDir()+"/missing", &blob.Batch{}); err == nil {
 		t.Error("no error")
 	}
 }

@@ -19,17 +19,17 @@ import (
 	"paircheck/internal/files/tree"
 )
 
-// PinMismatchError says that the source is not the pinned one.
-type PinMismatchError struct{ Found digest.Hash }
+// pinMismatchError says that the source is not the pinned one.
+type pinMismatchError struct{ Found digest.Hash }
 
-func (e *PinMismatchError) Error() string { return "its SHA-256 is " + string(e.Found) }
+func (e *pinMismatchError) Error() string { return "its SHA-256 is " + string(e.Found) }
 
-// ReadPin returns the files of an archive or a folder whose hash is pinned. A folder's hash is its tree's.
-func ReadPin(source string, pinned digest.Hash, batch *blob.Batch) (files tree.Tree, err error) {
+// readPin returns the files of an archive or a folder whose hash is pinned. A folder's hash is its tree's.
+func readPin(source string, pinned digest.Hash, batch *blob.Batch) (files tree.Tree, err error) {
 	if paths.IsFolder(source) {
 		files, err = tree.Scan(source, batch, nil)
 		if err == nil && digest.Of(files.Encode()) != pinned {
-			err = &PinMismatchError{digest.Of(files.Encode())}
+			err = &pinMismatchError{digest.Of(files.Encode())}
 		}
 	} else {
 		files, err = unpack(source, pinned, batch)

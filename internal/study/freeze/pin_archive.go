@@ -37,7 +37,7 @@ func unpack(file string, pinned digest.Hash, batch *blob.Batch) (tree.Tree, erro
 		return nil, err
 	}
 	if found := digest.Of(data); found != pinned {
-		return nil, &PinMismatchError{found}
+		return nil, &pinMismatchError{found}
 	}
 	u := &unpacker{files: tree.Tree{}, batch: batch}
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {

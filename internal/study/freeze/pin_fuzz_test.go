@@ -1,4 +1,4 @@
-package freeze_test
+package freeze
 
 import (
 	"archive/zip"
@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/base/digest"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
-	"paircheck/internal/study/freeze"
 )
 
 // FuzzRead holds that whatever is accepted is a tree that can be stored, read back and written inside one folder.
@@ -44,7 +43,7 @@ func FuzzRead(f *testing.F) {
 			t.Fatal(err)
 		}
 		var batch blob.Batch
-		files, err := freeze.ReadPin(path, digest.Of(data), &batch)
+		files, err := readPin(path, digest.Of(data), &batch)
 		if err != nil {
 			return
 		}

@@ -1,4 +1,4 @@
-package freeze_test
+package freeze
 
 import (
 	"archive/tar"
@@ -14,7 +14,6 @@ import (
 	"paircheck/internal/base/digest"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
-	"paircheck/internal/study/freeze"
 )
 
 // pack takes pairs of name and content. Content that starts with "->" is a link's target.
@@ -39,7 +38,7 @@ func read(t *testing.T, data []byte, pin digest.Hash) (tree.Tree, error) {
 	if err := os.WriteFile(path, data, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return freeze.ReadPin(path, pin, &blob.Batch{})
+	return readPin(path, pin, &blob.Batch{})
 }
 
 func TestAnNpmPackageGetsItsCommands(t *testing.T) {
@@ -63,7 +62,7 @@ func TestAZipKeepsItsBinFolder(t *testing.T) {
 
 func TestOtherBytesAreNotOpened(t *testing.T) {
 	_, err := read(t, []byte("no archive"), digest.OfText("pinned"))
-	if mismatch, ok := errors.AsType[*freeze.PinMismatchError](err); !ok || mismatch.Found != digest.Of([]byte("no archive")) {
+	if mismatch, ok := errors.AsType[*pinMismatchError](err); !ok || mismatch.Found != digest.Of([]byte("no archive")) {
 		t.Error(err)
 	}
 }

@@ -39,7 +39,7 @@ func (f *freezer) program(arm study.Arm) manifest.Program {
 	if !found {
 		return manifest.Program{}
 	}
-	files, path, err := SnapshotAgent(executable, f.Programs)
+	files, path, err := snapshotAgent(executable, f.Programs)
 	f.unreadable(arm.Pos("bin"), err)
 	program := manifest.Program{Bin: choice, Tree: f.Programs.AddBytes(files.Encode()), Path: path}
 	f.programs[string(choice)] = program

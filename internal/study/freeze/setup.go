@@ -18,9 +18,9 @@ import (
 
 // pendingSetup is a job and the tasks that share it.
 type pendingSetup struct {
-	SetupJob
+	setupJob
 	tasks  []waitingTask
-	result SetupResult
+	result setupResult
 	err    error
 }
 
@@ -35,13 +35,13 @@ func (f *freezer) setup(task study.Task, files tree.Tree) *manifest.Setup {
 	if task.Setup.Command == "" {
 		return nil
 	}
-	job := SetupJob{Command: task.Setup.Command, Files: files, Content: f.Inputs, Timeout: task.Setup.Timeout}
+	job := setupJob{Command: task.Setup.Command, Files: files, Content: f.Inputs, Timeout: task.Setup.Timeout}
 	if len(task.Setup.Inputs) > 0 {
 		job.Files = files.Only(task.Setup.Inputs.Covers)
 	}
 	frozen := &manifest.Setup{Job: job.ID()}
 	if f.setups[frozen.Job] == nil {
-		f.setups[frozen.Job] = &pendingSetup{SetupJob: job}
+		f.setups[frozen.Job] = &pendingSetup{setupJob: job}
 	}
 	pending := f.setups[frozen.Job]
 	pending.tasks = append(pending.tasks, waitingTask{task, files, frozen})
@@ -62,17 +62,17 @@ func (f *freezer) runSetups(ctx context.Context, m manifest.Manifest) {
 	if len(pending) == 0 {
 		return
 	}
-	folder, err := DefaultSetupDir()
+	folder, err := defaultSetupDir()
 	f.problems.Add(err)
 	if err != nil {
 		return
 	}
-	cache := SetupCache{Dir: folder, Level: f.Sandbox, Git: m.Git, Private: sandbox.Private{Study: f.study.Dir, Folders: f.study.Private()}}
+	cache := setupCache{Dir: folder, Level: f.Sandbox, Git: m.Git, Private: sandbox.Private{Study: f.study.Dir, Folders: f.study.Private()}}
 	var group errgroup.Group
 	group.SetLimit(parallelSetups)
 	for _, job := range pending {
 		group.Go(func() error {
-			job.result, job.err = cache.Get(ctx, job.SetupJob, func() {
+			job.result, job.err = cache.Get(ctx, job.setupJob, func() {
 				if f.Notice != nil {
 					f.Notice("Running the setup of " + job.names() + ".")
 				}
@@ -94,7 +94,7 @@ func (p *pendingSetup) names() string {
 	return problem.Some(names)
 }
 
-func (f *freezer) adopt(job *pendingSetup, cache SetupCache) {
+func (f *freezer) adopt(job *pendingSetup, cache setupCache) {
 	if job.err != nil {
 		f.problems.At(job.tasks[0].PosOf("setup"), fmt.Sprintf("for %s, %v", job.names(), job.err),
 			"put the command right; it runs in the sandbox, with the network and a fresh HOME")
@@ -108,7 +108,7 @@ func (f *freezer) adopt(job *pendingSetup, cache SetupCache) {
 	var shared digest.Hash
 	home := f.store(job.result.Home)
 	for i, task := range job.tasks {
-		start, added := SplitSetup(task.files, job.Files, job.result.Workspace)
+		start, added := splitSetup(task.files, job.Files, job.result.Workspace)
 		if i == 0 {
 			shared = f.store(added)
 		}
@@ -129,4 +129,26 @@ func (f *freezer) keepSetup(task manifest.Task) bool {
 	}
 	*task.Setup = *f.Earlier.Tasks[at].Setup
 	return true
+}
+
+// splitSetup divides a result's workspace. start is the task's files, with the command's edits and deletions. added is the
+// rest, which attempts share.
+func splitSetup(task, seen, left tree.Tree) (start, added tree.Tree) {
+	edited := tree.Tree{}
+	added = tree.Tree{}
+	for name, entry := range left {
+		before, existed := seen[name]
+		switch {
+		case !existed:
+			added.Put(name, entry)
+		case before != entry:
+			edited.Put(name, entry)
+		}
+	}
+	start = task.Without(func(name string) bool {
+		_, kept := left[name]
+		// A folder may hold files that the command never saw.
+		return !kept && seen[name].Kind != "" && seen[name].Kind != tree.Folder
+	})
+	return start.Overlay(edited), added
 }

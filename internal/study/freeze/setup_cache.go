@@ -20,16 +20,16 @@ import (
 	"paircheck/internal/sandbox"
 )
 
-// SetupCache is the user's store of results, shared by all studies. It may be deleted whenever no command runs.
-type SetupCache struct {
+// setupCache is the user's store of results, shared by all studies. It may be deleted whenever no command runs.
+type setupCache struct {
 	Dir     string
 	Level   sandbox.Level
 	Private sandbox.Private
 	Git     bool
 }
 
-// DefaultSetupDir returns where the cache is. The last element is the version of its layout.
-func DefaultSetupDir() (string, error) {
+// defaultSetupDir returns where the cache is. The last element is the version of its layout.
+func defaultSetupDir() (string, error) {
 	folder := os.Getenv("PAIRCHECK_CACHE")
 	if folder == "" {
 		base, err := os.UserCacheDir()
@@ -41,11 +41,10 @@ func DefaultSetupDir() (string, error) {
 	return filepath.Join(paths.Real(folder), "setup-v1"), nil
 }
 
-// Store holds the files of every result.
-func (c SetupCache) Store() blob.Store { return blob.Store{Dir: filepath.Join(c.Dir, "blobs")} }
+func (c setupCache) Store() blob.Store { return blob.Store{Dir: filepath.Join(c.Dir, "blobs")} }
 
 // Get returns a job's result. If there is none yet, it calls starting and runs the command.
-func (c SetupCache) Get(ctx context.Context, job SetupJob, starting func()) (SetupResult, error) {
+func (c setupCache) Get(ctx context.Context, job setupJob, starting func()) (setupResult, error) {
 	folder := paths.NewScratch(c.Private.Study)
 	isolated := sandbox.New(c.Level, folder, c.Private)
 	box := isolated.Box(filepath.Join(folder, "box"), filepath.Join(folder, "workspace"))
@@ -53,11 +52,11 @@ func (c SetupCache) Get(ctx context.Context, job SetupJob, starting func()) (Set
 	key := digest.OfText(fmt.Sprintf("%s %s %s/%s %q", job.ID(), c.Level, runtime.GOOS, runtime.GOARCH, box.Env()["PATH"]))
 	record := filepath.Join(c.Dir, string(key))
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return SetupResult{}, problem.New("cannot make the cache for setup: "+err.Error(), "set PAIRCHECK_CACHE to a folder that you can write")
+		return setupResult{}, problem.New("cannot make the cache for setup: "+err.Error(), "set PAIRCHECK_CACHE to a folder that you can write")
 	}
 	lock := flock.New(record + ".lock")
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	defer lock.Close()
 	if result, whole := c.load(record); whole {
@@ -66,39 +65,39 @@ func (c SetupCache) Get(ctx context.Context, job SetupJob, starting func()) (Set
 
 	starting()
 	if err := os.Mkdir(folder, 0o700); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	defer func() { _ = paths.Remove(folder) }()
 	if err := isolated.Prepare(); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	var written blob.Batch
 	result, err := c.run(ctx, job, box, folder, &written)
 	if err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	trees := fmt.Sprintln(written.AddBytes(result.Workspace.Encode()), written.AddBytes(result.Home.Encode()))
 	if err := written.Save(c.Store()); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	return result, os.WriteFile(record, []byte(trees), 0o600)
 }
 
-// load takes a torn record, or one whose files are gone, for none.
-func (c SetupCache) load(record string) (SetupResult, bool) {
+// load treats a half-written record, or one whose files are gone, as absent.
+func (c setupCache) load(record string) (setupResult, bool) {
 	text, _ := os.ReadFile(record)
 	hashes := strings.Fields(string(text))
 	if len(hashes) != 2 {
-		return SetupResult{}, false
+		return setupResult{}, false
 	}
 	files, filesErr := tree.Load(c.Store(), digest.Hash(hashes[0]))
 	home, homeErr := tree.Load(c.Store(), digest.Hash(hashes[1]))
 	for _, part := range []tree.Tree{files, home} {
 		for _, entry := range part {
 			if entry.Hash != "" && !c.Store().Has(entry.Hash) {
-				return SetupResult{}, false
+				return setupResult{}, false
 			}
 		}
 	}
-	return SetupResult{files, home}, errors.Join(filesErr, homeErr) == nil
+	return setupResult{files, home}, errors.Join(filesErr, homeErr) == nil
 }

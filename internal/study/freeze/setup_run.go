@@ -17,8 +17,8 @@ import (
 	"paircheck/internal/sandbox"
 )
 
-// SetupJob is one setup. Tasks whose jobs have the same ID share a result.
-type SetupJob struct {
+// setupJob is one setup. Tasks whose jobs have the same ID share a result.
+type setupJob struct {
 	Command string
 	// Files is what the command sees, and Content holds them.
 	Files   tree.Tree
@@ -27,17 +27,17 @@ type SetupJob struct {
 }
 
 // ID names what decides the result, apart from the machine and the network.
-func (j SetupJob) ID() digest.Hash {
+func (j setupJob) ID() digest.Hash {
 	return digest.Of(fmt.Appendf(nil, "%q\n%s", j.Command, j.Files.Encode()))
 }
 
-// SetupResult is the workspace and HOME as the command left them.
-type SetupResult struct{ Workspace, Home tree.Tree }
+// setupResult is the workspace and HOME as the command left them.
+type setupResult struct{ Workspace, Home tree.Tree }
 
-// SetupFailure is a command that did not succeed.
-type SetupFailure struct{ How, Output string }
+// setupFailure is a command that did not succeed.
+type setupFailure struct{ How, Output string }
 
-func (f *SetupFailure) Error() string {
+func (f *setupFailure) Error() string {
 	if f.Output == "" {
 		return "setup " + f.How
 	}
@@ -55,17 +55,17 @@ var passedOn = []string{
 var certificates = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO"}
 
 // run works in folder, which it makes, and adds what the command wrote to written.
-func (c SetupCache) run(ctx context.Context, job SetupJob, box *sandbox.Box, folder string, written *blob.Batch) (SetupResult, error) {
+func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, folder string, written *blob.Batch) (setupResult, error) {
 	var inputs blob.Batch
 	for _, entry := range job.Files {
 		inputs.Borrow(entry.Hash, job.Content)
 	}
 	store := blob.Store{Dir: filepath.Join(folder, "inputs")}
 	if err := inputs.Save(store); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	if err := (workspace.Dir{Path: box.HostWorkspace(), Start: job.Files}).Create(ctx, store, c.Git); err != nil {
-		return SetupResult{}, err
+		return setupResult{}, err
 	}
 	printed := &sandbox.Tail{}
 	limited, cancel := context.WithTimeout(ctx, job.Timeout)
@@ -73,15 +73,15 @@ func (c SetupCache) run(ctx context.Context, job SetupJob, box *sandbox.Box, fol
 	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: connect(box), Stdout: printed, Stderr: printed})
 	switch {
 	case err != nil || ctx.Err() != nil:
-		return SetupResult{}, errors.Join(err, ctx.Err())
+		return setupResult{}, errors.Join(err, ctx.Err())
 	case exit.Stopped:
-		return SetupResult{}, &SetupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.String()}
+		return setupResult{}, &setupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.String()}
 	case exit.Code != 0:
-		return SetupResult{}, &SetupFailure{fmt.Sprintf("exited %d", exit.Code), printed.String()}
+		return setupResult{}, &setupFailure{fmt.Sprintf("exited %d", exit.Code), printed.String()}
 	}
 	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
 	home, homeErr := tree.Scan(box.HostHome(), written, nil)
-	return SetupResult{files, home}, errors.Join(filesErr, homeErr)
+	return setupResult{files, home}, errors.Join(filesErr, homeErr)
 }
 
 // connect gives the box the host's network, and returns the variables that go with it.

@@ -87,11 +87,11 @@ func readConfig(problems *problem.List, file string) (c config, ok bool) {
 			problems.At(problem.Pos{File: file, Line: line}, fmt.Sprintf("paircheck does not know the key %q", strings.Join(key.Key(), ".")), leaveOut)
 		}
 	} else if err != nil {
-		place := problem.Pos{File: file}
+		pos := problem.Pos{File: file}
 		if at, is := errors.AsType[*toml.DecodeError](err); is {
-			place.Line, _ = at.Position()
+			pos.Line, _ = at.Position()
 		}
-		problems.At(place, "this is not a valid task.toml: "+strings.TrimPrefix(err.Error(), "toml: "), "correct it")
+		problems.At(pos, "this is not a valid task.toml: "+strings.TrimPrefix(err.Error(), "toml: "), "correct it")
 		return c, false
 	}
 	return c, true
@@ -99,7 +99,7 @@ func readConfig(problems *problem.List, file string) (c config, ok bool) {
 
 const leaveOut = "leave this task out of the study, or remove the key if the task can do without it"
 
-func (c config) refuseFeatures(problems *problem.List, place problem.Pos) {
+func (c config) refuseFeatures(problems *problem.List, pos problem.Pos) {
 	e, v := c.Environment, c.Verifier
 	for _, feature := range []struct {
 		asked     bool
@@ -117,19 +117,19 @@ func (c config) refuseFeatures(problems *problem.List, place problem.Pos) {
 		{len(v.Collect) > 0, "verifier.collect", "commands that collect files"},
 	} {
 		if feature.asked {
-			problems.At(place, fmt.Sprintf("the task asks for %s (%s), which paircheck lacks", feature.what, feature.key), leaveOut)
+			problems.At(pos, fmt.Sprintf("the task asks for %s (%s), which paircheck lacks", feature.what, feature.key), leaveOut)
 		}
 	}
 	for i, n := range []network{e.network, c.Agent.network, v.network} {
 		table := []string{"environment", "agent", "verifier"}[i]
 		if !slices.Contains([]string{"", "public", "no-network"}, n.NetworkMode) {
-			problems.At(place, fmt.Sprintf("the task asks for %s.network_mode %q, which paircheck lacks", table, n.NetworkMode), `use "public" or "no-network"`)
+			problems.At(pos, fmt.Sprintf("the task asks for %s.network_mode %q, which paircheck lacks", table, n.NetworkMode), `use "public" or "no-network"`)
 		} else if len(n.AllowedHosts) > 0 {
-			problems.At(place, fmt.Sprintf("the task asks for a list of hosts (%s.allowed_hosts), which paircheck lacks", table), leaveOut)
+			problems.At(pos, fmt.Sprintf("the task asks for a list of hosts (%s.allowed_hosts), which paircheck lacks", table), leaveOut)
 		}
 	}
 	if e.Workdir != "" && !path.IsAbs(e.Workdir) {
-		problems.At(place, "environment.workdir is not an absolute path", "start it with /")
+		problems.At(pos, "environment.workdir is not an absolute path", "start it with /")
 	}
 }
 
@@ -139,22 +139,22 @@ var (
 )
 
 // refuseHostVariables refuses one with a default too: the task would differ from what its author ran.
-func (c config) refuseHostVariables(problems *problem.List, place problem.Pos) {
+func (c config) refuseHostVariables(problems *problem.List, pos problem.Pos) {
 	for i, env := range []map[string]string{c.Environment.Env, c.Verifier.Env, c.Solution.Env} {
 		table := []string{"environment", "verifier", "solution"}[i]
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			if !variableName.MatchString(name) || strings.ContainsRune(env[name], 0) {
-				problems.At(place, fmt.Sprintf("%s.env has %q, which cannot be a variable", table, name), "use letters, digits and _ in its name, and no NUL in its value")
+				problems.At(pos, fmt.Sprintf("%s.env has %q, which cannot be a variable", table, name), "use letters, digits and _ in its name, and no NUL in its value")
 			}
 			for _, match := range hostVariable.FindAllStringSubmatch(env[name], -1) {
-				problems.At(place, fmt.Sprintf("%s.env.%s asks for this machine's variable %s, and paircheck gives a task none", table, name, match[1]),
+				problems.At(pos, fmt.Sprintf("%s.env.%s asks for this machine's variable %s, and paircheck gives a task none", table, name, match[1]),
 					"write the value itself if it is no secret, or leave this task out of the study")
 			}
 		}
 	}
 }
 
-// online returns whether a phase may use the internet: by its own word, else by the environment's.
+// online returns whether a phase may use the internet: by its own setting, else by the environment's.
 func (c config) online(p phase) bool {
 	for _, mode := range []string{p.NetworkMode, c.Environment.NetworkMode} {
 		if mode != "" {
@@ -181,13 +181,13 @@ func (c config) tags() (tags []string) {
 	return tags
 }
 
-func duration(problems *problem.List, place problem.Pos, key string, seconds *float64) opt.Value[time.Duration] {
+func duration(problems *problem.List, pos problem.Pos, key string, seconds *float64) opt.Value[time.Duration] {
 	const week = 7 * 24 * 3600
 	if seconds == nil {
 		return opt.Value[time.Duration]{}
 	}
 	if inRange := *seconds > 0 && *seconds <= week; !inRange {
-		problems.At(place, fmt.Sprintf("%s is %v", key, *seconds), "give a number of seconds above 0, and at most a week's")
+		problems.At(pos, fmt.Sprintf("%s is %v", key, *seconds), "give a number of seconds above 0, and at most a week's")
 	}
 	return opt.Of(time.Duration(*seconds * float64(time.Second)))
 }

@@ -40,27 +40,27 @@ const (
 // Read translates a task folder. It returns nil for a folder that has no task.toml, and else a task
 // even where there are problems, of which it reports all.
 func Read(folder string) (*Task, error) {
-	place := problem.Pos{File: filepath.Join(folder, "task.toml")}
-	if !paths.Exists(place.File) {
+	pos := problem.Pos{File: filepath.Join(folder, "task.toml")}
+	if !paths.Exists(pos.File) {
 		return nil, nil
 	}
 	var problems problem.List
-	c, ok := readConfig(&problems, place.File)
+	c, ok := readConfig(&problems, pos.File)
 	if !ok {
 		return &Task{}, problems.Err()
 	}
-	c.refuseFeatures(&problems, place)
-	c.refuseHostVariables(&problems, place)
+	c.refuseFeatures(&problems, pos)
+	c.refuseHostVariables(&problems, pos)
 	if len(c.Steps) > 0 {
 		return &Task{}, problems.Err() // its other files are laid out by step
 	}
 	task := &Task{
 		Prompt: readPrompt(&problems, filepath.Join(folder, "instruction.md")), Tags: c.tags(),
-		Timeout:      duration(&problems, place, "agent.timeout_sec", c.Agent.TimeoutSec),
-		CheckTimeout: duration(&problems, place, "verifier.timeout_sec", c.Verifier.TimeoutSec).Or(defaultCheckTimeout),
+		Timeout:      duration(&problems, pos, "agent.timeout_sec", c.Agent.TimeoutSec),
+		CheckTimeout: duration(&problems, pos, "verifier.timeout_sec", c.Verifier.TimeoutSec).Or(defaultCheckTimeout),
 		Container: container.Settings{
 			Image: c.Environment.DockerImage, InImage: true, Workdir: c.Environment.Workdir, Env: c.Environment.Env, PlainFaults: true,
-			BuildSeconds: int64(math.Ceil(duration(&problems, place, "environment.build_timeout_sec", c.Environment.BuildTimeoutSec).Or(0).Seconds())),
+			BuildSeconds: int64(math.Ceil(duration(&problems, pos, "environment.build_timeout_sec", c.Environment.BuildTimeoutSec).Or(0).Seconds())),
 			Agent:        container.Phase{User: c.Agent.user(), Online: c.online(c.Agent), Fresh: []string{"/logs/agent", "/logs/artifacts", rewardFolder}},
 			Check:        container.Phase{User: c.Verifier.user(), Online: c.online(c.Verifier.phase), Fresh: []string{testsFolder, rewardFolder}},
 		},

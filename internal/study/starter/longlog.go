@@ -51,8 +51,8 @@ func workerLog() []byte {
 	return log.Bytes()
 }
 
-// jobLines tells the story of one job. Any attempt may warn with a code, so a job's last code is
-// not always that of its last failure.
+// jobLines writes the log of one job. Any attempt may warn with a code, so a job's last code is not always that of its last
+// failure.
 func jobLines(random *rand.Rand, job int, at time.Duration) []logLine {
 	var lines []logLine
 	add := func(level, event, details string) {

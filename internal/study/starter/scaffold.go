@@ -3,6 +3,8 @@ package starter
 import (
 	"bytes"
 	"embed"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"text/template"
@@ -34,10 +36,10 @@ func WriteStudy(folder string, choices Choices) error {
 	if paths.Exists(file) {
 		return problem.At(problem.Pos{File: file}, "a study is already here", "name a new folder, as in `paircheck init my-study`")
 	}
-	if err := WriteTasks(filepath.Join(folder, "tasks")); err != nil {
+	if err := writeTasks(filepath.Join(folder, "tasks")); err != nil {
 		return err
 	}
-	if err := WriteArms(filepath.Join(folder, "arms"), choices.InstructionFile); err != nil {
+	if err := writeArms(filepath.Join(folder, "arms"), choices.InstructionFile); err != nil {
 		return err
 	}
 	return writeStudy(folder, "study.yaml.tmpl", choices)
@@ -54,4 +56,59 @@ func writeStudy(folder, name string, choices Choices) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(folder, study.FileName), text.Bytes(), 0o644)
+}
+
+type file struct {
+	name    string // relative, with slashes
+	content []byte
+}
+
+// mode goes by the content, because embedding keeps no modes.
+func (f file) mode() fs.FileMode {
+	if bytes.HasPrefix(f.content, []byte("#!")) {
+		return 0o755
+	}
+	return 0o644
+}
+
+// writeAll adds the files that dir lacks. It looks at them all first, so that a user's own task
+// with the name of one of ours does not gain half of our files.
+func writeAll(dir string, files []file) error {
+	var missing []file
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		existing, err := os.ReadFile(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			missing = append(missing, f)
+		case err != nil:
+			return cannotWrite(err)
+		case !bytes.Equal(existing, f.content):
+			return problem.At(problem.Pos{File: path}, "already exists, and differs from the starter file",
+				"move it away, or choose another folder")
+		}
+	}
+	for _, f := range missing {
+		if err := f.create(dir); err != nil {
+			return cannotWrite(err)
+		}
+	}
+	return nil
+}
+
+func (f file) create(dir string) error {
+	path := filepath.Join(dir, f.name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode())
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(f.content)
+	return errors.Join(err, out.Close())
+}
+
+func cannotWrite(err error) error {
+	return problem.New("cannot write the starter files: "+err.Error(), "put that right, or choose another folder")
 }

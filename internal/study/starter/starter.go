@@ -23,7 +23,6 @@ var baselineInstructions []byte
 //go:embed arms/lean.md
 var leanInstructions []byte
 
-// Tasks returns the names of the starter tasks, sorted.
 func Tasks() []string {
 	entries, err := tasks.ReadDir("tasks")
 	if err != nil {
@@ -36,9 +35,9 @@ func Tasks() []string {
 	return names
 }
 
-// WriteTasks writes a folder for each starter task into dir.
+// writeTasks writes a folder for each starter task into dir.
 // If a different file is in the place of one of theirs, it writes nothing and says so.
-func WriteTasks(dir string) error {
+func writeTasks(dir string) error {
 	files := []file{{"long-log/workspace/logs/worker.log", workerLog()}}
 	for _, task := range Tasks() {
 		files = append(files, file{path.Join(task, "checklib.sh"), checkHelpers})
@@ -57,9 +56,9 @@ func WriteTasks(dir string) error {
 	return writeAll(dir, files)
 }
 
-// WriteArms writes a wordy instruction file as dir/baseline/fileName, and a short one with the
-// same rules as dir/lean/fileName. Like WriteTasks, it replaces nothing.
-func WriteArms(dir, fileName string) error {
+// writeArms writes a wordy instruction file as dir/baseline/fileName, and a short one with the
+// same rules as dir/lean/fileName. Like writeTasks, it replaces nothing.
+func writeArms(dir, fileName string) error {
 	return writeAll(dir, []file{
 		{path.Join("baseline", fileName), baselineInstructions},
 		{path.Join("lean", fileName), leanInstructions},

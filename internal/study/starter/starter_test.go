@@ -37,7 +37,7 @@ func TestTasks(t *testing.T) {
 
 func TestWriteTasksMakesOnlyScriptsExecutable(t *testing.T) {
 	dir := t.TempDir()
-	must(t, WriteTasks(dir))
+	must(t, writeTasks(dir))
 	for _, task := range Tasks() {
 		for name, want := range map[string]bool{"check": true, "solution": true, "prompt.md": false, "task.yaml": false} {
 			info, err := os.Stat(filepath.Join(dir, task, name))
@@ -51,11 +51,11 @@ func TestWriteTasksMakesOnlyScriptsExecutable(t *testing.T) {
 
 func TestWriteTasksAgainRestoresWhatIsMissing(t *testing.T) {
 	dir := t.TempDir()
-	must(t, WriteTasks(dir))
+	must(t, writeTasks(dir))
 	want := read(t, dir, "docs", "check")
 	must(t, os.Remove(filepath.Join(dir, "docs", "check")))
 
-	must(t, WriteTasks(dir))
+	must(t, writeTasks(dir))
 	if read(t, dir, "docs", "check") != want {
 		t.Error("the check came back changed")
 	}
@@ -70,7 +70,7 @@ func TestWriteTasksWritesNothingWhenAFileIsInTheWay(t *testing.T) {
 			must(t, os.WriteFile(mine, []byte("mine"), 0o600))
 
 			var refusal *problem.Error
-			if err := WriteTasks(dir); !errors.As(err, &refusal) || !strings.Contains(err.Error(), mine) {
+			if err := writeTasks(dir); !errors.As(err, &refusal) || !strings.Contains(err.Error(), mine) {
 				t.Errorf("got %v, want a problem that names %s", err, mine)
 			}
 			entries, err := os.ReadDir(dir)
@@ -85,7 +85,7 @@ func TestWriteTasksWritesNothingWhenAFileIsInTheWay(t *testing.T) {
 func TestWriteArms(t *testing.T) {
 	const wordyPhrase, leanPhrase = "Explain every step in detail", "Prefer short command output"
 	dir := t.TempDir()
-	must(t, WriteArms(dir, "AGENTS.md"))
+	must(t, writeArms(dir, "AGENTS.md"))
 	baseline, lean := read(t, dir, "baseline", "AGENTS.md"), read(t, dir, "lean", "AGENTS.md")
 
 	if !strings.Contains(baseline, wordyPhrase) || strings.Contains(lean, wordyPhrase) {

@@ -17,7 +17,7 @@ import (
 // "pass: what it does", or "fail: what it does => part of the checker's reason".
 func TestCheckers(t *testing.T) {
 	dir := t.TempDir()
-	must(t, WriteTasks(dir))
+	must(t, writeTasks(dir))
 	helpers := read(t, "testdata", "agent.sh")
 
 	for _, task := range Tasks() {

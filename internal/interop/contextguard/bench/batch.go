@@ -25,11 +25,11 @@ type batch struct {
 	folder string
 	lock   *flock.Flock
 	pairs  map[[2]string]pair
-	// recovered says that its own command died, and collected that nothing more is to be had from it.
+	// recovered says that the command which made the batch died, and collected that all its rows are written.
 	recovered, collected bool
 }
 
-// pair is what a row says that the run folder does not.
+// pair holds what a CSV row needs and the run folder lacks.
 type pair struct {
 	Key    contextguard.Key `json:"key"`
 	Model  string           `json:"model"`
@@ -131,7 +131,7 @@ func (b *batch) close() {
 	case !b.hasRun():
 		_ = paths.Remove(b.folder)
 	case b.collected:
-		// First, because pairs without their marks would be collected again.
+		// Remove the pairs first: without their marks they would be collected again.
 		if os.Remove(b.pending("pairs.json")) == nil {
 			_ = paths.Remove(b.pending(""))
 		}

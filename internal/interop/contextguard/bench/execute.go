@@ -41,7 +41,7 @@ func (l *live) execute(ctx context.Context, targets []contextguard.Target) (stop
 	case w.failure != nil:
 		return problem.New("a result could not be written: "+w.failure.Error(), "put that right; the next command adds the row without paying again"), nil
 	}
-	// An outage can settle a cell without an attempt of its own ending.
+	// An outage can finish a cell without any of its attempts ending, so collect once more.
 	if err := l.collect(b, ""); err != nil {
 		return err, nil
 	}

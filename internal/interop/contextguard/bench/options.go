@@ -11,7 +11,6 @@ import (
 	"paircheck/internal/interop/contextguard"
 )
 
-// The defaults of two flags.
 const (
 	DefaultCSV      = "bench/results.csv"
 	DefaultBaseline = "baseline"

@@ -46,27 +46,27 @@ func readEvidence(path, name string) (rows []contextguard.ProfileRow, err error)
 // line is one row of evidence, and the first thing that is wrong with it.
 type line struct {
 	contextguard.Fields
-	place problem.Pos
-	err   error
+	pos problem.Pos
+	err error
 }
 
-func parseLine(text []byte, place problem.Pos) (contextguard.ProfileRow, error) {
+func parseLine(text []byte, pos problem.Pos) (contextguard.ProfileRow, error) {
 	if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) || !gjson.ParseBytes(text).IsObject() {
-		return contextguard.ProfileRow{}, problem.At(place, "the line is not one JSON object", "write each row on one line, without NaN, comments or a trailing comma")
+		return contextguard.ProfileRow{}, problem.At(pos, "the line is not one JSON object", "write each row on one line, without NaN, comments or a trailing comma")
 	}
 	if !jsontext.Value(text).IsValid() {
-		return contextguard.ProfileRow{}, problem.At(place, "the line repeats a key", "keep one value for each key")
+		return contextguard.ProfileRow{}, problem.At(pos, "the line repeats a key", "keep one value for each key")
 	}
-	l := &line{Fields: contextguard.FieldsOf(gjson.ParseBytes(text)), place: place}
+	l := &line{Fields: contextguard.FieldsOf(gjson.ParseBytes(text)), pos: pos}
 	l.require(l.text("schema_version") == contextguard.EvidenceSchema, "schema_version must be "+contextguard.EvidenceSchema)
 	row := contextguard.ProfileRow{Result: l.result(), Declared: l.Set("evaluation_profile"), Controls: contextguard.FieldsOf(l.Fields["evaluation_controls"])}
 	switch {
 	case l.err != nil:
 		return row, l.err
 	case row.Declared && l.Fields["evaluation_profile"].Str != contextguard.ImageProfile:
-		return row, contextguard.RejectProfile(contextguard.SchemaInvalid, place.Line, "evaluation_profile must be "+contextguard.ImageProfile)
+		return row, contextguard.RejectProfile(contextguard.SchemaInvalid, pos.Line, "evaluation_profile must be "+contextguard.ImageProfile)
 	case l.Set("evaluation_controls") && row.Controls == nil:
-		return row, contextguard.RejectProfile(contextguard.SchemaInvalid, place.Line, "evaluation_controls must be an object")
+		return row, contextguard.RejectProfile(contextguard.SchemaInvalid, pos.Line, "evaluation_controls must be an object")
 	}
 	return row, nil
 }
@@ -131,7 +131,7 @@ func (l *line) provenance() *contextguard.Replay {
 	p := &contextguard.Replay{
 		SourceType: l.required("evidence_source_type"), ClaimScope: l.required("claim_scope"),
 		Provider: optional("provider_name"), Capture: optional("capture_command_or_export_id"),
-		ExplicitNotes: l.text("notes") != "", Line: l.place.Line,
+		ExplicitNotes: l.text("notes") != "", Line: l.pos.Line,
 	}
 	l.require(slices.Contains([]string{providerExport, "manual_audit", "synthetic_fixture"}, p.SourceType),
 		"evidence_source_type must be provider_export, manual_audit or synthetic_fixture")
@@ -141,7 +141,7 @@ func (l *line) provenance() *contextguard.Replay {
 
 func (l *line) require(holds bool, cause string) {
 	if !holds && l.err == nil {
-		l.err = problem.At(l.place, cause, "correct this row of evidence; nothing was written")
+		l.err = problem.At(l.pos, cause, "correct this row of evidence; nothing was written")
 	}
 }
 

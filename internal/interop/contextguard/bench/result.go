@@ -22,7 +22,7 @@ type state int
 
 const (
 	unsettled state = iota
-	// faulted is a cell without an outcome. The CSV has no way to say so, so it gets no row.
+	// faulted reports a cell without an outcome. The CSV cannot express that, so it gets no row.
 	faulted
 	judged
 )

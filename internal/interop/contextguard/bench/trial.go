@@ -14,7 +14,7 @@ import (
 	"paircheck/internal/study"
 )
 
-// A status cannot tell a wrong answer from a check that misses the user's machine, so these go by what it prints.
+// An exit status cannot tell a wrong answer from a check that lacks something in the sandbox, so these match its output.
 var (
 	noNetwork = regexp.MustCompile(`(?i)temporary failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN|ENETUNREACH|dial tcp: lookup |UnknownHostException`)
 	inHome    = regexp.MustCompile(`/home/agent/`)
@@ -48,16 +48,16 @@ func tryCommands(ctx context.Context, loaded *study.Study, targets []contextguar
 	if tasks == nil {
 		return nil
 	}
-	stage, err := runner.NewTempRun(ctx, loaded, func(string) {})
+	temp, err := runner.NewTempRun(ctx, loaded, func(string) {})
 	if err != nil {
 		return err
 	}
-	defer stage.Close()
+	defer temp.Close()
 	var problems problem.List
 	for _, task := range tasks {
-		at := slices.IndexFunc(stage.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == contextguard.NativeName(task.ID) })
+		at := slices.IndexFunc(temp.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == contextguard.NativeName(task.ID) })
 		var printed tail
-		trial, err := stage.Host.Try(ctx, stage.Spec(at, 0), nil, &printed)
+		trial, err := temp.Host.Try(ctx, temp.Spec(at, 0), nil, &printed)
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ type Bootstrap struct {
 	Tasks      int         `json:"task_draws_per_resample"`
 }
 
-// bootstrap divides last. Whole numbers then stay exact, so a bound of zero is never rounded to either side of its gate.
+// bootstrap divides last. Whole numbers then stay exact, so a bound of zero is never rounded across its threshold.
 func bootstrap(values Matrix, seed Seed) Bootstrap {
 	sums, total := make([]float64, len(values)), 0.0
 	for i, row := range values {

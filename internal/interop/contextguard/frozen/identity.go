@@ -54,7 +54,6 @@ func (i Identity) parts() []jsontext.Value {
 	return []jsontext.Value{compact(i.Candidate), compact(i.Task), compact(i.Repetition), compact(i.Arm), compact(i.Attempt), compact(i.Namespace)}
 }
 
-// RunID returns the attempt's id.
 func (i Identity) RunID() digest.Hash {
 	body := compact(append([]jsontext.Value{compact("contextguard.bench.measurement-substrate.v2")}, i.parts()...))
 	head := binary.BigEndian.AppendUint64([]byte("contextguard.bench.run-id.v2\x00"), uint64(len(body)))

@@ -18,7 +18,7 @@ const (
 	solved  status = "success"
 	failed  status = "valid_task_failure_v1"
 	invalid status = "study_infra_invalid"
-	// ambiguous is an attempt that was cut off, so that nobody knows what it would have come to.
+	// ambiguous is an attempt that was cut off, so its outcome is unknown.
 	ambiguous status = "recovered_process_status_unknown"
 	// ruledOut is a retry whose first attempt ended in a fault.
 	ruledOut status = "initial_attempt_infra_invalid"

@@ -107,7 +107,7 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 	if err != nil {
 		return err
 	}
-	// Someone who names a free local server now must not pay the provider that was prepared.
+	// If the environment now names another provider, such as a free local one, the prepared one must not be paid.
 	if named := strings.TrimSuffix(strings.TrimRight(s.BaseURL, "/"), "/v1"); s.Action != "prepare" && named != "" && named != loaded.Arms[0].Provider.BaseURL {
 		return RefusedError{wrong(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with", "unset it, or prepare the study again in another folder")}
 	}
@@ -194,7 +194,7 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	}
 	after := tallyAttempts(d, run, false)
 	if after.void() != nil && !after.proven {
-		return s.giveUp(d, run, after) // and not the engine's advice, to correct the arm and go on
+		return s.giveUp(d, run, after) // replaces the engine's advice, which is to correct the arm and go on
 	} else if after.void() != nil {
 		return errors.Join(stopped, s.giveUp(d, run, after))
 	}
@@ -214,7 +214,7 @@ func (s Step) giveUp(d design, run *history.Run, a attemptTally) error {
 	}
 	cause := problem.New("the frozen analysis is void: "+a.void().Error(), fix)
 	if !d.ThreeArms {
-		// That study has no decision of its own for this: its report says "inconclusive".
+		// That study has no decision file for this case: its report says "inconclusive".
 		s.warn(cause.Error())
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 
 const modulesFolder = "node_modules"
 
-// modules is the installed candidate. The plan has it inside every arm's workspace, so it cannot be an arm's `install`.
+// modules is the installed candidate. The plan puts it inside every arm's workspace, so it cannot be an arm's `install`.
 type modules struct {
 	files tree.Tree
 	blobs *blob.Batch

@@ -8,7 +8,7 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// decided is what the report and the invalid-study decision share. This study never allows a claim.
+// decided holds the fields that the report and the invalid-study decision share. This study never allows a claim.
 type decided struct {
 	Schema       string            `json:"schema_version"`
 	Version      string            `json:"study_version"`

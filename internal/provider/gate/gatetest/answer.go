@@ -12,7 +12,6 @@ import (
 // Thinking is where a model's reasoning goes.
 type Thinking int
 
-// The places.
 const (
 	NoThinking Thinking = iota
 	InField

@@ -5,7 +5,6 @@ import "strings"
 // Fault is a way in which a cache corrupts replies.
 type Fault string
 
-// The faults.
 const (
 	EarlyStop   Fault = "early-stop"
 	Runaway     Fault = "runaway"

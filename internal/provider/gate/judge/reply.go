@@ -28,7 +28,6 @@ type Reply struct {
 	Foreign []string `json:"foreign_markers,omitempty"`
 }
 
-// Call is a tool call.
 type Call struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`

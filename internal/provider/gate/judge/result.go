@@ -5,7 +5,6 @@ import "paircheck/internal/base/opt"
 // Verdict is the gate's answer, or one probe's.
 type Verdict string
 
-// The verdicts.
 const (
 	Pass         Verdict = "pass"
 	Fail         Verdict = "fail"

@@ -67,7 +67,7 @@ func TestTroubleAndWhenToComeBack(t *testing.T) {
 			header[pair[0]] = pair[1:]
 		}
 		reply := request(t, messages, `{}`).ReadFailure(c.status, header, []byte(c.body))
-		wait, told := reply.Comeback.Wait(testNow)
+		wait, told := reply.RetryAfter.Wait(testNow)
 		if !told {
 			wait = unsaid
 		}
@@ -84,7 +84,7 @@ func FuzzFailure(f *testing.F) {
 	f.Fuzz(func(t *testing.T, status int, after, window, reset, body string) {
 		header := Header{"Retry-After": {after}, unifiedStatus: {window}, unifiedReset: {reset}}
 		reply := request(t, messages, `{}`).ReadFailure(status, header, []byte(body))
-		if wait, _ := reply.Comeback.Wait(testNow); wait < 0 || wait > farthest || reply.Outcome == event.Answered {
+		if wait, _ := reply.RetryAfter.Wait(testNow); wait < 0 || wait > farthest || reply.Outcome == event.Answered {
 			t.Errorf("got %+v, and a wait of %v", reply, wait)
 		}
 	})

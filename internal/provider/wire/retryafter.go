@@ -9,8 +9,8 @@ import (
 	"paircheck/internal/base/opt"
 )
 
-// Comeback is when a provider says to ask again. The zero value says nothing.
-type Comeback struct {
+// RetryAfter is when a provider says to ask again. The zero value says nothing.
+type RetryAfter struct {
 	At    time.Time
 	After opt.Value[time.Duration]
 	// NextDay is for Google's daily quotas, whose stated delay is that of a limit per minute.
@@ -24,7 +24,7 @@ const farthest = 366 * 24 * time.Hour
 var quotaZone = time.FixedZone("Pacific", -8*60*60)
 
 // Wait returns how long to wait from now. A time that has passed says nothing, since clocks differ.
-func (c Comeback) Wait(now time.Time) (time.Duration, bool) {
+func (c RetryAfter) Wait(now time.Time) (time.Duration, bool) {
 	switch {
 	case c.At.After(now):
 		return min(c.At.Sub(now), farthest), true
@@ -37,21 +37,21 @@ func (c Comeback) Wait(now time.Time) (time.Duration, bool) {
 }
 
 // or fills in what c does not say.
-func (c Comeback) or(other Comeback) Comeback {
-	return Comeback{cmp.Or(c.At, other.At), cmp.Or(c.After, other.After), c.NextDay || other.NextDay}
+func (c RetryAfter) or(other RetryAfter) RetryAfter {
+	return RetryAfter{cmp.Or(c.At, other.At), cmp.Or(c.After, other.After), c.NextDay || other.NextDay}
 }
 
-func retryAfter(header Header) Comeback {
+func retryAfter(header Header) RetryAfter {
 	if after := delay(header.get("Retry-After-Ms"), time.Millisecond); after.Known() {
-		return Comeback{After: after}
+		return RetryAfter{After: after}
 	}
 	value := header.get("Retry-After")
 	for _, layout := range []string{time.RFC1123, time.RFC850, time.ANSIC} {
 		if at, err := time.Parse(layout, value); err == nil {
-			return Comeback{At: at}
+			return RetryAfter{At: at}
 		}
 	}
-	return Comeback{After: delay(value, time.Second)}
+	return RetryAfter{After: delay(value, time.Second)}
 }
 
 func delay(number string, unit time.Duration) opt.Value[time.Duration] {
@@ -82,11 +82,11 @@ type googleDetail struct {
 	Delay word `json:"retryDelay"`
 }
 
-func (d googleDetail) comeback() Comeback {
+func (d googleDetail) retry() RetryAfter {
 	at, _ := time.Parse(time.RFC3339, string(d.Metadata.value.Reset))
 	daily := strings.Contains(string(d.Metadata.value.Quota), "PerDay")
 	for _, violation := range d.Violations.value {
 		daily = daily || strings.Contains(string(violation.Quota), "PerDay")
 	}
-	return Comeback{At: at, After: delay(strings.TrimSuffix(string(d.Delay), "s"), time.Second), NextDay: daily}
+	return RetryAfter{At: at, After: delay(strings.TrimSuffix(string(d.Delay), "s"), time.Second), NextDay: daily}
 }
