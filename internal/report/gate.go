@@ -88,7 +88,7 @@ func describeGate(gate Gate) string {
 		probes[i] = string(probe)
 	}
 	text := fmt.Sprintf("The gate on %s for %s %s (%s; %s%s).", gate.Model, english.WordSeries(gate.Arms, "and"), outcome,
-		strings.Join(probes, ", "), phrase.Count(gate.Rounds, "round"), map[bool]string{true: "; the study's own script"}[gate.OwnScript])
+		strings.Join(probes, ", "), phrase.Count(gate.Rounds, "round"), phrase.When(gate.OwnScript, "; the study's own script"))
 	if verdict == event.GateFail && gate.AfterAttempts > 0 {
 		text += " The server may already have been faulty during those attempts, which still count."
 	}

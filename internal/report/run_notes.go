@@ -76,14 +76,14 @@ func runNotes(run *history.Run) []string {
 		"A subscription's login was used, so dollars are list-price equivalents and not a bill.")
 	// What an earlier form of the study spent is one sum, which may hold its gates.
 	note(canarySpend.Tokens > 0, fmt.Sprintf("What was spent includes %s tokens for canaries%s, which are never analysed.", humanize.Comma(canarySpend.Tokens),
-		map[bool]string{true: " and for any gates before the study was corrected"}[run.Manifest.Superseded.Tokens > 0]))
+		phrase.When(run.Manifest.Superseded.Tokens > 0, " and for any gates before the study was corrected")))
 	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+endings.String()+".")
 	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+lost.String()+".")
 	note(len(helpers) > 0, "Requests to helper models are counted: "+helpers.String()+".")
 	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", phrase.Count(malformed, "attempt")))
 	note(retried > 0, fmt.Sprintf("The meter rode out %s.", phrase.Count(retried, "provider error")))
 	note(inFlight(run) > 0, fmt.Sprintf("What was spent leaves out %s in flight when a runner was killed%s.", phrase.Count(inFlight(run), "request"),
-		map[bool]string{false: ", or still in flight"}[run.Sealed]))
+		phrase.When(!run.Sealed, ", or still in flight")))
 	note(unknownUsage > 0, fmt.Sprintf("The final usage of %s never came, so what was spent may be more than shown.", phrase.Count(unknownUsage, "request")))
 	note(unnamed > 0, fmt.Sprintf("%s named no model, so the model that answered could not be checked.", phrase.Count(unnamed, "reply")))
 	note(blocked > 0, fmt.Sprintf("The meter turned away %s for operations that it cannot meter.", phrase.Count(blocked, "request")))

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"paircheck/internal/base/clip"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/sandbox/container"
 	"paircheck/internal/sandbox/supervisor"
@@ -205,7 +206,7 @@ func (containers) run(ctx context.Context, b *Box, command Command) (Exit, error
 	}
 	defer listener.Close()
 	stdout, stderr := command.watch()
-	complaint := &head{}
+	complaint := &clip.Writer{Limit: 1000}
 	engine, err := supervisor.Start(b.Wrapper(), func(engine *exec.Cmd) {
 		engine.Stdin, engine.Stdout, engine.Stderr = command.Stdin, stdout.writer(), complaint
 		if stderr != stdout && command.Stderr != nil {
@@ -244,13 +245,6 @@ func (containers) run(ctx context.Context, b *Box, command Command) (Exit, error
 	if _, unstarted := errors.AsType[*StartError](err); unstarted {
 		return exit, err
 	}
-	return exit, fmt.Errorf("the container failed: %s", cmp.Or(strings.TrimSpace(string(*complaint)), err.Error()))
-}
-
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(data []byte) (int, error) {
-	*h = append(*h, data[:min(len(data), 1000-len(*h))]...)
-	return len(data), nil
+	said, _ := complaint.Ends()
+	return exit, fmt.Errorf("the container failed: %s", cmp.Or(strings.TrimSpace(string(said)), err.Error()))
 }

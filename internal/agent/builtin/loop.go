@@ -46,9 +46,10 @@ func (l loop) run() (turns int, ending status, err error) {
 		}
 		l.respond(said)
 
+		truncations++
 		if !said.truncated || len(said.calls) > 1 {
 			truncations = 0
-		} else if truncations++; truncations == maxTruncations {
+		} else if truncations == maxTruncations {
 			return turns, failed, problem.New(fmt.Sprintf("%d replies in a row ran out of tokens", maxTruncations),
 				"raise --max-tokens, or the server's context size")
 		}

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
-
-	"pgregory.net/rapid"
 )
 
 func TestShellReports(t *testing.T) {
@@ -69,27 +67,4 @@ func TestLongOutputKeepsBothEnds(t *testing.T) {
 		!utf8.ValidString(got) || len(got) > 2*clipBytes+50 {
 		t.Errorf("%d bytes: %.100q", len(got), got)
 	}
-}
-
-func TestClipDoesNotDependOnWriteSizes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var c clip
-		var all []byte
-		for _, size := range rapid.SliceOfN(rapid.IntRange(0, 3*clipBytes), 0, 6).Draw(t, "sizes") {
-			start := len(all)
-			for range size {
-				all = append(all, byte(len(all)%127))
-			}
-			if n, err := c.Write(all[start:]); n != size || err != nil {
-				t.Fatalf("wrote %d of %d: %v", n, size, err)
-			}
-		}
-		want := string(all)
-		if cut := len(all) - 2*clipBytes; cut > 0 {
-			want = fmt.Sprintf("%s\n[%d bytes cut]\n%s", all[:clipBytes], cut, all[clipBytes+cut:])
-		}
-		if c.String() != want || cap(c.head)+cap(c.tail) > 4*clipBytes {
-			t.Fatalf("kept %d and %d of %d bytes, or the wrong ones", cap(c.head), cap(c.tail), len(all))
-		}
-	})
 }

@@ -1,12 +1,14 @@
 package harborjob
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/report/board"
 	"paircheck/test/testenv"
 )
@@ -55,7 +57,7 @@ func TestTrials(t *testing.T) {
 		c := jobsOf(t, map[string]string{"t__1/result.json": `{"task_name":"t",` + members + "}"})[0].Cells[0]
 		got := fmt.Sprint(c.Status, " ", c.Reasons)
 		if !strings.HasPrefix(got, "invalid") {
-			got += fmt.Sprint(" ", c.Solved.Or(false), " ", c.Tokens.Total.Or(0), " ", map[bool]string{true: c.USD.Or(0).String(), false: "unpriced"}[c.USD.Known()])
+			got += fmt.Sprint(" ", c.Solved.Or(false), " ", c.Tokens.Total.Or(0), " ", cmp.Or(phrase.When(c.USD.Known(), c.USD.Or(0).String()), "unpriced"))
 		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", members, got, want)

@@ -145,8 +145,11 @@ func (f *folder) read(source string) (board.Entry, error) {
 		if wrong != nil {
 			c.Cell = cell.Cell{Task: stem, Status: cell.Invalid, Reasons: []cell.Reason{wrong.reason()}, Attempts: 1}
 			c.Detail = wrong.detail
-		} else if *c = f.judge(&s, samples); s.version != "" {
-			versions[s.version] = true
+		} else {
+			*c = f.judge(&s, samples)
+			if s.version != "" {
+				versions[s.version] = true
+			}
 		}
 		c.Source, c.Repetition = source, repetitions[c.Task]
 		repetitions[c.Task]++

@@ -115,8 +115,10 @@ func read[T any](fields members, target *T, path ...string) error {
 	var err error
 	if len(path) == 1 {
 		err = json.Unmarshal(value, target, lenient)
-	} else if fields, err = readMembers(value); err == nil {
-		err = read(fields, target, path[1:]...)
+	} else if inner, unreadable := readMembers(value); unreadable != nil {
+		err = unreadable
+	} else {
+		err = read(inner, target, path[1:]...)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path[0], err)

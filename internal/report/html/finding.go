@@ -84,8 +84,8 @@ func (s scale) gauge(estimate opt.Value[float64], bounds verdict.Bounds, thresho
 	}
 	for _, value := range drawn.roundTicks() {
 		// A label at the very edge would be cut off, and a fall cannot exceed 100%.
-		if place := drawn.at(value); place > 0.06 && place < 0.94 && value >= -1 {
-			g.Ticks = append(g.Ticks, tick{place, change(value, verdict.Nearest) + s.unit})
+		if where := drawn.at(value); where > 0.06 && where < 0.94 && value >= -1 {
+			g.Ticks = append(g.Ticks, tick{where, change(value, verdict.Nearest) + s.unit})
 		}
 	}
 	return g

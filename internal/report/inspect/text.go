@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"paircheck/internal/base/clip"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -114,16 +115,16 @@ func (s *Source) Load(cells []Cell, limit int) error {
 		}
 	}
 	return s.blobs(wanted, func(hash digest.Hash, content io.Reader) error {
-		kept, state := ends{limit: limit + 1}, sha256.New()
+		kept, state := clip.Writer{Limit: limit + 1}, sha256.New()
 		size, err := io.Copy(io.MultiWriter(&kept, state), content)
 		for _, text := range users[hash] {
 			if digest.Sum(state) != hash {
 				text.State = Damaged
 				continue
 			}
-			end := kept.head
+			end, tail := kept.Ends()
 			if text.Part.endMatters() {
-				end = kept.tail
+				end = tail
 			}
 			text.State, text.Bytes, text.Excerpt = Held, size, string(end)
 			*text = text.Cut(limit)
@@ -176,17 +177,4 @@ func (t Text) Cut(limit int) Text {
 	}
 	t.Omitted = t.Bytes - int64(len(t.Excerpt))
 	return t
-}
-
-// ends keeps the first and the last bytes of what is written to it.
-type ends struct {
-	limit      int
-	head, tail []byte
-}
-
-func (e *ends) Write(data []byte) (int, error) {
-	e.head = append(e.head, data[:min(len(data), e.limit-len(e.head))]...)
-	e.tail = append(e.tail, data...)
-	e.tail = e.tail[max(0, len(e.tail)-e.limit):]
-	return len(data), nil
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"paircheck/internal/base/clip"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/run/attempt"
-	"paircheck/internal/sandbox"
 )
 
 // A task is sound if its checker fails on the untouched workspace and passes after the solution, every time.
@@ -39,7 +39,7 @@ func Prove(ctx context.Context, host *attempt.Host, spec attempt.Spec, rounds in
 func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bool, rounds int) ([]trial, error) {
 	var trials []trial
 	for range max(rounds, 1) {
-		var solved, checked sandbox.Tail
+		solved, checked := clip.Writer{Limit: clip.LogBytes}, clip.Writer{Limit: clip.LogBytes}
 		var solving io.Writer
 		if solve {
 			solving = &solved
@@ -48,7 +48,7 @@ func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bo
 		if err != nil {
 			return nil, err
 		}
-		last := trial{statuses, solved.String(), checked.String()}
+		last := trial{statuses, solved.LastLines(), checked.LastLines()}
 		trials = append(trials, last)
 		// The task is already known to be flawed, so do not wait for another timeout.
 		tooSlow := solve && !last.passed() && (!last.Solution.Known() || !last.Checker.Known())

@@ -17,7 +17,7 @@ import (
 	"paircheck/internal/run/runner"
 )
 
-// ErrTerminated, as the cause that ends a run's context, leaves the fleet's attempts running for the next session.
+// ErrTerminated is a cause for ending a run's context. It leaves the fleet's attempts running for the next session.
 var ErrTerminated = fmt.Errorf("terminated: %w", context.Canceled)
 
 var (

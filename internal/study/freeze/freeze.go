@@ -129,7 +129,10 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	m.Seed, m.FixedOrder, m.Gates = seed, options.FixedOrder.Plan, f.gates()
 	if m.FixedOrder == "" {
 		m.Blocks = manifest.DrawOrder(m)
-	} else if m.Blocks, err = manifest.GivenOrder(m, options.FixedOrder.Order); err != nil {
+	} else {
+		m.Blocks, err = manifest.GivenOrder(m, options.FixedOrder.Order)
+	}
+	if err != nil {
 		f.Close()
 		return nil, err
 	}

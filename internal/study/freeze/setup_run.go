@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"paircheck/internal/base/clip"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/blob"
@@ -67,7 +68,7 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	if err := (workspace.Dir{Path: box.HostWorkspace(), Start: job.Files}).Create(ctx, store, c.Git); err != nil {
 		return setupResult{}, err
 	}
-	printed := &sandbox.Tail{}
+	printed := &clip.Writer{Limit: clip.LogBytes}
 	limited, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
 	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: connect(box), Stdout: printed, Stderr: printed})
@@ -75,9 +76,9 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	case err != nil || ctx.Err() != nil:
 		return setupResult{}, errors.Join(err, ctx.Err())
 	case exit.Stopped:
-		return setupResult{}, &setupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.String()}
+		return setupResult{}, &setupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.LastLines()}
 	case exit.Code != 0:
-		return setupResult{}, &setupFailure{fmt.Sprintf("exited %d", exit.Code), printed.String()}
+		return setupResult{}, &setupFailure{fmt.Sprintf("exited %d", exit.Code), printed.LastLines()}
 	}
 	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
 	home, homeErr := tree.Scan(box.HostHome(), written, nil)

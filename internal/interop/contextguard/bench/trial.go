@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"paircheck/internal/base/clip"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/interop/contextguard"
@@ -56,25 +57,16 @@ func tryCommands(ctx context.Context, loaded *study.Study, targets []contextguar
 	var problems problem.List
 	for _, task := range tasks {
 		at := slices.IndexFunc(temp.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == contextguard.NativeName(task.ID) })
-		var printed tail
+		printed := clip.Writer{Limit: 1 << 20}
 		trial, err := temp.Host.Try(ctx, temp.Spec(at, 0), nil, &printed)
 		if err != nil {
 			return err
 		}
-		if lack := lackIn(printed); lack != "" && trial.Checker.Or(1) != 0 {
+		_, tail := printed.Ends()
+		if lack := lackIn(tail); lack != "" && trial.Checker.Or(1) != 0 {
 			problems.Add(problem.New(fmt.Sprintf("task %s: a check has a fresh HOME and no network, and this success_command %s", task.ID, lack),
 				"put what it needs in the project, or convert the suite with `paircheck init --from` and give the task a `setup`; if that line is harmless, add --trust-checks"))
 		}
 	}
 	return problems.Err()
-}
-
-// tail keeps the end of what a check prints.
-type tail []byte
-
-func (t *tail) Write(data []byte) (int, error) {
-	const kept = 1 << 20
-	*t = append(*t, data...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(data), nil
 }

@@ -83,11 +83,12 @@ func (c Candidate) read(ctx context.Context) (installed modules, _ source, _ err
 	}
 	installed.blobs = &blob.Batch{}
 	installed.files, err = freeze.Modules(packages, installed.blobs)
-	if err != nil {
+	switch {
+	case err != nil:
 		err = wrong(c.Manifest, "the candidate cannot be installed: "+err.Error(), "build it again")
-	} else if installed.files[".bin/"+c.Hook].Kind == "" {
+	case installed.files[".bin/"+c.Hook].Kind == "":
 		err = wrong(c.Manifest, "the candidate has no command "+c.Hook, "name its hook with --study-v2-hook")
-	} else if c.Ref != "" {
+	case c.Ref != "":
 		err = c.lookUp(ctx, cmp.Or(c.Remote, "https://github.com/"+m.Repository+".git"))
 	}
 	return installed, source{m.Repository, m.Commit, c.Ref}, err

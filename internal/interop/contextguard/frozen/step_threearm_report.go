@@ -144,7 +144,8 @@ func decide(d design, a attemptTally) decision {
 		}
 		if s.status == ambiguous {
 			result.Ambiguous = append(result.Ambiguous, id)
-		} else if id.State = "terminal"; s.status == invalid {
+		} else if s.status == invalid {
+			id.State = "terminal"
 			if !inCanary {
 				id.Status = invalid
 			}
