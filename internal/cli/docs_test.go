@@ -131,6 +131,7 @@ var (
 
 // The commands run in the manual's order in one folder, so that each page has what the README made.
 func TestDocumentedCommandsRun(t *testing.T) {
+	testenv.Slow(t)
 	home := t.TempDir()
 	t.Cleanup(func() { _ = paths.Remove(home) })
 	programs, _, _ := strings.Cut(os.Getenv("PATH"), ":")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/test/testenv"
 )
 
 var full = flag.Bool("full", false, "work out every figure, from the full number of studies")
@@ -35,9 +36,7 @@ var quick = map[string]int{
 var measured = map[*testing.T]bool{}
 
 func figure(t *testing.T, name string, studies int, measure func(t *testing.T, studies int)) {
-	if testing.Short() {
-		t.Skip("simulates thousands of studies")
-	}
+	testenv.Slow(t)
 	if _, seen := measured[t]; !seen {
 		measured[t] = false
 		t.Cleanup(func() {

@@ -106,6 +106,7 @@ const rootlessUser = "paircheck-test"
 
 // For anyone but root, the scripts are rootless as they are.
 func TestRootlessPodman(t *testing.T) {
+	testenv.Slow(t)
 	if os.Getuid() != 0 {
 		t.Skip("only root can become another user")
 	}

@@ -64,6 +64,7 @@ arms: [{name: a, env: {ARM: a}}, {name: b, env: {ARM: b}}]
 //
 // The seed fixes the draws, but not how the processes interleave.
 func TestKills(t *testing.T) {
+	testenv.Slow(t)
 	for group := 0; group*killsInGroup < *kills; group++ {
 		level := []sandbox.Level{sandbox.Process, sandbox.Bwrap}[group%2]
 		t.Run(fmt.Sprint(group, "-", level), func(t *testing.T) {

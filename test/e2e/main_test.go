@@ -69,8 +69,18 @@ func TestScripts(t *testing.T) {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	testscript.Run(t, scriptsIn("testdata"))
+	params := scriptsIn("testdata")
+	if testing.Short() {
+		params.Dir = ""
+		for name := range strings.FieldsSeq(quickScripts) {
+			params.Files = append(params.Files, filepath.Join("testdata", name+".txtar"))
+		}
+	}
+	testscript.Run(t, params)
 }
+
+// quickScripts run under -short. Between them they use most commands.
+const quickScripts = "bench_replay board_sources budget check_arms dry_run export first_steps html meter plan reconcile refusals resume_changed show"
 
 func scriptsIn(folder string) testscript.Params {
 	return testscript.Params{Dir: folder, Setup: setUp, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true}

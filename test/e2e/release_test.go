@@ -26,6 +26,7 @@ var (
 
 // The scripts in testdata/release run once for each release, whose folder is $RELEASE.
 func TestReleasesStillOpen(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	folders, _ := filepath.Glob(filepath.Join(releases, "v*"))
 	if len(folders) == 0 {

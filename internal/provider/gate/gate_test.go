@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/provider/gate"
 	"paircheck/internal/provider/gate/gatetest"
 	"paircheck/internal/provider/gate/judge"
+	"paircheck/test/testenv"
 )
 
 // run gates a server on a fake clock, without a network.
@@ -103,6 +104,7 @@ func TestRestart(t *testing.T) {
 }
 
 func TestHealthyServersPass(t *testing.T) {
+	testenv.Slow(t)
 	jittered := 0
 	for seed := range uint64(200) {
 		o := gate.Options{Seed: seed + 1, Rounds: 3, Fill: 1}

@@ -139,6 +139,7 @@ const (
 )
 
 func TestInABrowser(t *testing.T) {
+	testenv.Slow(t)
 	b := startBrowser(t)
 	pages := map[string]string{"imported": written(t, imported(t, "a,baseline,0,1,100\na,lean,0,0,90\nb,baseline,0,1,0\nb,lean,0,1,\nc,lean,0,1,5\n"), nil)}
 	for name, s := range studies {
@@ -174,7 +175,9 @@ func TestInABrowser(t *testing.T) {
 			}
 			b.do(chromedp.KeyEvent(kb.Tab))
 		}
-		b.do(chromedp.KeyEvent(kb.ArrowDown + strings.Repeat(kb.ArrowRight, 4) + kb.Enter))
+		b.do(chromedp.KeyEvent(kb.ArrowDown + strings.Repeat(kb.ArrowRight, 4)))
+		b.await(`document.activeElement === grid.rows[2].querySelectorAll("a")[4]`, "true")
+		b.do(chromedp.KeyEvent(kb.Enter))
 		b.await(isOpen, "true")
 		for _, phrase := range []string{"paircheck show runs/lean " + b.value(`grid.rows[2].cells[0].textContent`) + " lean --repetition 1", "Cache read", "+++ b/app.py", "The checker passed."} {
 			if shown := b.value(shownCell); !strings.Contains(shown, phrase) {

@@ -21,6 +21,7 @@ import (
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 	"paircheck/internal/report/results"
+	"paircheck/test/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -90,6 +91,7 @@ func TestPagesSayWhatMattersInOrder(t *testing.T) {
 var large = study{tasks: 500, repetitions: 3, requests: 20, diffLines: 120, prompts: []int64{18000, 9000}}
 
 func TestThreeThousandCellsFitInFiveMegabytes(t *testing.T) {
+	testenv.Slow(t)
 	page := large.page(t)
 	cells := unpacked(t, page)
 	if len(page) >= 5_000_000 || len(cells) != 3000 {
