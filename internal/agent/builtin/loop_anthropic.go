@@ -13,13 +13,7 @@ import (
 
 var anthropicProtocol = protocol{
 	baseURLEnv: "ANTHROPIC_BASE_URL", keyEnv: "ANTHROPIC_API_KEY", path: "v1/messages",
-	header: func(key string) http.Header {
-		header := http.Header{"Anthropic-Version": {"2023-06-01"}}
-		if key != "" {
-			header.Set("X-Api-Key", key)
-		}
-		return header
-	},
+	keyHeader: "X-Api-Key", header: http.Header{"Anthropic-Version": {"2023-06-01"}},
 	open: openAnthropic,
 }
 

@@ -13,13 +13,7 @@ import (
 
 var chatProtocol = protocol{
 	baseURLEnv: "OPENAI_BASE_URL", keyEnv: "OPENAI_API_KEY", path: "chat/completions",
-	header: func(key string) http.Header {
-		header := http.Header{}
-		if key != "" {
-			header.Set("Authorization", "Bearer "+key)
-		}
-		return header
-	},
+	keyHeader: "Authorization", keyPrefix: "Bearer ", header: http.Header{},
 	open: openChat,
 }
 

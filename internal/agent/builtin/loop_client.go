@@ -95,7 +95,7 @@ func (c client) send(body []byte, d dialogue) (reply, responseHead, error) {
 	if err != nil {
 		return reply{}, responseHead{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	head := responseHead{response.StatusCode, response.Header}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorText))

@@ -12,7 +12,8 @@ import (
 // protocol is one provider's API.
 type protocol struct {
 	baseURLEnv, keyEnv, path string
-	header                   func(key string) http.Header
+	keyHeader, keyPrefix     string
+	header                   http.Header
 	open                     func(chosen options, system, prompt string) dialogue
 }
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -30,13 +31,11 @@ func run(args []string, h host) int {
 	log := &transcript{out: h.stdout}
 	turns, ending, err := work(args, h, log)
 	log.result(ending, turns, err)
-	if err == nil {
-		err = log.err
-	}
-	if err != nil {
+	if err := cmp.Or(err, log.err); err != nil {
 		_, _ = fmt.Fprintln(h.stderr, err)
+		return 1
 	}
-	if err != nil || ending != done {
+	if ending != done {
 		return 1
 	}
 	return 0
@@ -110,5 +109,9 @@ func connect(p protocol, h host) (client, error) {
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		return client{}, problem.New(p.baseURLEnv+" is not an http or https address", "set it to the server's base URL")
 	}
-	return newClient(base.JoinPath(p.path).String(), p.header(h.getenv(p.keyEnv)), h), nil
+	header := p.header.Clone()
+	if key := h.getenv(p.keyEnv); key != "" {
+		header.Set(p.keyHeader, p.keyPrefix+key)
+	}
+	return newClient(base.JoinPath(p.path).String(), header, h), nil
 }

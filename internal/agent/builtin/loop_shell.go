@@ -22,6 +22,8 @@ const (
 
 	// backgroundGrace is how long to wait for more output once the shell has ended.
 	backgroundGrace = 500 * time.Millisecond
+	// clipBytes is how much is kept of each end of a command's output.
+	clipBytes = 8 << 10
 )
 
 type shellArguments struct {
@@ -82,6 +84,3 @@ func (s shell) capture(ctx context.Context, command string) (string, error) {
 	}
 	return output.String(), err
 }
-
-// clipBytes is how much is kept of each end of a command's output.
-const clipBytes = 8 << 10

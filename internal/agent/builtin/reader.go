@@ -22,18 +22,16 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 			run.Call("", call.Text("name"))
 		}
 	case "result":
-		status := e.Text("status")
-		d.turnLimit = status == "max_turns"
+		ending := status(e.Text("status"))
+		d.turnLimit = ending == outOfTurns
 		// The loop reports bad flags without having started.
-		if status == "error" {
+		if ending == failed {
 			run.Abort()
 		} else {
 			run.Result()
 		}
 	}
 }
-
-func (*dialect) Busy() bool { return false }
 
 func (d *dialect) SelfReport(agent.End) event.SelfReport {
 	return event.SelfReport{TurnLimit: d.turnLimit}

@@ -8,14 +8,21 @@ import (
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
-func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
+func (Adapter) Reader() agent.Reader {
+	return jsonl.NewReader(&dialect{
+		called: map[string]string{},
+		usage:  selfReport{messages: map[string]usage.Usage{}},
+		hooks:  hookLifecycles{open: map[string]*hookLifecycle{}},
+	})
+}
 
 // dialect follows stream-json. A result is not the end: a subagent or a background command can start another turn.
 type dialect struct {
-	version              label.Label
-	subagents, turnLimit bool
+	version   label.Label
+	turnLimit bool
 	// called maps the id of each call that awaits its result to the tool.
 	called map[string]string
 	usage  selfReport
@@ -39,9 +46,6 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		for _, block := range blocks {
 			if kind := block.Text("type"); kind == "tool_use" || kind == "server_tool_use" {
 				run.Call(message.Text("id")+block.Text("id"), block.Text("name"))
-				if d.called == nil {
-					d.called = map[string]string{}
-				}
 				d.called[block.Text("id")] = block.Text("name")
 			}
 		}
@@ -81,7 +85,7 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 	case "background_tasks_changed":
 		// A shell command may never end, so it alone does not keep the attempt open.
 		tasks, _ := jsonl.Field[[]backgroundTask](e, "tasks")
-		d.subagents = slices.ContainsFunc(tasks, func(task backgroundTask) bool { return task.Type != "local_bash" })
+		run.Busy = slices.ContainsFunc(tasks, func(task backgroundTask) bool { return task.Type != "local_bash" })
 	case "hook_started":
 		d.hooks.started(e)
 	case "hook_progress":
@@ -90,8 +94,6 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 		d.hooks.responded(e, run.Ended())
 	}
 }
-
-func (d *dialect) Busy() bool { return d.subagents }
 
 func (d *dialect) SelfReport(end agent.End) event.SelfReport {
 	return event.SelfReport{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit}

@@ -38,18 +38,16 @@ const (
 	hookBroken
 )
 
-// The exit status of a hook that refuses, and those of one ended by SIGINT, SIGKILL or SIGTERM.
+// hookRefusal is the exit status of a hook that refuses.
 const hookRefusal = 2
 
+// hookSignalled are those of one ended by SIGINT, SIGKILL or SIGTERM.
 var hookSignalled = []int{130, 137, 143}
 
 func (h *hookLifecycles) started(e jsonl.Event) *hookLifecycle {
 	id := e.Text("hook_id")
 	if earlier := h.open[id]; earlier != nil {
 		earlier.state = hookBroken
-	}
-	if h.open == nil {
-		h.open = map[string]*hookLifecycle{}
 	}
 	hook := &hookLifecycle{event: e.Text("hook_event"), name: e.Text("hook_name")}
 	h.open[id], h.all = hook, append(h.all, hook)

@@ -56,9 +56,6 @@ func (s *selfReport) message(message jsonl.Event) {
 	if !ok {
 		return
 	}
-	if s.messages == nil {
-		s.messages = map[string]usage.Usage{}
-	}
 	id := cmp.Or(message.Text("id"), "#"+strconv.Itoa(len(s.messages)))
 	if next := counts.classes(label.Of(message.Text("model"))); next.Output >= s.messages[id].Output {
 		s.messages[id] = next

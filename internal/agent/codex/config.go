@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -72,10 +73,7 @@ func homeFiles(settings agent.Settings, env agent.Env) (map[string][]byte, error
 		return nil, err
 	}
 	hooks, err := slices.Concat(hookFiles, layers).Hooks(hookRules())
-	if err != nil {
-		return nil, err
-	}
-	if err := layers.Forbid(owned()...); err != nil {
+	if err := cmp.Or(err, layers.Forbid(owned()...)); err != nil {
 		return nil, err
 	}
 	merged := layers.Merged()

@@ -62,8 +62,6 @@ func toolBehind(item jsonl.Event) string {
 	return ""
 }
 
-func (*dialect) Busy() bool { return false }
-
 func (d *dialect) SelfReport(agent.End) event.SelfReport {
 	return event.SelfReport{Usage: jsonl.ByModel(d.thread)}
 }

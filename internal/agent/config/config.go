@@ -33,17 +33,15 @@ type File struct {
 // Layers are ordered from the weakest to the strongest.
 type Layers []Layer
 
-// Read returns those of the files that the arm's `home` has, and then its `settings`.
-func Read(settings agent.Settings, env agent.Env, files ...File) (Layers, error) {
+// Read returns the file, if the arm's `home` has it, and then its `settings`.
+func Read(settings agent.Settings, env agent.Env, file File) (Layers, error) {
 	var layers Layers
-	for _, file := range files {
-		if text := env.HomeFile(file.Path); text != nil {
-			layer := Layer{Key: "home", Name: file.Path + " in `home`"}
-			if err := layer.decode(text, file.ToJSON); err != nil {
-				return nil, err
-			}
-			layers = append(layers, layer)
+	if text := env.HomeFile(file.Path); text != nil {
+		layer := Layer{Key: "home", Name: file.Path + " in `home`"}
+		if err := layer.decode(text, file.ToJSON); err != nil {
+			return nil, err
 		}
+		layers = append(layers, layer)
 	}
 	if len(settings.Config) == 0 {
 		return layers, nil

@@ -62,8 +62,6 @@ func (c statsCounts) classes(model string) usage.Usage {
 	return classes
 }
 
-func (*dialect) Busy() bool { return false }
-
 func (d *dialect) SelfReport(agent.End) event.SelfReport {
 	return event.SelfReport{Usage: d.usage, TurnLimit: d.turnLimit}
 }

@@ -89,8 +89,8 @@ func exitStatus(err error) int {
 	if err == nil {
 		return 0
 	}
-	var exit *exec.ExitError
-	if !errors.As(err, &exit) {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if !exited {
 		return exitFailed
 	}
 	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {

@@ -30,8 +30,6 @@ const (
 type Dialect interface {
 	// Event tells the run what an event says.
 	Event(Event, *Run)
-	// Busy reports whether the agent has work in hand although its turn has ended.
-	Busy() bool
 	// SelfReport gives the usage, hooks and turn limit. The reader adds the rest.
 	SelfReport(agent.End) event.SelfReport
 }
@@ -59,6 +57,9 @@ func Field[T any](e Event, name string) (T, bool) {
 
 // Run is what every agent's output has in common: one session, turns that end, and tool calls.
 type Run struct {
+	// Busy says that the agent has work in hand although its turn has ended.
+	Busy bool
+
 	contradiction  label.Label
 	session        string
 	started, ended bool
@@ -143,7 +144,7 @@ func (r *reader) Line(line []byte) {
 	}
 }
 
-func (r *reader) Resting() bool { return r.run.ended && !r.dialect.Busy() }
+func (r *reader) Resting() bool { return r.run.ended && !r.run.Busy }
 
 func (r *reader) SelfReport(end agent.End) event.SelfReport {
 	run := r.run

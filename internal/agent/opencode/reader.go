@@ -20,8 +20,7 @@ func (Adapter) Reader() agent.Reader {
 // the agent also exits cleanly after a tool call that was refused.
 type dialect struct {
 	// steps holds each request's usage by the id of its part. Subagents and the title call have none.
-	steps  map[string]usage.Usage
-	goesOn bool
+	steps map[string]usage.Usage
 }
 
 type stepCounts struct {
@@ -46,7 +45,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	case "step_finish":
 		run.Result()
 		reason := part.Text("reason")
-		d.goesOn = reason == "tool-calls" || reason == "unknown"
+		run.Busy = reason == "tool-calls" || reason == "unknown"
 		if counts, ok := jsonl.Field[stepCounts](part, "tokens"); ok {
 			d.steps[cmp.Or(part.Text("id"), "#"+strconv.Itoa(len(d.steps)))] = usage.Usage{
 				Input: int64(counts.Input), CacheRead: int64(counts.Cache.Read), CacheWrite5m: int64(counts.Cache.Written),
@@ -55,11 +54,9 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		}
 	case "error":
 		run.Abort()
-		d.goesOn = false
+		run.Busy = false
 	}
 }
-
-func (d *dialect) Busy() bool { return d.goesOn }
 
 func (d *dialect) SelfReport(agent.End) event.SelfReport {
 	return event.SelfReport{Usage: jsonl.ByModel(slices.Collect(maps.Values(d.steps))...)}

@@ -26,7 +26,7 @@ type Case struct {
 	Resting bool
 }
 
-// Play gives a reader the output from one buffer, which it spoils after each line.
+// Play gives a reader the output from one buffer, which it clears after each line.
 func Play(reader agent.Reader, output string) agent.Reader {
 	var buffer []byte
 	for line := range strings.Lines(output) {
@@ -44,7 +44,7 @@ func Run(t *testing.T, newReader func() agent.Reader, cases map[string]Case) {
 		t.Run(name, func(t *testing.T) {
 			reader := Play(newReader(), strings.Join(c.Lines, "\n")+"\n")
 			if diff := cmp.Diff(c.Want, reader.SelfReport(c.End)); diff != "" {
-				t.Errorf("account (-want +got):\n%s", diff)
+				t.Errorf("self-report (-want +got):\n%s", diff)
 			}
 			if got := reader.Resting(); got != c.Resting {
 				t.Errorf("resting = %v, want %v", got, c.Resting)
