@@ -73,10 +73,10 @@ func troubleOf(probe judge.Probe, findings []judge.Finding) *trouble {
 			t.Text += "  next: " + f.Fix + "\n"
 		}
 		if f.Cold != nil {
-			t.Text += "  cold: " + excerpt(*f.Cold, 400) + "\n"
+			t.Text += "  cold: " + excerpt(*f.Cold) + "\n"
 		}
 		if f.Warm != nil {
-			t.Text += "  warm: " + excerpt(*f.Warm, 400) + "\n"
+			t.Text += "  warm: " + excerpt(*f.Warm) + "\n"
 		}
 	}
 	t.Text = termtext.Lines(t.Text)

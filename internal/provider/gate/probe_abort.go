@@ -11,25 +11,24 @@ import (
 // abort disconnects during the prefill of a new prompt, and then sends it again, twice.
 func (s *session) abort(ctx context.Context) {
 	open := s.openEach(ctx, buried)
+	if open == nil {
+		return
+	}
 	rounds := max(len(open), s.Rounds/2)
-	for i := 0; i < rounds && open != nil; i++ {
+	for i := range rounds {
 		q := open[i%len(open)]
 		// From round to round the disconnection falls from a quarter to three quarters of the way in.
 		delay := q.prefill/4 + q.prefill/2*time.Duration(i)/time.Duration(rounds-1)
-		landed := false
 		for _, wait := range []time.Duration{delay, delay / 4, 0, 0, 0} {
 			q.Prompt.Nonce = s.nonce()
 			if s.disconnect(ctx, q.Prompt, wait) {
-				landed = true
+				s.warm(ctx, i+1, "retry", q)
+				s.warm(ctx, i+1, "second retry", q)
 				break
 			}
 		}
-		if landed {
-			s.warm(ctx, i+1, "retry", q)
-			s.warm(ctx, i+1, "second retry", q)
-		}
 	}
-	if open != nil && len(s.evidence.Trials) == 0 {
+	if len(s.evidence.Trials) == 0 {
 		s.evidence.Unexercised = "every reply began before the gate could disconnect"
 	}
 }

@@ -53,7 +53,7 @@ func Write(w io.Writer, r judge.Result, format doc.Format, style doc.Style) erro
 		}
 	}
 	d.Section(fmt.Sprintf("Probes (%d requests, %.0f s)", r.Metrics.Requests, r.Metrics.WallSeconds))
-	d.Table([]doc.Column{{Heading: "probe"}, {Heading: "verdict"}, {Heading: "rounds", Right: true}, {Heading: "with a hit", Right: true}, {Heading: "could miss", Right: true}}, rows)
+	d.Table([]doc.Column{doc.Left("probe"), doc.Left("verdict"), doc.Right("rounds"), doc.Right("with a hit"), doc.Right("could miss")}, rows)
 	count, left := map[judge.Probe]int{}, 0
 	for _, f := range r.Findings {
 		count[f.Probe]++
@@ -76,14 +76,14 @@ func writeFinding(d doc.Document, f judge.Finding) {
 	if f.Fix != "" {
 		d.Item("Next: " + f.Fix + ".")
 	}
-	columns, rows := []doc.Column{{Heading: "reply"}}, [][]string{{"finish"}, {"tokens"}, {"cached"}, {"text"}}
+	columns, rows := doc.Columns("reply"), [][]string{{"finish"}, {"tokens"}, {"cached"}, {"text"}}
 	const width = 44
 	from := parting(f.Cold, f.Warm, width)
 	for i, r := range []*judge.Reply{f.Cold, f.Warm} {
 		if r == nil || r.Error != "" {
 			continue
 		}
-		columns = append(columns, doc.Column{Heading: []string{"cold", "warm"}[i]})
+		columns = append(columns, doc.Left([]string{"cold", "warm"}[i]))
 		for row, cell := range []string{r.Finish, count(r.Completion.Get()), count(r.Cached.Get()), cut(line(*r), from, width)} {
 			rows[row] = append(rows[row], cell)
 		}
@@ -101,7 +101,7 @@ func count(n int64, known bool) string {
 }
 
 // excerpt returns the start of a reply.
-func excerpt(r judge.Reply, most int) string { return cut(line(r), 0, most) }
+func excerpt(r judge.Reply) string { return cut(line(r), 0, 400) }
 
 // line returns a reply's calls and text, on one line.
 func line(r judge.Reply) []rune {

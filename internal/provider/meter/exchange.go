@@ -94,7 +94,7 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 	if response, err := x.send(incoming); err != nil {
 		end = x.breakOff(connectionFailed, err)
 	} else {
-		defer func() { _ = response.Body.Close() }()
+		defer response.Body.Close()
 		end = x.receive(response)
 	}
 	if x.waitAndRetry(incoming.Context(), end) {

@@ -26,12 +26,12 @@ func decode[T any](data []byte) (T, error) {
 // blocks is a list of blocks, or a string that stands for one.
 type blocks []jsontext.Value
 
-func (c *blocks) UnmarshalJSON(data []byte) (err error) {
+func (b *blocks) UnmarshalJSON(data []byte) (err error) {
 	if jsontext.Value(data).Kind() == '"' {
-		*c = blocks{jsontext.Value(data).Clone()}
+		*b = blocks{jsontext.Value(data).Clone()}
 		return nil
 	}
-	*c, err = decode[[]jsontext.Value](data)
+	*b, err = decode[[]jsontext.Value](data)
 	return err
 }
 

@@ -64,7 +64,7 @@ func (c *ChatText) Take(data []byte) error {
 		} `json:"timings"`
 		Error jsontext.Value `json:"error"`
 	}
-	if err := json.Unmarshal(data, &chunk, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+	if json.Unmarshal(data, &chunk, lenient) != nil {
 		return errors.New("the reply is not in the form of Chat Completions")
 	}
 	if present(chunk.Error) {

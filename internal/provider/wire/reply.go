@@ -78,6 +78,8 @@ func (p *progress) call(name string) {
 	}
 }
 
+func (p *progress) fail(data []byte) { p.failure, p.ended = bytes.Clone(data), true }
+
 // decode reads an event or a body as far as it can, and reports whether it is a JSON object at all.
 func decode[T any](data []byte, state *progress) (T, bool) {
 	var value T
@@ -170,8 +172,6 @@ func (d *Decoder) Reply(broken bool) Reply {
 	return reply
 }
 
-func (p *progress) fail(data []byte) { p.failure, p.ended = bytes.Clone(data), true }
-
 // freeTally is for replies that carry no usage.
 type freeTally struct{}
 
@@ -216,10 +216,5 @@ func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 func (c count) below(earlier count) bool { return c.known && c.n < earlier.n }
 
 func anyAbsurd(counts ...count) bool {
-	for _, c := range counts {
-		if c.absurd {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(counts, func(c count) bool { return c.absurd })
 }

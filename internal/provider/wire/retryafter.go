@@ -24,21 +24,21 @@ const farthest = 366 * 24 * time.Hour
 var quotaZone = time.FixedZone("Pacific", -8*60*60)
 
 // Wait returns how long to wait from now. A time that has passed says nothing, since clocks differ.
-func (c RetryAfter) Wait(now time.Time) (time.Duration, bool) {
+func (r RetryAfter) Wait(now time.Time) (time.Duration, bool) {
 	switch {
-	case c.At.After(now):
-		return min(c.At.Sub(now), farthest), true
-	case c.NextDay:
+	case r.At.After(now):
+		return min(r.At.Sub(now), farthest), true
+	case r.NextDay:
 		year, month, day := now.In(quotaZone).Date()
 		return time.Date(year, month, day+1, 0, 0, 0, 0, quotaZone).Sub(now), true
 	default:
-		return c.After.Get()
+		return r.After.Get()
 	}
 }
 
-// or fills in what c does not say.
-func (c RetryAfter) or(other RetryAfter) RetryAfter {
-	return RetryAfter{cmp.Or(c.At, other.At), cmp.Or(c.After, other.After), c.NextDay || other.NextDay}
+// or fills in what r does not say.
+func (r RetryAfter) or(other RetryAfter) RetryAfter {
+	return RetryAfter{cmp.Or(r.At, other.At), cmp.Or(r.After, other.After), r.NextDay || other.NextDay}
 }
 
 func retryAfter(header Header) RetryAfter {
