@@ -51,15 +51,14 @@ func (r *Summary) addProfile(findings []ProfileFinding) {
 }
 
 func (r *Summary) review(findings []ProfileFinding) imageReview {
-	type finding = ProfileFinding
-	measured := every(findings, func(f finding) bool { return f.TokensMeasured && f.CostMeasured() })
-	sound := every(findings, func(f finding) bool { return f.Success && f.ExternalTokensMeasured && f.ExternalCostMeasured })
-	protected := every(findings, func(f finding) bool { return f.ZonesProtected })
-	reviewed := every(findings, func(f finding) bool { return f.NothingMissed })
-	recoverable := every(findings, func(f finding) bool { return !f.Omits || f.FallbackVerified })
+	measured := every(findings, func(f ProfileFinding) bool { return f.TokensMeasured && f.CostMeasured() })
+	sound := every(findings, func(f ProfileFinding) bool { return f.Success && f.ExternalTokensMeasured && f.ExternalCostMeasured })
+	protected := every(findings, func(f ProfileFinding) bool { return f.ZonesProtected })
+	reviewed := every(findings, func(f ProfileFinding) bool { return f.NothingMissed })
+	recoverable := every(findings, func(f ProfileFinding) bool { return !f.Omits || f.FallbackVerified })
 	noPairHas := func(gate string) bool { return countOf(r.Pairs, func(p pair) bool { return p.Gate == gate }) == 0 }
 
-	tasks := sorted(findings, func(f finding) string { return f.Task })
+	tasks := sorted(findings, func(f ProfileFinding) string { return f.Task })
 	review := imageReview{
 		Schema: "contextguard.bench.image-context-pack-readiness.v1", EvaluationOnly: true, Tasks: len(tasks),
 		Sample: sample{len(tasks), len(findings), tasks, "not_defined_for_promotion"}, Boundary: fixed(imageBoundary),
@@ -87,9 +86,9 @@ func (r *Summary) review(findings []ProfileFinding) imageReview {
 	levels := &review.Levels
 	levels.Provider, levels.ProtectedZone = either(measured, "measured", "unmeasured"), either(protected, "review_attested", "failed")
 	levels.MissedContext, levels.Fallback = either(reviewed, "reviewed", "missing"), "missing"
-	if recoverable && slices.ContainsFunc(findings, func(f finding) bool { return f.Omits }) {
+	if recoverable && slices.ContainsFunc(findings, func(f ProfileFinding) bool { return f.Omits }) {
 		levels.Fallback = attested
-	} else if slices.ContainsFunc(findings, func(f finding) bool { return f.Omits && f.HasProjection && !f.FallbackVerified }) {
+	} else if slices.ContainsFunc(findings, func(f ProfileFinding) bool { return f.Omits && f.HasProjection && !f.FallbackVerified }) {
 		levels.Fallback = "failed"
 	}
 	return review

@@ -1,6 +1,7 @@
 package contextguard
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -52,7 +53,7 @@ func Summarize(rows []Row, name, baseline string, replay *ReplayedRun) Summary {
 		}
 		variants[row.Variant].add(run{row, i + 1})
 	}
-	control := either(variants[baseline] != nil, variants[baseline], &variant{name: baseline})
+	control := cmp.Or(variants[baseline], &variant{name: baseline})
 	r := Summary{
 		Schema: "context-guard-bench-report-v1", Verdict: judge(rows, name, baseline), Baseline: baseline, Rows: len(rows),
 		Caveat: caveat, Variants: map[string]variantTotals{}, Contract: contractOf(),

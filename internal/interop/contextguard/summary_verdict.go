@@ -115,7 +115,7 @@ func judge(rows []Row, name, baseline string) ownVerdict {
 		return ownVerdict{Unavailable: opt.Of(fmt.Sprintf("no row is of the baseline variant %q", baseline))}
 	}
 	input, err := ReportInput(rows, name, results.Options{Control: baseline})
-	if cause := new(problem.Error); errors.As(err, &cause) {
+	if cause, ok := errors.AsType[*problem.Error](err); ok {
 		return ownVerdict{Unavailable: opt.Of(cause.Cause)}
 	} else if err != nil {
 		return ownVerdict{Unavailable: opt.Of(err.Error())}

@@ -1,6 +1,7 @@
 package needlebench
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,9 +43,7 @@ func (r *Rules) column(model, arm string) column {
 func (c *column) judge(s *score, samples []score) board.Cell {
 	whole := fold(*s, samples)
 	reasons := c.receiptReasons(s)
-	if reason := workReason(&whole); reason != "" {
-		reasons = append(reasons, reason)
-	} else if reason := lostUsage(samples); reason != "" {
+	if reason := cmp.Or(workReason(&whole), lostUsage(samples)); reason != "" {
 		reasons = append(reasons, reason)
 	}
 	// Folding retries leaves the stop reason and the billed tokens unchanged, so check those against the file itself.

@@ -17,13 +17,6 @@ type files struct {
 	buffer []byte
 }
 
-func openFiles(path string) (*files, error) {
-	folder, err := os.Open(path)
-	return &files{folder: folder}, err
-}
-
-func (f *files) close() { _ = f.folder.Close() }
-
 func (f *files) read(name string) (string, *flaw) {
 	// Without O_NONBLOCK, a named pipe would hang the board.
 	fd, err := retried(func() (int, error) {

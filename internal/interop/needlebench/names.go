@@ -33,10 +33,10 @@ func splitArm(name string) (stem, arm string, ok bool) {
 
 func armNamed(text string) string {
 	text = folded(text)
-	if text != "cpu" {
-		return text
+	if text == "cpu" {
+		return kernelCPU
 	}
-	return kernelCPU
+	return text
 }
 
 func spelling(name string) string { return dashes.Replace(folded(name)) }

@@ -127,11 +127,12 @@ func unreadable(path string, err error) error {
 }
 
 func (f *folder) read(source string) (board.Entry, error) {
-	files, err := openFiles(f.path)
+	dir, err := os.Open(f.path)
 	if err != nil {
 		return board.Entry{}, unreadable(f.path, err)
 	}
-	defer files.close()
+	defer dir.Close()
+	reader := &files{folder: dir}
 	entry := board.Entry{
 		Name: f.model + "-" + f.arm, Arm: f.arm, Model: f.model, Source: source, Evidence: verdict.Imported,
 		Cells: make([]board.Cell, len(f.scores)),
@@ -141,7 +142,7 @@ func (f *folder) read(source string) (board.Entry, error) {
 	for i, stem := range f.scores {
 		c := &entry.Cells[i]
 		source := f.path + string(filepath.Separator) + stem + scoreEnding
-		s, samples, wrong := f.load(files, source[len(f.path)+1:], stem)
+		s, samples, wrong := f.load(reader, source[len(f.path)+1:], stem)
 		if wrong != nil {
 			c.Cell = cell.Cell{Task: stem, Status: cell.Invalid, Reasons: []cell.Reason{wrong.reason()}, Attempts: 1}
 			c.Detail = wrong.detail
@@ -160,8 +161,8 @@ func (f *folder) read(source string) (board.Entry, error) {
 	return entry, nil
 }
 
-func (f *folder) load(files *files, name, stem string) (s score, samples []score, wrong *flaw) {
-	text, wrong := files.read(name)
+func (f *folder) load(reader *files, name, stem string) (s score, samples []score, wrong *flaw) {
+	text, wrong := reader.read(name)
 	if wrong != nil {
 		return s, nil, wrong
 	}
@@ -169,7 +170,7 @@ func (f *folder) load(files *files, name, stem string) (s score, samples []score
 	if wrong != nil || !f.sampled[stem] {
 		return s, nil, wrong
 	}
-	text, wrong = files.read(stem + samplesEnding)
+	text, wrong = reader.read(stem + samplesEnding)
 	if wrong == nil {
 		samples, wrong = parseSamples(text)
 	}

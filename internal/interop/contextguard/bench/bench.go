@@ -98,9 +98,10 @@ func dispatch(ctx context.Context, o Options, console Console) error {
 
 // frozenStudy does one action of either frozen study.
 func frozenStudy(ctx context.Context, o Options, console Console) (err error) {
-	step := frozen.Step{TotalUSD: o.TotalUSD, Parallel: o.Parallel, KeepGoing: o.KeepGoing, Out: console.Out, Err: console.Err, Finish: console.Finish}
-	step.Progress = console.Progress
-	step.BaseURL = os.Getenv("ANTHROPIC_BASE_URL")
+	step := frozen.Step{
+		BaseURL: os.Getenv("ANTHROPIC_BASE_URL"), TotalUSD: o.TotalUSD, Parallel: o.Parallel, KeepGoing: o.KeepGoing,
+		Out: console.Out, Err: console.Err, Progress: console.Progress, Finish: console.Finish,
+	}
 	step.Translate = func(s contextguard.Suite) (*contextguard.Translation, error) {
 		return (&live{Options: o, Console: console}).translate(ctx, s.Targets("", ""))
 	}

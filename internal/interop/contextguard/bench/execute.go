@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/event"
@@ -144,9 +145,9 @@ func (l *live) collect(b *batch, detail string) error {
 	if err != nil {
 		return err
 	}
-	for _, recorded := range slices.DeleteFunc(slices.Clone(run.Cells), func(c *history.Cell) bool { return len(c.Attempts) == 0 }) {
+	for _, recorded := range run.Cells {
 		pair, _ := b.pair(recorded.Task.Name, recorded.Arm.Name)
-		if b.isCollected(pair) {
+		if len(recorded.Attempts) == 0 || b.isCollected(pair) {
 			continue
 		}
 		result, state, err := resultOf(run, b.run().Evidence(), recorded, pair)
@@ -180,7 +181,7 @@ func (l *live) collect(b *batch, detail string) error {
 }
 
 func (l *live) write(result contextguard.Result, recovered bool) error {
-	ifPresent, suffix := contextguard.Add, ""
+	ifPresent := contextguard.Add
 	if recovered {
 		ifPresent = contextguard.Once
 	} else if l.Resume {
@@ -190,11 +191,8 @@ func (l *live) write(result contextguard.Result, recovered bool) error {
 	if err != nil {
 		return err
 	}
-	if len(written) == 0 {
-		suffix = " (CSV not updated; row already present)"
-	}
 	l.completed++
-	l.say("  %s%s", result.Outcome(), suffix)
+	l.say("  %s%s", result.Outcome(), phrase.When(len(written) == 0, " (CSV not updated; row already present)"))
 	return nil
 }
 

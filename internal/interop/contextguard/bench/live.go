@@ -126,12 +126,12 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 	if total, given := l.TotalUSD.Get(); given {
 		translated.Limits.TotalUSD = total.Decimal()
 	}
-	if !l.NoNetwork {
-		translated.Defaults.Network = "open"
-	} else {
+	if l.NoNetwork {
 		for i := range translated.Arms {
 			translated.Arms[i].Network = ""
 		}
+	} else {
+		translated.Defaults.Network = "open"
 	}
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
 		translated.Sandbox = string(sandbox.Process)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"paircheck/internal/base/problem"
-	"paircheck/internal/base/termtext"
 	"paircheck/internal/interop/contextguard"
 )
 
@@ -25,7 +24,7 @@ type replayOptions struct {
 
 // runReplay checks all the evidence, and only then writes. It tells out what it did, and ends with the verdict.
 func runReplay(out io.Writer, o replayOptions) error {
-	say := func(text string) { fmt.Fprintln(out, termtext.Line(text)) }
+	say := Console{Out: out}.say
 	profiled := slices.ContainsFunc(o.Targets, func(t contextguard.Target) bool { return t.Task.Profiled() })
 	mixed := contextguard.HasContent(o.Outputs.CSV)
 	if profiled && !o.DryRun && (o.Resume || mixed) {
@@ -39,11 +38,11 @@ func runReplay(out io.Writer, o replayOptions) error {
 		return err
 	}
 	for _, target := range skipped {
-		say(fmt.Sprintf("skip %s (already in %s)", target, o.Outputs.CSV))
+		say("skip %s (already in %s)", target, o.Outputs.CSV)
 	}
 	if o.DryRun {
 		for _, target := range pending {
-			say(fmt.Sprintf("evidence replay dry-run: %s <- %s", target, o.Evidence))
+			say("evidence replay dry-run: %s <- %s", target, o.Evidence)
 		}
 		say("completed 0 run(s) (dry-run; no CSV writes)")
 		return nil
@@ -65,14 +64,14 @@ func runReplay(out io.Writer, o replayOptions) error {
 		return err
 	}
 	for _, result := range written {
-		say(fmt.Sprintf("replay %s ...", result.Key))
-		say("  " + result.Outcome())
+		say("replay %s ...", result.Key)
+		say("  %s", result.Outcome())
 	}
 	replay := &contextguard.ReplayedRun{Results: written, Mixed: mixed || len(written) != len(results), Findings: findings}
 	if err := contextguard.WriteSummary(out, o.Outputs, o.Baseline, replay); err != nil {
 		return err
 	}
-	say(fmt.Sprintf("completed %d run(s); results in %s", len(written), o.Outputs.CSV))
+	say("completed %d run(s); results in %s", len(written), o.Outputs.CSV)
 	return nil
 }
 

@@ -122,15 +122,9 @@ func (l *line) provenance() *contextguard.Replay {
 		delete(l.Fields, "claim_scope")
 	}
 	l.lift("provenance", "evidence_source_type", "provider_name", "capture_command_or_export_id", "claim_scope")
-	optional := func(name string) (value opt.Value[string]) {
-		if text := l.text(name); text != "" {
-			value = opt.Of(text)
-		}
-		return value
-	}
 	p := &contextguard.Replay{
 		SourceType: l.required("evidence_source_type"), ClaimScope: l.required("claim_scope"),
-		Provider: optional("provider_name"), Capture: optional("capture_command_or_export_id"),
+		Provider: opt.UnlessEmpty(l.text("provider_name")), Capture: opt.UnlessEmpty(l.text("capture_command_or_export_id")),
 		ExplicitNotes: l.text("notes") != "", Line: l.pos.Line,
 	}
 	l.require(slices.Contains([]string{providerExport, "manual_audit", "synthetic_fixture"}, p.SourceType),

@@ -18,7 +18,7 @@ func compact[T any](value T) []byte {
 		err = (*jsontext.Value)(&data).Format(jsontext.ReorderRawObjects(true))
 	}
 	if err != nil {
-		panic(err) // only this module's own types come here, and their numbers are finite
+		panic(err) // only this package's own types come here, and their numbers are finite
 	}
 	return data
 }

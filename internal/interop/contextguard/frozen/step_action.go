@@ -169,7 +169,7 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	before := tallyAttempts(d, run, false)
 	begun := slices.ContainsFunc(run.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() })
 	switch {
-	case before.void() != nil && (!s.KeepGoing || !before.proven):
+	case s.mustGiveUp(before):
 		return s.giveUp(d, run, before)
 	case s.Action != "canary" && !before.proven:
 		return wrong(s.Root, "the canaries have not passed yet", "run the action canary first")
@@ -180,7 +180,7 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	}
 	stopped := s.execute(ctx, d, func(run *history.Run) error {
 		now := tallyAttempts(d, run, true)
-		if s.Action == "canary" && now.proven || now.void() != nil && (!s.KeepGoing || !now.proven) {
+		if s.Action == "canary" && now.proven || s.mustGiveUp(now) {
 			return errDone
 		}
 		return nil
@@ -203,6 +203,8 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	}
 	return errors.Join(stopped, err)
 }
+
+func (s Step) mustGiveUp(a attemptTally) bool { return a.void() != nil && (!s.KeepGoing || !a.proven) }
 
 // giveUp ends an action on a study that can no longer give its frozen estimates.
 func (s Step) giveUp(d design, run *history.Run, a attemptTally) error {

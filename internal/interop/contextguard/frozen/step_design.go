@@ -81,11 +81,11 @@ func (d design) units() (units []Unit) {
 
 // fixedOrder names each cell by the run id of its first attempt.
 func (d design) fixedOrder() freeze.FixedOrder {
-	preset := freeze.FixedOrder{Plan: d.hash(), NoCanary: []string{Host}}
+	fixed := freeze.FixedOrder{Plan: d.hash(), NoCanary: []string{Host}}
 	for _, unit := range d.units() {
-		preset.Order = append(preset.Order, manifest.Slot{Task: contextguard.NativeName(unit.Task), Repetition: unit.Repetition, Arm: unit.Arm, ID: string(d.runID(unit, 0))})
+		fixed.Order = append(fixed.Order, manifest.Slot{Task: contextguard.NativeName(unit.Task), Repetition: unit.Repetition, Arm: unit.Arm, ID: string(d.runID(unit, 0))})
 	}
-	return preset
+	return fixed
 }
 
 func readDesign(root string, threeArms bool) (d design, err error) {

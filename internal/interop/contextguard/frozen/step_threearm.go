@@ -101,12 +101,15 @@ func designThreeArms(tasks []contextguard.Task, in Inputs) (d design, err error)
 		return d, err
 	}
 	var drift []string
-	for _, binding := range [][3]digest.Hash{
+	for _, binding := range []struct {
+		key            string
+		planned, found digest.Hash
+	}{
 		{"corpus_sha256", plan.Corpus, d.Inputs.Tasks}, {"checker_sha256", plan.Checkers, checkers},
 		{"task_ids_sha256", plan.TaskOrder, DomainHash("v2.corpus-task-order.v1", d.Tasks)},
 	} {
-		if binding[1] != binding[2] {
-			drift = append(drift, fmt.Sprintf("%s is %s", binding[0], binding[2]))
+		if binding.planned != binding.found {
+			drift = append(drift, fmt.Sprintf("%s is %s", binding.key, binding.found))
 		}
 	}
 	if drift != nil {
@@ -142,15 +145,15 @@ func hashCheckers(folder string) (digest.Hash, error) {
 
 func threeVariants(hook string) (variants []contextguard.Variant) {
 	command := shellescape.Quote("./" + modulesFolder + "/.bin/" + hook)
-	for _, arm := range [][2]string{{Host, ""}, {Legacy, command}, {Reference, command + " --bash-reference-v1"}} {
+	for _, arm := range []struct{ name, command string }{{Host, ""}, {Legacy, command}, {Reference, command + " --bash-reference-v1"}} {
 		m := &contextguard.Measurement{SettingSources: []string{"project"}}
 		hooks := ""
-		if arm[1] != "" {
-			hooks = fmt.Sprintf(`, "hooks": {%q: [{"matcher": "Bash", "hooks": [{"type": "command", "command": %s}]}]}`, hookEvent, Canonical(arm[1]))
+		if arm.command != "" {
+			hooks = fmt.Sprintf(`, "hooks": {%q: [{"matcher": "Bash", "hooks": [{"type": "command", "command": %s}]}]}`, hookEvent, Canonical(arm.command))
 			m.RequiredEvents = []string{hookEvent}
 		}
 		m.Settings = jsontext.Value(`{"permissions": {"allow": ["Bash", "Edit", "Glob", "Grep", "Read", "Write"]}` + hooks + "}")
-		variants = append(variants, contextguard.Variant{Name: arm[0], Measurement: m})
+		variants = append(variants, contextguard.Variant{Name: arm.name, Measurement: m})
 	}
 	return variants
 }
