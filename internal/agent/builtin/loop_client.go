@@ -73,8 +73,8 @@ type responseHead struct {
 
 // retry says whether, and after how long, to repeat a request that has failed try times.
 func (h responseHead) retry(try int) (wait time.Duration, again bool) {
-	lasting := h.status >= 300 && h.status < 500 && h.status != http.StatusTooManyRequests
-	if lasting || try == maxTries || strings.EqualFold(h.header.Get("X-Should-Retry"), "false") {
+	permanent := h.status >= 300 && h.status < 500 && h.status != http.StatusTooManyRequests
+	if permanent || try == maxTries || strings.EqualFold(h.header.Get("X-Should-Retry"), "false") {
 		return 0, false
 	}
 	if seconds, err := strconv.ParseFloat(h.header.Get("Retry-After"), 64); err == nil && seconds >= 0 {

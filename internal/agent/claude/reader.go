@@ -14,7 +14,7 @@ import (
 func (Adapter) Reader() agent.Reader {
 	return jsonl.NewReader(&dialect{
 		called: map[string]string{},
-		usage:  selfReport{messages: map[string]usage.Usage{}},
+		usage:  usageCounts{messages: map[string]usage.Usage{}},
 		hooks:  hookLifecycles{open: map[string]*hookLifecycle{}},
 	})
 }
@@ -25,7 +25,7 @@ type dialect struct {
 	turnLimit bool
 	// called maps the id of each call that awaits its result to the tool.
 	called map[string]string
-	usage  selfReport
+	usage  usageCounts
 	hooks  hookLifecycles
 }
 
@@ -39,7 +39,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	case "system":
 		d.system(e, run)
 	case "assistant":
-		d.hooks.agentWentOn()
+		d.hooks.agentContinued()
 		message, _ := jsonl.Field[jsonl.Event](e, "message")
 		d.usage.message(message)
 		blocks, _ := jsonl.Field[[]jsonl.Event](message, "content")
@@ -56,7 +56,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		subtype := e.Text("subtype")
 		// An interrupt gives this result too, after cancelling the hooks at work.
 		if subtype != "error_during_execution" {
-			d.hooks.agentWentOn()
+			d.hooks.agentContinued()
 		}
 		d.turnLimit = subtype == "error_max_turns"
 		d.usage.result(e)

@@ -79,8 +79,8 @@ func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool) {
 	}
 }
 
-// agentWentOn notes that the agent is still working, so the hooks stopped so far were not stopped by its exit.
-func (h *hookLifecycles) agentWentOn() {
+// agentContinued notes that the agent is still working, so the hooks stopped so far were not stopped by its exit.
+func (h *hookLifecycles) agentContinued() {
 	for _, hook := range h.stopped {
 		hook.state = hookBroken
 	}

@@ -11,8 +11,8 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// selfReport holds three counts of the same tokens. They are never added to each other.
-type selfReport struct {
+// usageCounts holds three counts of the same tokens. They are never added to each other.
+type usageCounts struct {
 	// process is the last modelUsage, which is cumulative and covers subagents and compaction.
 	process map[string]modelCounts
 	// turns holds each result's usage, which covers only that turn's main loop.
@@ -30,11 +30,11 @@ type modelCounts struct {
 }
 
 type messageCounts struct {
-	Input   jsonl.Count `json:"input_tokens"`
-	Read    jsonl.Count `json:"cache_read_input_tokens"`
-	Written jsonl.Count `json:"cache_creation_input_tokens"`
-	Output  jsonl.Count `json:"output_tokens"`
-	Kept    struct {
+	Input         jsonl.Count `json:"input_tokens"`
+	Read          jsonl.Count `json:"cache_read_input_tokens"`
+	Written       jsonl.Count `json:"cache_creation_input_tokens"`
+	Output        jsonl.Count `json:"output_tokens"`
+	CacheCreation struct {
 		Hour jsonl.Count `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
 }
@@ -48,10 +48,10 @@ func (c modelCounts) classes(model label.Label, writtenForHour int64) usage.Usag
 }
 
 func (c messageCounts) classes(model label.Label) usage.Usage {
-	return modelCounts{Input: c.Input, Read: c.Read, Written: c.Written, Output: c.Output}.classes(model, int64(c.Kept.Hour))
+	return modelCounts{Input: c.Input, Read: c.Read, Written: c.Written, Output: c.Output}.classes(model, int64(c.CacheCreation.Hour))
 }
 
-func (s *selfReport) message(message jsonl.Event) {
+func (s *usageCounts) message(message jsonl.Event) {
 	counts, ok := jsonl.Field[messageCounts](message, "usage")
 	if !ok {
 		return
@@ -62,7 +62,7 @@ func (s *selfReport) message(message jsonl.Event) {
 	}
 }
 
-func (s *selfReport) result(e jsonl.Event) {
+func (s *usageCounts) result(e jsonl.Event) {
 	if process, _ := jsonl.Field[map[string]modelCounts](e, "modelUsage"); len(process) > 0 {
 		s.process = process
 	}
@@ -72,7 +72,7 @@ func (s *selfReport) result(e jsonl.Event) {
 }
 
 // total returns the most complete count. Messages alone are too low, since they carry only a stream's opening usage.
-func (s *selfReport) total() []usage.Usage {
+func (s *usageCounts) total() []usage.Usage {
 	streamed := jsonl.ByModel(slices.Collect(maps.Values(s.messages))...)
 	// Only messages say how long a cache write is kept, which sets its price.
 	writtenForHour := map[label.Label]int64{}

@@ -84,7 +84,7 @@ func homeFiles(settings agent.Settings, env agent.Env) (map[string][]byte, error
 	if err := addServers(merged, settings.MCP); err != nil {
 		return nil, err
 	}
-	addOwn(merged, settings, env)
+	addOwnSettings(merged, settings, env)
 	text, err := jsonToTOML(config.Encode(merged))
 	if err != nil {
 		return nil, &agent.SettingError{Key: "settings", Cause: "`settings` cannot be written as TOML: " + err.Error(), Fix: "correct that value"}
@@ -97,8 +97,8 @@ func homeFiles(settings agent.Settings, env agent.Env) (map[string][]byte, error
 	return files, nil
 }
 
-// addOwn names a provider of its own, since the built-in one first tries a WebSocket that cannot be metered.
-func addOwn(merged config.Object, settings agent.Settings, env agent.Env) {
+// addOwnSettings names a provider of its own, since the built-in one first tries a WebSocket that cannot be metered.
+func addOwnSettings(merged config.Object, settings agent.Settings, env agent.Env) {
 	config.Set(merged, providerID, "model_provider")
 	config.Set(merged, provider{
 		Name: providerID, BaseURL: env.Meter + "/v1", EnvKey: keyEnv, WireAPI: "responses",

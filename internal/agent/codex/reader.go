@@ -32,7 +32,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		run.Start()
 	case "item.started", "item.updated", "item.completed":
 		item, _ := jsonl.Field[jsonl.Event](e, "item")
-		run.Call(item.Text("id"), toolBehind(item))
+		run.Call(item.Text("id"), toolOf(item))
 	case "turn.completed", "turn.failed":
 		run.Session(e.Text("thread_id"))
 		run.Result()
@@ -43,8 +43,8 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	}
 }
 
-// toolBehind names the tool that makes an item, since the output tells of effects and not of calls.
-func toolBehind(item jsonl.Event) string {
+// toolOf names the tool that makes an item, since the output tells of effects and not of calls.
+func toolOf(item jsonl.Event) string {
 	switch item.Text("type") {
 	case "command_execution":
 		return "exec_command"

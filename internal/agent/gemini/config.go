@@ -63,11 +63,11 @@ func settingsJSON(settings agent.Settings, env agent.Env) ([]byte, error) {
 	if settings.AllowedTools != nil {
 		config.Set(merged, settings.AllowedTools, "tools", "core")
 	}
-	addOwn(merged)
+	addOwnSettings(merged)
 	return config.Encode(merged), nil
 }
 
-func addOwn(merged config.Object) {
+func addOwnSettings(merged config.Object) {
 	config.Set(merged, "gemini-api-key", "security", "auth", "selectedType")
 	config.Set(merged, false, "privacy", "usageStatisticsEnabled")
 	config.Set(merged, false, "telemetry", "enabled")

@@ -22,9 +22,9 @@ const Command = "__hook"
 
 // Exit statuses of the wrapper's own. None is 2, which an agent takes for a refusal.
 const (
-	exitFailed    = 1
-	exitNotRun    = 127
-	exitBySignals = 128
+	exitFailed     = 1
+	exitNotRun     = 127
+	exitSignalBase = 128
 )
 
 // record is one line of the log: a run's start, or its end if it has an exit status.
@@ -43,11 +43,11 @@ func Main(args []string) int {
 	}
 	log, entry := args[0], record{Run: rand.Text(), Event: args[1]}
 	// The hook runs even without a log: measuring it must not change what the agent does.
-	warn(note(log, entry))
+	warn(appendRecord(log, entry))
 	status, stopped := run(args[2])
 	if !stopped {
 		entry.Exit = opt.Of(status)
-		warn(note(log, entry))
+		warn(appendRecord(log, entry))
 	}
 	return status
 }
@@ -94,13 +94,13 @@ func exitStatus(err error) int {
 		return exitFailed
 	}
 	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return exitBySignals + int(wait.Signal())
+		return exitSignalBase + int(wait.Signal())
 	}
 	return exit.ExitCode()
 }
 
-// note appends in one write, so that hooks running together do not mix their lines.
-func note(log string, entry record) error {
+// appendRecord appends in one write, so that hooks running together do not mix their lines.
+func appendRecord(log string, entry record) error {
 	line, err := json.Marshal(entry)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ type contract struct {
 	Boundary  fixed    `json:"claim_boundary"`
 }
 
-func contractOf() contract {
+func newContract() contract {
 	return contract{
 		Schema: "contextguard.bench.measurement-baseline.v2", Columns: Columns(),
 		Change: fixed(`{"change_type": "append_only_column", "added_columns": ["primary_cost_provenance"], "removed_columns": [],

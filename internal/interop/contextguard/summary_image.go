@@ -58,7 +58,7 @@ func (r *Summary) review(findings []ProfileFinding) imageReview {
 	recoverable := every(findings, func(f ProfileFinding) bool { return !f.Omits || f.FallbackVerified })
 	noPairHas := func(gate string) bool { return countOf(r.Pairs, func(p pair) bool { return p.Gate == gate }) == 0 }
 
-	tasks := sorted(findings, func(f ProfileFinding) string { return f.Task })
+	tasks := sortedDistinct(findings, func(f ProfileFinding) string { return f.Task })
 	review := imageReview{
 		Schema: "contextguard.bench.image-context-pack-readiness.v1", EvaluationOnly: true, Tasks: len(tasks),
 		Sample: sample{len(tasks), len(findings), tasks, "not_defined_for_promotion"}, Boundary: fixed(imageBoundary),

@@ -88,7 +88,7 @@ func (r *Summary) matrix() matrix {
 	for _, class := range m.Classes {
 		m.Summary.Counts[class] = countOf(m.Lanes, func(l lane) bool { return l.Class == class })
 	}
-	m.Summary.Unmatched = few(sorted(r.Pairs, func(p pair) string {
+	m.Summary.Unmatched = firstTwenty(sortedDistinct(r.Pairs, func(p pair) string {
 		return either(slices.ContainsFunc(techniques, func(t technique) bool { return t.covers(p) }), "", p.Variant)
 	}))
 	return m
@@ -98,8 +98,8 @@ func (t technique) lane(pairs []pair) lane {
 	tasks := distinct(pairs, func(p pair) string { return p.Task })
 	l := lane{
 		ID: t.id, Label: t.label, Ceiling: t.ceiling, Boundary: fixed(laneBoundary),
-		Method: "absent", Gate: "insufficient_evidence", Gates: sorted(pairs, func(p pair) string { return p.Gate }),
-		TaskCount: len(tasks), Tasks: few(tasks), Variants: few(distinct(pairs, func(p pair) string { return p.Variant })),
+		Method: "absent", Gate: "insufficient_evidence", Gates: sortedDistinct(pairs, func(p pair) string { return p.Gate }),
+		TaskCount: len(tasks), Tasks: firstTwenty(tasks), Variants: firstTwenty(distinct(pairs, func(p pair) string { return p.Variant })),
 		Claims: claimGates{every(pairs, pair.allowsTokenClaim), every(pairs, pair.allowsCostClaim)},
 	}
 	if len(pairs) > 0 {

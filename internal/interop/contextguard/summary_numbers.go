@@ -110,9 +110,9 @@ func distinct[T any](items []T, name func(T) string) (names []string) {
 	return names
 }
 
-func sorted[T any](items []T, name func(T) string) []string {
+func sortedDistinct[T any](items []T, name func(T) string) []string {
 	return slices.Sorted(slices.Values(distinct(items, name)))
 }
 
-// few cuts a list to the length that the format shows.
-func few(names []string) []string { return names[:min(len(names), 20)] }
+// firstTwenty cuts a list to the length that the format shows.
+func firstTwenty(names []string) []string { return names[:min(len(names), 20)] }

@@ -114,7 +114,7 @@ func (r *Summary) readiness(replay ReplayedRun) readiness {
 func (r *Summary) measurementGates() []gate {
 	match := matchEvidence{
 		Comparisons: len(r.Comparisons), Pairs: len(r.Pairs),
-		Variants:     few(distinct(r.Comparisons, func(c comparison) string { return c.Variant })),
+		Variants:     firstTwenty(distinct(r.Comparisons, func(c comparison) string { return c.Variant })),
 		LeastMatched: each(r.Comparisons, func(c comparison) number { return opt.Of(float64(c.Matched)) }).extreme(slices.Min),
 	}
 	for _, c := range r.Comparisons {
@@ -136,7 +136,7 @@ func (r *Summary) measurementGates() []gate {
 			fieldEvidence{len(r.Pairs), append(bothSides("primary_tokens"), bothSides("primary_cost_usd")...)}),
 		newGate("quality_non_inferiority", "Quality non-inferiority", every(r.Comparisons, comparison.passes),
 			"all_quality_gates_pass", "quality_gate_not_pass", qualityEvidence{
-				sorted(r.Comparisons, func(c comparison) string { return c.Gate }),
+				sortedDistinct(r.Comparisons, func(c comparison) string { return c.Gate }),
 				each(r.Comparisons, func(c comparison) number { return c.FailurePoints }).extreme(slices.Max),
 				each(r.Comparisons, func(c comparison) number { return c.CorrectionsDelta }).extreme(slices.Max),
 			}),
@@ -161,5 +161,5 @@ func (r *Summary) exportGate() gate {
 	e := cmp.Or(r.Replay, &replayEvidence{})
 	return newGate("provider_export_provenance", "Provider-export provenance", e.SameRun && e.ProviderComplete,
 		"complete_provider_export_same_run_provenance", "missing_or_mixed_provider_export_provenance",
-		exportEvidence{e.Rows, r.Rows, e.Mixed, e.SameRun, e.Sources, few(e.Providers)})
+		exportEvidence{e.Rows, r.Rows, e.Mixed, e.SameRun, e.Sources, firstTwenty(e.Providers)})
 }

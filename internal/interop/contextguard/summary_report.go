@@ -56,7 +56,7 @@ func Summarize(rows []Row, name, baseline string, replay *ReplayedRun) Summary {
 	control := cmp.Or(variants[baseline], &variant{name: baseline})
 	r := Summary{
 		Schema: "context-guard-bench-report-v1", Verdict: judge(rows, name, baseline), Baseline: baseline, Rows: len(rows),
-		Caveat: caveat, Variants: map[string]variantTotals{}, Contract: contractOf(),
+		Caveat: caveat, Variants: map[string]variantTotals{}, Contract: newContract(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(variants)) {
 		r.Variants[name] = variants[name].totals(baseline)
@@ -107,9 +107,9 @@ func (r *Summary) addProvenance(replay ReplayedRun) {
 	r.MetricStatus = r.ClaimStatus
 	r.Replay = &replayEvidence{
 		Schema: EvidenceSchema, Mode: ReplayMode, Boundary: ReplayBoundary, Rows: len(results),
-		Sources:   sorted(results, func(r Result) string { return r.Replay.SourceType }),
-		Providers: sorted(results, func(r Result) string { return r.Replay.Provider.Or("") }),
-		Scopes:    sorted(results, func(r Result) string { return r.Replay.ClaimScope }),
+		Sources:   sortedDistinct(results, func(r Result) string { return r.Replay.SourceType }),
+		Providers: sortedDistinct(results, func(r Result) string { return r.Replay.Provider.Or("") }),
+		Scopes:    sortedDistinct(results, func(r Result) string { return r.Replay.ClaimScope }),
 		Targets:   distinct(results, func(r Result) string { return r.String() }),
 		SameRun:   !replay.Mixed && len(results) == r.Rows, Mixed: replay.Mixed,
 		ProviderComplete: every(results, func(r Result) bool { return r.Replay.ProviderComplete }),

@@ -138,13 +138,13 @@ func entriesOf(job string, trials []trial) (entries []board.Entry) {
 	for _, group := range groups {
 		entries = append(entries, entryOf(job, group))
 	}
-	nameApart(entries, groups)
+	disambiguate(entries, groups)
 	return entries
 }
 
-// nameApart tells a job's setups of one agent and model apart: by the agent's version, and else by one of their trials.
+// disambiguate tells a job's setups of one agent and model apart: by the agent's version, and else by one of their trials.
 // Settings can hold secrets, so none is shown.
-func nameApart(entries []board.Entry, groups [][]trial) {
+func disambiguate(entries []board.Entry, groups [][]trial) {
 	for _, suffix := range []func(*trial) string{
 		func(t *trial) string { return t.result.AgentInfo.Version },
 		func(t *trial) string { return "as in " + filepath.Base(filepath.Dir(t.cell.Source)) },

@@ -41,13 +41,13 @@ func (r *Rules) column(model, arm string) column {
 
 // judge makes a cell of a score and its retry samples, which list every attempt.
 func (c *column) judge(s *score, samples []score) board.Cell {
-	whole := fold(*s, samples)
+	whole := mergeSamples(*s, samples)
 	reasons := c.receiptReasons(s)
 	if reason := cmp.Or(workReason(&whole), lostUsage(samples)); reason != "" {
 		reasons = append(reasons, reason)
 	}
 	// Folding retries leaves the stop reason and the billed tokens unchanged, so check those against the file itself.
-	if s.resolved && folded(s.stop) == "fail" && !slices.Contains(reasons, cell.ZeroWork) {
+	if s.resolved && normalize(s.stop) == "fail" && !slices.Contains(reasons, cell.ZeroWork) {
 		reasons = append(reasons, cell.ProtocolError.With("resolved_but_failed"))
 	}
 	if misbilled(*s) || slices.ContainsFunc(samples, misbilled) || whole.buckets() < s.buckets() {
@@ -88,8 +88,8 @@ func lostUsage(samples []score) cell.Reason {
 	return ""
 }
 
-// fold takes the outcome from a strict majority of the attempts, and the work from all of them.
-func fold(s score, samples []score) score {
+// mergeSamples takes the outcome from a strict majority of the attempts, and the work from all of them.
+func mergeSamples(s score, samples []score) score {
 	if len(samples) == 0 {
 		return s
 	}
@@ -139,7 +139,7 @@ func (c *column) receiptReasons(s *score) (reasons []cell.Reason) {
 	if stamped := armNamed(s.executedArm); s.executedArm != "" && stamped != c.arm {
 		reasons = append(reasons, columnArmMismatch.With("dir="+c.arm+":executed="+stamped))
 	}
-	if served := folded(s.provider); c.arm != native && c.provider != "" && s.provider != "" && served != c.provider && c.aliases[served] != c.provider {
+	if served := normalize(s.provider); c.arm != native && c.provider != "" && s.provider != "" && served != c.provider && c.aliases[served] != c.provider {
 		reasons = append(reasons, providerMismatch.With("expected="+c.provider+":executed="+served))
 	}
 	switch {
@@ -153,7 +153,7 @@ func (c *column) receiptReasons(s *score) (reasons []cell.Reason) {
 
 // workReason checks that the attempt ran to its end, and accounted for its tokens.
 func workReason(s *score) cell.Reason {
-	stop := folded(s.stop)
+	stop := normalize(s.stop)
 	silent := s.turns == 0 && s.allInput() == 0 && s.output == 0
 	switch {
 	case strings.Contains(stop, "deadline"):

@@ -10,16 +10,16 @@ import (
 
 const maxFileBytes = 16 << 20
 
-// files reads the small files of one folder. With os.ReadFile, looking up the whole path and
+// fileReader reads the small files of one folder. With os.ReadFile, looking up the whole path and
 // setting up each os.File would cost more than judging the file does.
-type files struct {
+type fileReader struct {
 	folder *os.File
 	buffer []byte
 }
 
-func (f *files) read(name string) (string, *flaw) {
+func (f *fileReader) read(name string) (string, *flaw) {
 	// Without O_NONBLOCK, a named pipe would hang the board.
-	fd, err := retried(func() (int, error) {
+	fd, err := ignoringEINTR(func() (int, error) {
 		return unix.Openat(int(f.folder.Fd()), name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	})
 	if err != nil {
@@ -28,7 +28,7 @@ func (f *files) read(name string) (string, *flaw) {
 	defer unix.Close(fd)
 	for f.buffer = f.buffer[:0]; len(f.buffer) <= maxFileBytes; {
 		f.buffer = slices.Grow(f.buffer, 4096)
-		n, err := retried(func() (int, error) { return unix.Read(fd, f.buffer[len(f.buffer):cap(f.buffer)]) })
+		n, err := ignoringEINTR(func() (int, error) { return unix.Read(fd, f.buffer[len(f.buffer):cap(f.buffer)]) })
 		if err != nil {
 			return "", flawOf(err)
 		} else if n == 0 {
@@ -39,7 +39,7 @@ func (f *files) read(name string) (string, *flaw) {
 	return "", &flaw{detail: "it is larger than 16 MiB"}
 }
 
-func retried(call func() (int, error)) (int, error) {
+func ignoringEINTR(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err

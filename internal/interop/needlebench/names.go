@@ -32,17 +32,17 @@ func splitArm(name string) (stem, arm string, ok bool) {
 }
 
 func armNamed(text string) string {
-	text = folded(text)
+	text = normalize(text)
 	if text == "cpu" {
 		return kernelCPU
 	}
 	return text
 }
 
-func spelling(name string) string { return dashes.Replace(folded(name)) }
+func canonicalName(name string) string { return dashes.Replace(normalize(name)) }
 
 // modelKey is the same for two folders of one model.
-func modelKey(name string) string { return spelling(name[strings.LastIndexByte(name, '/')+1:]) }
+func modelKey(name string) string { return canonicalName(name[strings.LastIndexByte(name, '/')+1:]) }
 
 func sameModel(claimed, observed string) bool {
 	if claimed == observed {

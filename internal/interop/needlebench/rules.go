@@ -52,7 +52,7 @@ func (r *Rules) read(file *yamlfile.File, err error) error {
 		"provider_aliases": func(n yamlfile.Node) {
 			r.aliases = map[string]string{}
 			for _, alias := range n.Entries() {
-				r.aliases[folded(alias.Key())] = folded(alias.Text())
+				r.aliases[normalize(alias.Key())] = normalize(alias.Text())
 			}
 		},
 		"prices": r.readPrices,
@@ -67,7 +67,7 @@ func (r *Rules) readProviders(n yamlfile.Node) {
 			if _, err := path.Match(pattern, ""); err != nil {
 				entry.Fail(pattern+" is not a pattern", `write a model's name, with * for any text, as in "claude*"`)
 			}
-			r.providers = append(r.providers, provider{folded(entry.Key()), folded(pattern)})
+			r.providers = append(r.providers, provider{normalize(entry.Key()), normalize(pattern)})
 		}
 	}
 }
@@ -83,7 +83,9 @@ func (r *Rules) readPrices(n yamlfile.Node) {
 			entry.Fail("the prices of "+entry.Key()+": "+err.Error(), "give dollars per million tokens, such as {input: 3, output: 15}")
 		}
 		own[label.Of(entry.Key())] = rates
-		maps.DeleteFunc(r.prices, func(name label.Label, _ price.Rates) bool { return spelling(string(name)) == spelling(entry.Key()) })
+		maps.DeleteFunc(r.prices, func(name label.Label, _ price.Rates) bool {
+			return canonicalName(string(name)) == canonicalName(entry.Key())
+		})
 	}
 	r.prices = r.prices.With(own)
 }
@@ -91,7 +93,7 @@ func (r *Rules) readPrices(n yamlfile.Node) {
 // providerOf is empty for a model that anyone may serve.
 func (r *Rules) providerOf(model string) string {
 	for _, p := range r.providers {
-		if matches, _ := path.Match(p.pattern, folded(model)); matches && p.name == "any" {
+		if matches, _ := path.Match(p.pattern, normalize(model)); matches && p.name == "any" {
 			break
 		} else if matches {
 			return p.name
@@ -110,11 +112,11 @@ func (r *Rules) ratesOf(model string) price.Rates {
 		return r.prices.RatesOf(name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.prices)) {
-		if spelling(string(name)) == spelling(model) {
+		if canonicalName(string(name)) == canonicalName(model) {
 			return r.prices[name]
 		}
 	}
 	return price.Rates{}
 }
 
-func folded(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+func normalize(text string) string { return strings.ToLower(strings.TrimSpace(text)) }

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	scoreEnding   = ".score.json"
-	samplesEnding = ".samples.json"
+	scoreSuffix   = ".score.json"
+	samplesSuffix = ".samples.json"
 )
 
 // folder is a column's files.
@@ -62,7 +62,7 @@ func (f *folder) hasSibling(arm string) bool {
 			return false
 		}
 		files, _ := namesIn(filepath.Join(parent, name))
-		return slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, scoreEnding) })
+		return slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, scoreSuffix) })
 	})
 }
 
@@ -92,9 +92,9 @@ func findFolders(path string, rules *Rules) (folders []*folder, err error) {
 		}
 		f := &folder{column: rules.column(model, arm), path: filepath.Clean(candidate), sampled: map[string]bool{}}
 		for _, name := range names {
-			if stem, ok := strings.CutSuffix(name, scoreEnding); ok {
+			if stem, ok := strings.CutSuffix(name, scoreSuffix); ok {
 				f.scores = append(f.scores, stem)
-			} else if stem, ok := strings.CutSuffix(name, samplesEnding); ok {
+			} else if stem, ok := strings.CutSuffix(name, samplesSuffix); ok {
 				f.sampled[stem] = true
 			}
 		}
@@ -132,7 +132,7 @@ func (f *folder) read(source string) (board.Entry, error) {
 		return board.Entry{}, unreadable(f.path, err)
 	}
 	defer dir.Close()
-	reader := &files{folder: dir}
+	reader := &fileReader{folder: dir}
 	entry := board.Entry{
 		Name: f.model + "-" + f.arm, Arm: f.arm, Model: f.model, Source: source, Evidence: verdict.Imported,
 		Cells: make([]board.Cell, len(f.scores)),
@@ -141,7 +141,7 @@ func (f *folder) read(source string) (board.Entry, error) {
 	repetitions, versions := make(map[string]int, len(f.scores)), map[string]bool{}
 	for i, stem := range f.scores {
 		c := &entry.Cells[i]
-		source := f.path + string(filepath.Separator) + stem + scoreEnding
+		source := f.path + string(filepath.Separator) + stem + scoreSuffix
 		s, samples, wrong := f.load(reader, source[len(f.path)+1:], stem)
 		if wrong != nil {
 			c.Cell = cell.Cell{Task: stem, Status: cell.Invalid, Reasons: []cell.Reason{wrong.reason()}, Attempts: 1}
@@ -161,7 +161,7 @@ func (f *folder) read(source string) (board.Entry, error) {
 	return entry, nil
 }
 
-func (f *folder) load(reader *files, name, stem string) (s score, samples []score, wrong *flaw) {
+func (f *folder) load(reader *fileReader, name, stem string) (s score, samples []score, wrong *flaw) {
 	text, wrong := reader.read(name)
 	if wrong != nil {
 		return s, nil, wrong
@@ -170,12 +170,12 @@ func (f *folder) load(reader *files, name, stem string) (s score, samples []scor
 	if wrong != nil || !f.sampled[stem] {
 		return s, nil, wrong
 	}
-	text, wrong = reader.read(stem + samplesEnding)
+	text, wrong = reader.read(stem + samplesSuffix)
 	if wrong == nil {
 		samples, wrong = parseSamples(text)
 	}
 	if wrong != nil {
-		wrong.detail = stem + samplesEnding + ": " + wrong.detail
+		wrong.detail = stem + samplesSuffix + ": " + wrong.detail
 	}
 	return s, samples, wrong
 }

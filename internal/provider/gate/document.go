@@ -8,15 +8,15 @@ import (
 	"paircheck/internal/provider/gate/judge"
 )
 
-// tokensPerSentence is about what a sentence of [diary] takes.
+// tokensPerSentence is about what a sentence of [fillerText] takes.
 const tokensPerSentence = 14
 
 // prefixes are lengths in sentences. They end at different places in a cache's blocks, and the first is above the 1,024
 // tokens that some servers need before they cache anything.
 var prefixes = []int{85, 17, 43}
 
-// diary returns sentences that no question is about. None comes twice in 385.
-func diary(from, sentences int) string {
+// fillerText returns sentences that no question is about. None comes twice in 385.
+func fillerText(from, sentences int) string {
 	who := []string{"A gardener", "Two students", "An old sailor", "Our neighbours", "A painter", "Some children", "A tired farmer"}
 	did := []string{"walked slowly along", "had lunch beside", "took pictures of", "waited for friends near", "talked for hours about"}
 	where := []string{"stone bridge", "quiet orchard", "narrow lane", "village green", "empty barn", "long beach", "water mill", "pine forest", "busy market", "high meadow", "small pond"}
@@ -34,7 +34,7 @@ func builtinScript() Script {
 	facts := [][2]string{{"name of the ship", "Marigold"}, {"name of the dog", "Biscuit"}, {"colour of the flag", "purple"}, {"name of the captain", "Oliver"}}
 	script := Script{Document: "Read these notes."}
 	for i, fact := range facts {
-		script.Document += fmt.Sprintf("\n\nThe %s is %s.\n\n%s", fact[0], fact[1], diary(21*i, 21))
+		script.Document += fmt.Sprintf("\n\nThe %s is %s.\n\n%s", fact[0], fact[1], fillerText(21*i, 21))
 		script.Turns = append(script.Turns, Turn{Ask: ask(fact[0]), Expect: []string{fact[1]}})
 	}
 	return script
@@ -46,10 +46,12 @@ func ask(subject string) string { return "What is the " + subject + "?" }
 type layout struct{ before, after string }
 
 // shared puts the marker after a preamble that conversations can share.
-func shared(sentences int) layout { return layout{diary(0, sentences) + "\n\n", diary(200, 2)} }
+func shared(sentences int) layout {
+	return layout{fillerText(0, sentences) + "\n\n", fillerText(200, 2)}
+}
 
-// buried puts the marker first, so that only restored state can hold it, whatever the cache's block size.
-func buried(sentences int) layout { return layout{after: diary(0, sentences)} }
+// markerFirst puts the marker first, so that only restored state can hold it, whatever the cache's block size.
+func markerFirst(sentences int) layout { return layout{after: fillerText(0, sentences)} }
 
 // marked returns a question whose answer is a new marker.
 func (s *session) marked(text layout) question {

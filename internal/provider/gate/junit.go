@@ -19,14 +19,14 @@ type suite struct {
 }
 
 type testCase struct {
-	Class   string   `xml:"classname,attr"`
-	Name    string   `xml:"name,attr"`
-	Failure *trouble `xml:"failure"`
-	Error   *trouble `xml:"error"`
-	Output  string   `xml:"system-out,omitempty"`
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitFailure `xml:"failure"`
+	Error   *junitFailure `xml:"error"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
-type trouble struct {
+type junitFailure struct {
 	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
@@ -39,10 +39,10 @@ func writeJUnit(w io.Writer, r judge.Result) error {
 		c := testCase{Class: "paircheck.gate", Name: string(p.Name), Output: p.Note}
 		switch p.Verdict {
 		case judge.Fail:
-			c.Failure = troubleOf(p.Name, r.Findings)
+			c.Failure = junitFailureOf(p.Name, r.Findings)
 			s.Failures++
 		case judge.Inconclusive:
-			c.Error = troubleOf(p.Name, r.Findings)
+			c.Error = junitFailureOf(p.Name, r.Findings)
 			s.Errors++
 		case judge.Pass:
 			c.Output = fmt.Sprintf("A fault in up to %s of rounds could have been missed.\n%s", judge.Percent(p.Missable.Or(1)), p.Note)
@@ -59,8 +59,8 @@ func writeJUnit(w io.Writer, r judge.Result) error {
 	return err
 }
 
-func troubleOf(probe judge.Probe, findings []judge.Finding) *trouble {
-	var t trouble
+func junitFailureOf(probe judge.Probe, findings []judge.Finding) *junitFailure {
+	var t junitFailure
 	for _, f := range findings {
 		if f.Probe != probe {
 			continue

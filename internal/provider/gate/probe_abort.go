@@ -10,7 +10,7 @@ import (
 
 // abort disconnects during the prefill of a new prompt, and then sends it again, twice.
 func (s *session) abort(ctx context.Context) {
-	open := s.openEach(ctx, buried)
+	open := s.openEach(ctx, markerFirst)
 	if open == nil {
 		return
 	}
@@ -35,13 +35,13 @@ func (s *session) abort(ctx context.Context) {
 
 // disconnect hangs up some time after sending a prompt, and reports whether that came before the first token.
 func (s *session) disconnect(ctx context.Context, p prompt, after time.Duration) bool {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	var hungUp, late atomic.Bool
+	ctx, cancelRequest := context.WithCancel(ctx)
+	defer cancelRequest()
+	var disconnected, late atomic.Bool
 	// The wait starts once the request is written, or the server might never see it.
-	sent := sync.OnceFunc(func() { time.AfterFunc(after, func() { hungUp.Store(true); hangUp() }) })
+	sent := sync.OnceFunc(func() { time.AfterFunc(after, func() { disconnected.Store(true); cancelRequest() }) })
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }})
-	_, err := s.post(ctx, s.request(p), func() { late.Store(true); hangUp() })
+	_, err := s.post(ctx, s.request(p), func() { late.Store(true); cancelRequest() })
 	s.progress.Requests++
-	return err != nil && hungUp.Load() && !late.Load()
+	return err != nil && disconnected.Load() && !late.Load()
 }

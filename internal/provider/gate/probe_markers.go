@@ -69,7 +69,7 @@ func (s *session) concurrent(ctx context.Context) {
 
 // evict fills the cache with other conversations, and then returns to the first ones.
 func (s *session) evict(ctx context.Context) {
-	open := s.openEach(ctx, buried)
+	open := s.openEach(ctx, markerFirst)
 	if open == nil {
 		return
 	}
@@ -78,7 +78,7 @@ func (s *session) evict(ctx context.Context) {
 	}
 	for i, filled := 0, 0; filled < s.Fill && ctx.Err() == nil; i++ {
 		sentences := prefixes[i%len(prefixes)]
-		filler := s.marked(buried(sentences))
+		filler := s.marked(markerFirst(sentences))
 		s.cold(ctx, &filler)
 		if filler.Cold.Error != "" {
 			s.evidence.Unable = &judge.Trial{Step: "the fill", Cold: filler.Cold}

@@ -51,7 +51,7 @@ func ReadSnapshot(path string) (*Snapshot, error) {
 
 // save leaves conversations in the cache, for a run after the restart to return to.
 func (s *session) save(ctx context.Context) {
-	s.saved = s.openEach(ctx, buried)
+	s.saved = s.openEach(ctx, markerFirst)
 	for i, q := range s.saved {
 		s.warm(ctx, i+1, "repeat", q)
 		s.warm(ctx, i+1, "second repeat", q)
@@ -65,6 +65,6 @@ func (s *session) against(ctx context.Context) {
 	s.revisit(ctx, s.Against.Conversations)
 	// A new prompt shows how many cached tokens are only the chat template's. It is as long as the
 	// longest saved one, in case the server counts every token as cached.
-	fresh := s.marked(buried(slices.Max(prefixes)))
+	fresh := s.marked(markerFirst(slices.Max(prefixes)))
 	s.cold(ctx, &fresh)
 }

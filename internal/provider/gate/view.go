@@ -78,7 +78,7 @@ func writeFinding(d doc.Document, f judge.Finding) {
 	}
 	columns, rows := doc.Columns("reply"), [][]string{{"finish"}, {"tokens"}, {"cached"}, {"text"}}
 	const width = 44
-	from := parting(f.Cold, f.Warm, width)
+	from := excerptStart(f.Cold, f.Warm, width)
 	for i, r := range []*judge.Reply{f.Cold, f.Warm} {
 		if r == nil || r.Error != "" {
 			continue
@@ -122,8 +122,8 @@ func cut(text []rune, from, most int) string {
 	return string(text)
 }
 
-// parting returns where excerpts must start to show how two replies differ.
-func parting(cold, warm *judge.Reply, width int) int {
+// excerptStart returns where excerpts must start to show how two replies differ.
+func excerptStart(cold, warm *judge.Reply, width int) int {
 	if cold == nil || warm == nil {
 		return 0
 	}

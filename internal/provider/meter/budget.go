@@ -169,7 +169,7 @@ func (b *budget) close() <-chan struct{} {
 	return drained
 }
 
-func (b *budget) summarise() Summary {
+func (b *budget) summarize() Summary {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.summary

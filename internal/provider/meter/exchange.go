@@ -81,7 +81,7 @@ func (x *exchange) run(incoming *http.Request) {
 }
 
 func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
-	ctx, cancel := context.WithCancelCause(x.meter.life)
+	ctx, cancel := context.WithCancelCause(x.meter.upstreamCtx)
 	defer cancel(nil)
 	stall := x.meter.config.Limits.Stall
 	quiet := &silence{limit: stall, idleLimit: stall * busyStallFactor, expired: func() { cancel(errStalled) }}
@@ -242,7 +242,7 @@ func (x *exchange) relayStream(scanner *wire.Scanner) ending {
 
 // relayTail reads briefly past the last event, so that the provider's connection can be used again.
 func (x *exchange) relayTail(scanner *wire.Scanner, err error) {
-	defer time.AfterFunc(lastBytes, func() { x.cancel(nil) }).Stop()
+	defer time.AfterFunc(closeGrace, func() { x.cancel(nil) }).Stop()
 	for err == nil {
 		var frame wire.Frame
 		frame, err = scanner.Next()

@@ -45,7 +45,7 @@ func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 		m.budget.countBlocked()
 		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded"}
 	}
-	if len(keyCarriers(r.Header, m.key)) == 0 {
+	if len(headersWithKey(r.Header, m.key)) == 0 {
 		refused = &refusal{http.StatusUnauthorized, "send the key that this attempt was given"}
 	}
 	if refused == nil {
@@ -80,8 +80,8 @@ func (m *Meter) forward(w http.ResponseWriter, r *http.Request, endpoint wire.En
 
 // readWhole takes the length that a header announced, or -1. That only saves growing the buffer.
 func readWhole(source io.Reader, announced int64) ([]byte, error) {
-	const mostAhead = 4 << 20
-	data := bytes.NewBuffer(make([]byte, 0, min(max(announced, 0), mostAhead)+bytes.MinRead))
+	const maxPrealloc = 4 << 20
+	data := bytes.NewBuffer(make([]byte, 0, min(max(announced, 0), maxPrealloc)+bytes.MinRead))
 	_, err := data.ReadFrom(io.LimitReader(source, wire.MaxBytes+1))
 	if data.Len() > wire.MaxBytes {
 		return nil, wire.ErrTooLong

@@ -25,8 +25,8 @@ var reroutingHeaders = []string{
 // bypassHeaders would give the agent a way to the provider that avoids the meter.
 var bypassHeaders = []string{"Location", "Alt-Svc", "Set-Cookie"}
 
-// keyCarriers returns the names of the headers that hold key.
-func keyCarriers(header http.Header, key string) []string {
+// headersWithKey returns the names of the headers that hold key.
+func headersWithKey(header http.Header, key string) []string {
 	var names []string
 	for name, scheme := range keyHeaders {
 		value := header.Get(name)
@@ -69,7 +69,7 @@ func (m *Meter) providerHeader(client http.Header) http.Header {
 		header.Del(name)
 	}
 	if key := m.config.Upstream.Key; key != "" {
-		for _, name := range keyCarriers(client, m.key) {
+		for _, name := range headersWithKey(client, m.key) {
 			header.Set(name, keyHeaders[name]+key)
 		}
 	}

@@ -90,9 +90,9 @@ type Meter struct {
 	server   *http.Server
 	serving  sync.WaitGroup
 
-	// Requests to the provider run under life, not under the client's request, so they outlast a hang-up.
-	life    context.Context
-	abandon context.CancelCauseFunc
+	// Requests to the provider run under upstreamCtx, not under the client's request, so they outlast a hang-up.
+	upstreamCtx context.Context
+	abandon     context.CancelCauseFunc
 }
 
 // NewTransport returns a transport for meters to share. It honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
@@ -111,7 +111,7 @@ func NewTransport() *http.Transport {
 
 func New(config Config) *Meter {
 	m := &Meter{config: config, key: "paircheck-" + rand.Text(), scrubber: newScrubber(config.Upstream), budget: newBudget(config)}
-	m.life, m.abandon = context.WithCancelCause(context.Background())
+	m.upstreamCtx, m.abandon = context.WithCancelCause(context.Background())
 	m.server = &http.Server{
 		Handler:                      http.HandlerFunc(m.handle),
 		ReadHeaderTimeout:            time.Minute,
@@ -145,8 +145,8 @@ func (m *Meter) Waited() time.Duration { return m.delays.total(time.Now()) }
 
 var errAbandoned = errors.New("the reply was still coming when the attempt ended")
 
-// lastBytes is how long the end of a finished reply may take to cross a connection.
-const lastBytes = 250 * time.Millisecond
+// closeGrace is how long the end of a finished reply may take to cross a connection.
+const closeGrace = 250 * time.Millisecond
 
 // Close stops accepting, and reads replies in flight for at most drain.
 // When it returns, the listener is closed and every recorded request has its reply.
@@ -161,12 +161,12 @@ func (m *Meter) Close(drain time.Duration) Summary {
 	defer giveUp()
 	go func() {
 		<-drained
-		time.AfterFunc(lastBytes, giveUp)
+		time.AfterFunc(closeGrace, giveUp)
 	}()
 	if m.server.Shutdown(clients) != nil {
 		_ = m.server.Close()
 	}
 	<-drained
 	m.serving.Wait()
-	return m.budget.summarise()
+	return m.budget.summarize()
 }

@@ -25,7 +25,7 @@ type chatTool struct {
 	} `json:"function"`
 }
 
-type chatSpeaker struct {
+type messageRole struct {
 	Role string `json:"role"`
 }
 
@@ -46,7 +46,7 @@ func (r chatRequest) conversation() conversation {
 		}
 	}
 	for _, raw := range r.Messages {
-		speaker, _ := decode[chatSpeaker](raw) // whatever has no role is not the model's
+		speaker, _ := decode[messageRole](raw) // whatever has no role is not the model's
 		talk.parts = append(talk.parts, part{raw, speaker.Role == "assistant", cacheFree})
 	}
 	return talk

@@ -73,14 +73,14 @@ func (r geminiRequest) conversation() conversation {
 	}
 	talk.parts = append(talk.parts, part{r.System, false, cacheFree})
 	for _, raw := range r.Contents {
-		speaker, _ := decode[chatSpeaker](raw) // whatever has no role is not the model's
+		speaker, _ := decode[messageRole](raw) // whatever has no role is not the model's
 		talk.parts = append(talk.parts, part{raw, speaker.Role == "model", cacheFree})
 	}
 	if r.ToolConfig.Calling.Mode == "NONE" {
 		talk.tools = nil
 	}
 	if r.Config.MIMEType == "application/json" {
-		talk.form = either(r.Config.JSONSchema, either(r.Config.Schema, jsontext.Value(`{"type":"object"}`)))
+		talk.answerSchema = either(r.Config.JSONSchema, either(r.Config.Schema, jsontext.Value(`{"type":"object"}`)))
 	}
 	return talk
 }

@@ -17,8 +17,8 @@ type conversation struct {
 	parts []part
 	// result is the text of the latest tool result, in protocols whose agents return from work that is still running.
 	result string
-	// form is the schema of the answer, if the request wants JSON.
-	form jsontext.Value
+	// answerSchema is the schema of the answer, if the request wants JSON.
+	answerSchema jsontext.Value
 }
 
 // part is a tool's definition, a message or a block of one.
@@ -47,7 +47,7 @@ type call struct {
 type role string
 
 const (
-	alone    role = "main"
+	solo     role = "main"
 	lead     role = "lead" // has handed the job to a subagent
 	subagent role = "subagent"
 )
@@ -82,7 +82,7 @@ func progressOf(parts []part) progress {
 		}
 	}
 	if now.role == "" {
-		now.role = alone
+		now.role = solo
 	}
 	return now
 }
@@ -93,8 +93,8 @@ func next(script Script, talk conversation) move {
 	say := func(text string, call *call) move {
 		return move{fmt.Sprintf("%s [%s]", text, now.mark()), call, now.role == subagent}
 	}
-	if talk.form != nil {
-		return move{text: string(harmlessValue("", parameterOf(talk.form)))}
+	if talk.answerSchema != nil {
+		return move{text: string(placeholderValue("", parameterOf(talk.answerSchema)))}
 	}
 	if call := commandWait(talk); call != nil {
 		return say("Waiting for the command.", call)
@@ -108,7 +108,7 @@ func next(script Script, talk conversation) move {
 	case now.done >= steps:
 		return say("The solution was sent.", closingCall(talk.tools))
 	}
-	if script.Subagent && now == (progress{role: alone}) {
+	if script.Subagent && now == (progress{role: solo}) {
 		job := fmt.Sprintf("Run the solution. [%s]", progress{role: subagent}.mark())
 		if call := subagentCall(talk.tools, job); call != nil {
 			return say("Starting a subagent.", call)

@@ -144,12 +144,12 @@ func otherArguments(toolName string, takes schema) arguments {
 func (s schema) required() arguments {
 	all := arguments{}
 	for _, name := range s.Required {
-		all[name] = harmlessValue(name, s.parameter(name))
+		all[name] = placeholderValue(name, s.parameter(name))
 	}
 	return all
 }
 
-func harmlessValue(name string, p parameter) jsontext.Value {
+func placeholderValue(name string, p parameter) jsontext.Value {
 	switch {
 	case len(p.Default) > 0:
 		return p.Default

@@ -15,7 +15,7 @@ import (
 )
 
 func readMessagesRequest(request *Request, fields members) error {
-	var effort word
+	var effort scalar
 	var tools []named
 	err := errors.Join(
 		read(fields, &request.Model, "model"),
@@ -40,7 +40,7 @@ var deferredList = regexp.MustCompile(`(?m)^The following deferred tools are now
 
 func deferredTools(fields members) []string {
 	var messages []struct {
-		Role    word           `json:"role"`
+		Role    scalar         `json:"role"`
 		Content jsontext.Value `json:"content"`
 	}
 	// The provider judges the messages. A content is a string or a list of blocks.
@@ -48,7 +48,7 @@ func deferredTools(fields members) []string {
 	var names []string
 	for _, message := range messages {
 		blocks := make([]struct {
-			Text word `json:"text"`
+			Text scalar `json:"text"`
 		}, 1)
 		if message.Content.Kind() == '"' {
 			_ = json.Unmarshal(message.Content, &blocks[0].Text, lenient)
@@ -84,9 +84,9 @@ type messagesUsage struct {
 	ServerTools struct {
 		Searches count `json:"web_search_requests"`
 	} `json:"server_tool_use"`
-	Tier       word                `json:"service_tier"`
-	Speed      word                `json:"speed"`
-	Region     word                `json:"inference_geo"`
+	Tier       scalar              `json:"service_tier"`
+	Speed      scalar              `json:"speed"`
+	Region     scalar              `json:"inference_geo"`
 	Iterations []messagesIteration `json:"iterations"`
 }
 
@@ -115,7 +115,7 @@ type messagesEvent struct {
 	Message messagesBody `json:"message"`
 	Block   loose[named] `json:"content_block"`
 	Delta   struct {
-		StopReason word `json:"stop_reason"`
+		StopReason scalar `json:"stop_reason"`
 	} `json:"delta"`
 	Usage *messagesUsage `json:"usage"`
 	Error jsontext.Value `json:"error"`
@@ -150,7 +150,7 @@ func (t *messagesTally) event(data []byte, state *progress) {
 		state.fail(data)
 	case event.Type == "message_start":
 		// A second start is a second generation, and the first one's count never closed.
-		state.doubtful = state.doubtful || state.begun
+		state.ambiguous = state.ambiguous || state.begun
 		state.begun = true
 		*t = messagesTally{model: event.Message.Model, latest: event.Message.Usage}
 	case event.Type == "message_delta":
@@ -188,7 +188,7 @@ func (t *messagesTally) update(delta messagesUsage, state *progress) {
 		u.Split = cmp.Or(delta.Split, u.Split)
 	}
 	// With iterations, the totals may have started again for another pass.
-	state.doubtful = state.doubtful || delta.absurd() || shrank && len(delta.Iterations) == 0
+	state.ambiguous = state.ambiguous || delta.invalid() || shrank && len(delta.Iterations) == 0
 	u.Output = cmp.Or(delta.Output, u.Output)
 	u.OutputDetails = cmp.Or(delta.OutputDetails, u.OutputDetails)
 	u.ServerTools = cmp.Or(delta.ServerTools, u.ServerTools)
@@ -219,7 +219,7 @@ func (u messagesUsage) passes(opening, served string) (passes []usage.Usage, sou
 	if !slices.ContainsFunc(iterations, messagesIteration.writesReply) {
 		iterations = append(slices.Clone(iterations), messagesIteration{messagesCounts: u.messagesCounts})
 	}
-	sound = !u.absurd() && !anyAbsurd(u.ServerTools.Searches) && u.OutputDetails.Thinking.n <= u.Output.n
+	sound = !u.invalid() && !anyInvalid(u.ServerTools.Searches) && u.OutputDetails.Thinking.n <= u.Output.n
 	// What the top level counts must all turn up in the iterations.
 	promptLeft, outputLeft, longLeft := u.prompt(), u.Output.n, u.Split.Long.n
 	last := 0
@@ -247,8 +247,8 @@ func (u messagesUsage) passes(opening, served string) (passes []usage.Usage, sou
 	return passes, sound && promptLeft <= 0 && outputLeft <= 0
 }
 
-func (c messagesCounts) absurd() bool {
-	return anyAbsurd(c.Input, c.CacheRead, c.CacheWrite, c.Split.Short, c.Split.Long, c.Output)
+func (c messagesCounts) invalid() bool {
+	return anyInvalid(c.Input, c.CacheRead, c.CacheWrite, c.Split.Short, c.Split.Long, c.Output)
 }
 
 func (c messagesCounts) writes() int64 {
@@ -267,5 +267,5 @@ func (c messagesCounts) pass() (pass usage.Usage, sound bool) {
 		Input: c.Input.n, CacheRead: c.CacheRead.n, CacheWrite5m: c.writes() - long, CacheWrite1h: long, Output: c.Output.n,
 		Unsplit: !c.CacheRead.known && c.writes() == 0,
 	}
-	return pass, c.Input.known && c.Output.known && !c.absurd() && c.Split.Short.n+c.Split.Long.n <= c.writes()
+	return pass, c.Input.known && c.Output.known && !c.invalid() && c.Split.Short.n+c.Split.Long.n <= c.writes()
 }

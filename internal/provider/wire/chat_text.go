@@ -31,7 +31,7 @@ type ChatCall struct {
 
 type chatPiece struct {
 	Content          string `json:"content"`
-	Reasoning        word   `json:"reasoning"`
+	Reasoning        scalar `json:"reasoning"`
 	ReasoningContent string `json:"reasoning_content"`
 	Calls            []struct {
 		Index    int `json:"index"`
@@ -53,7 +53,7 @@ func (c *ChatText) Take(data []byte) error {
 	}
 	var chunk struct {
 		Choices []struct {
-			Finish  word      `json:"finish_reason"`
+			Finish  scalar    `json:"finish_reason"`
 			Delta   chatPiece `json:"delta"`
 			Message chatPiece `json:"message"`
 		} `json:"choices"`

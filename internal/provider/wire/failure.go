@@ -16,7 +16,7 @@ import (
 )
 
 // refusalCodes mean an empty balance, a spend limit or a bad key under any status. Most come as a 429, Google's as a 400.
-var refusalCodes = []word{
+var refusalCodes = []scalar{
 	"billing_error", "enforced_spend_limit_reached",
 	"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "billing_not_active", "usage_not_included",
 	"organization_spend_limit_exceeded", "project_spend_limit_exceeded", "organization_usage_limit_exceeded",
@@ -24,21 +24,21 @@ var refusalCodes = []word{
 }
 
 // usageWindow is OpenAI's code for a subscription's allowance that is used up, and ours for the others'.
-const usageWindow word = "usage_limit_reached"
+const usageWindow scalar = "usage_limit_reached"
 
 // contentCodes blame what one request holds, so a 403 that has one says nothing about the key.
-var contentCodes = []word{"content_policy_violation", "content_filter", "moderation_blocked", "cyber_policy"}
+var contentCodes = []scalar{"content_policy_violation", "content_filter", "moderation_blocked", "cyber_policy"}
 
-// refusalOpenings are the one exception to classifying by code. Anthropic reports these as a plain
+// refusalPrefixes are the one exception to classifying by code. Anthropic reports these as a plain
 // 400 invalid_request_error, and only the fixed start of the message tells them from a bad request.
-var refusalOpenings = map[string]word{
+var refusalPrefixes = map[string]scalar{
 	"Your credit balance is too low":                             "credit_balance_too_low",
 	"You have reached your specified API usage limits":           "spend_limit_reached",
 	"You have reached your specified workspace API usage limits": "spend_limit_reached",
 }
 
 // statusOfCode stands in for the status when an error arrives inside a successful reply.
-var statusOfCode = map[word]int{
+var statusOfCode = map[scalar]int{
 	"authentication_error":    401,
 	"invalid_api_key":         401,
 	"permission_error":        403,
@@ -71,11 +71,11 @@ func (r Request) ReadFailure(status int, header Header, body []byte) Reply {
 
 // failure is what the body of an error says.
 type failure struct {
-	kind, code, detail, message word
+	kind, code, detail, message scalar
 	retry                       RetryAfter
 }
 
-func (f failure) has(codes ...word) bool {
+func (f failure) has(codes ...scalar) bool {
 	return slices.Contains(codes, f.kind) || slices.Contains(codes, f.code) || slices.Contains(codes, f.detail)
 }
 
@@ -96,7 +96,7 @@ func decodeFailure(body []byte) failure {
 	if f.kind == "" {
 		_ = read(fields, &f.kind, "status")
 	}
-	var resetsAt, resetsIn word
+	var resetsAt, resetsIn scalar
 	_ = read(fields, &resetsAt, "resets_at")
 	_ = read(fields, &resetsIn, "resets_in_seconds")
 	f.retry = RetryAfter{At: unixTime(string(resetsAt)), After: delay(string(resetsIn), time.Second)}
@@ -117,7 +117,7 @@ func readFailure(status int, header Header, body []byte) Reply {
 	}
 	status = cmp.Or(status, statusOfCode[f.code], statusOfCode[f.kind], codeStatus)
 	reply := Reply{Outcome: outcomeOf(status), Error: body}
-	for opening, name := range refusalOpenings {
+	for opening, name := range refusalPrefixes {
 		if f.kind == "invalid_request_error" && strings.HasPrefix(string(f.message), opening) {
 			reply.Outcome, f.detail = event.Refused, cmp.Or(f.detail, name)
 		}

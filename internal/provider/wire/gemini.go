@@ -16,8 +16,8 @@ import (
 func readGeminiRequest(request *Request, fields members) error {
 	var config struct {
 		Thinking struct {
-			Level  word `json:"thinkingLevel,case:ignore"`
-			Budget word `json:"thinkingBudget,case:ignore"`
+			Level  scalar `json:"thinkingLevel,case:ignore"`
+			Budget scalar `json:"thinkingBudget,case:ignore"`
 		} `json:"thinkingConfig,case:ignore"`
 	}
 	var tools []struct {
@@ -45,18 +45,18 @@ func readGeminiStreamRequest(request *Request, fields members) error {
 
 // geminiUsage leaves out every count that is 0. Cached is part of Prompt; the other counts are disjoint.
 type geminiUsage struct {
-	Prompt     count `json:"promptTokenCount"`
-	Cached     count `json:"cachedContentTokenCount"`
-	ToolPrompt count `json:"toolUsePromptTokenCount"`
-	Candidates count `json:"candidatesTokenCount"`
-	Thoughts   count `json:"thoughtsTokenCount"`
-	Total      count `json:"totalTokenCount"`
-	Tier       word  `json:"serviceTier"`
-	Traffic    word  `json:"trafficType"`
+	Prompt     count  `json:"promptTokenCount"`
+	Cached     count  `json:"cachedContentTokenCount"`
+	ToolPrompt count  `json:"toolUsePromptTokenCount"`
+	Candidates count  `json:"candidatesTokenCount"`
+	Thoughts   count  `json:"thoughtsTokenCount"`
+	Total      count  `json:"totalTokenCount"`
+	Tier       scalar `json:"serviceTier"`
+	Traffic    scalar `json:"trafficType"`
 }
 
 type geminiCandidate struct {
-	FinishReason word `json:"finishReason"`
+	FinishReason scalar `json:"finishReason"`
 	Content      loose[struct {
 		Parts []struct {
 			Call named `json:"functionCall"`
@@ -72,7 +72,7 @@ type geminiChunk struct {
 	Model      string            `json:"modelVersion"`
 	Candidates []geminiCandidate `json:"candidates"`
 	Feedback   struct {
-		BlockReason word `json:"blockReason"`
+		BlockReason scalar `json:"blockReason"`
 	} `json:"promptFeedback"`
 	Usage geminiUsage    `json:"usageMetadata"`
 	Error jsontext.Value `json:"error"`
@@ -123,7 +123,7 @@ func (t *geminiTally) event(data []byte, state *progress) {
 	}
 	// Each usage is a total so far. Some chunks have one that holds no count.
 	if u := chunk.Usage; u != (geminiUsage{Tier: u.Tier, Traffic: u.Traffic}) {
-		state.doubtful = state.doubtful || u.Candidates.n+u.Thoughts.n < t.latest.Candidates.n+t.latest.Thoughts.n
+		state.ambiguous = state.ambiguous || u.Candidates.n+u.Thoughts.n < t.latest.Candidates.n+t.latest.Thoughts.n
 		t.latest, t.current = u, true
 	}
 	if present(chunk.Error) {
@@ -158,8 +158,8 @@ func (u geminiUsage) pass() (pass usage.Usage, sound bool) {
 	tier := strings.TrimPrefix(strings.ToLower(string(cmp.Or(u.Tier, u.Traffic))), "on_demand_")
 	pass = usage.Usage{
 		Input: u.Prompt.n - cached + u.ToolPrompt.n, CacheRead: cached, Output: u.Candidates.n + u.Thoughts.n,
-		Tier: service(word(tier), "standard", "on_demand", "unspecified"),
+		Tier: service(scalar(tier), "standard", "on_demand", "unspecified"),
 	}
-	sound = u.Prompt.n > 0 && cached == u.Cached.n && !anyAbsurd(u.Prompt, u.Cached, u.ToolPrompt, u.Candidates, u.Thoughts, u.Total)
+	sound = u.Prompt.n > 0 && cached == u.Cached.n && !anyInvalid(u.Prompt, u.Cached, u.ToolPrompt, u.Candidates, u.Thoughts, u.Total)
 	return pass, sound && (!u.Total.known || u.Total.n == pass.Prompt()+pass.Output)
 }

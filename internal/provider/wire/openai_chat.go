@@ -24,7 +24,7 @@ type chatTool struct {
 func (t chatTool) name() string { return cmp.Or(t.Function.Name, t.Custom.Name) }
 
 func readChatRequest(request *Request, fields members) error {
-	var effort, nestedEffort word
+	var effort, nestedEffort scalar
 	var includeUsage bool
 	var tools []chatTool
 	err := errors.Join(
@@ -79,9 +79,9 @@ type chatMessage struct {
 // chatChunk is an event of a stream, or a whole reply.
 type chatChunk struct {
 	Model   string `json:"model"`
-	Tier    word   `json:"service_tier"`
+	Tier    scalar `json:"service_tier"`
 	Choices []struct {
-		FinishReason word               `json:"finish_reason"`
+		FinishReason scalar             `json:"finish_reason"`
 		Delta        loose[chatMessage] `json:"delta"`
 		Message      loose[chatMessage] `json:"message"`
 	} `json:"choices"`
@@ -91,7 +91,7 @@ type chatChunk struct {
 
 type chatTally struct {
 	model  string
-	tier   word
+	tier   scalar
 	latest *chatUsage
 	// current says that the model has written nothing since the latest usage.
 	current bool
@@ -129,7 +129,7 @@ func (t *chatTally) take(data []byte, state *progress) bool {
 	// Each usage is a total so far. Some servers send an empty one where they mean none.
 	if chunk.Usage != nil && *chunk.Usage != (chatUsage{}) {
 		if t.latest != nil && chunk.Usage.Completion.below(t.latest.Completion) {
-			state.doubtful = true
+			state.ambiguous = true
 		}
 		t.latest, t.current = chunk.Usage, true
 		state.usageOnly = len(chunk.Choices) == 0
@@ -150,7 +150,7 @@ func (t *chatTally) usage(state progress) (string, []usage.Usage, bool) {
 	return t.model, []usage.Usage{pass}, sound && t.current && closed
 }
 
-func openAITier(name word) label.Label {
+func openAITier(name scalar) label.Label {
 	return service(name, "default", "auto", "standard", "on_demand")
 }
 
@@ -159,7 +159,7 @@ func (u chatUsage) pass() (pass usage.Usage, sound bool) {
 	writes := cmp.Or(u.PromptDetails.CacheWrite, u.LiteLLMCacheWrite)
 	reasoning := u.CompletionDetails.Reasoning
 	cached := reads.n + writes.n
-	sound = u.Prompt.known && u.Completion.known && !anyAbsurd(u.Total, reads, writes, reasoning)
+	sound = u.Prompt.known && u.Completion.known && !anyInvalid(u.Total, reads, writes, reasoning)
 
 	pass = usage.Usage{Input: u.Prompt.n, Output: u.Completion.n, Unsplit: true}
 	if cached > u.Prompt.n {

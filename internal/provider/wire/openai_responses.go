@@ -27,7 +27,7 @@ type responsesTool struct {
 }
 
 func readResponsesRequest(request *Request, fields members) error {
-	var effort word
+	var effort scalar
 	var background bool
 	var tools []responsesTool
 	// The input may also be a string.
@@ -87,19 +87,19 @@ type responsesUsage struct {
 }
 
 type responsesItem struct {
-	Type      word `json:"type"`
-	Name      word `json:"name"`
-	Namespace word `json:"namespace"`
-	Input     word `json:"input"`
+	Type      scalar `json:"type"`
+	Name      scalar `json:"name"`
+	Namespace scalar `json:"namespace"`
+	Input     scalar `json:"input"`
 	Action    loose[struct {
-		Type word `json:"type"`
+		Type scalar `json:"type"`
 	}] `json:"action"`
 }
 
 type responsesBody struct {
 	Model  string                 `json:"model"`
-	Status word                   `json:"status"`
-	Tier   word                   `json:"service_tier"`
+	Status scalar                 `json:"status"`
+	Tier   scalar                 `json:"service_tier"`
 	Output loose[[]responsesItem] `json:"output"`
 	Usage  *responsesUsage        `json:"usage"`
 	Error  jsontext.Value         `json:"error"`
@@ -114,7 +114,7 @@ type responsesEvent struct {
 
 type responsesTally struct {
 	model    string
-	tier     word
+	tier     scalar
 	searches int64
 	latest   *responsesUsage
 	// closing says that latest came with the end of the response.
@@ -138,14 +138,14 @@ func (t *responsesTally) event(data []byte, state *progress) {
 	switch event.Type {
 	case "response.created":
 		// A second start is a second generation, and the first one's count never closed.
-		state.doubtful = state.doubtful || t.created
+		state.ambiguous = state.ambiguous || t.created
 		t.created = true
 	case "response.queued", "response.in_progress":
 	case "response.output_item.done":
 		state.begun = true
 		t.searches += event.Item.value.note(state)
 	case "response.completed", "response.incomplete", "response.failed":
-		event.Response.Status = word(strings.TrimPrefix(event.Type, "response."))
+		event.Response.Status = scalar(strings.TrimPrefix(event.Type, "response."))
 		t.close(event.Response, state)
 	default:
 		// A context overflow or a rate limit comes after response.created, so only output is a beginning.

@@ -58,8 +58,8 @@ type progress struct {
 	begun, stopped, ended bool
 	// usageOnly describes the latest event.
 	usageOnly bool
-	// doubtful says that something which held usage could not be read in just one way.
-	doubtful bool
+	// ambiguous says that something which held usage could not be read in just one way.
+	ambiguous bool
 	// failure is the event or body that reported an error.
 	failure []byte
 	tools   []label.Label
@@ -86,7 +86,7 @@ func decode[T any](data []byte, state *progress) (T, bool) {
 	if json.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true)) == nil {
 		return value, jsontext.Value(data).Kind() == '{'
 	}
-	state.doubtful = state.doubtful || bytes.Contains(data, []byte(`"usage"`)) || bytes.Contains(data, []byte(`"usageMetadata"`))
+	state.ambiguous = state.ambiguous || bytes.Contains(data, []byte(`"usage"`)) || bytes.Contains(data, []byte(`"usageMetadata"`))
 	_ = json.Unmarshal(data, &value, lenient) // Keep what came before the fault: there is no better count.
 	return value, jsontext.Value(data).Kind() == '{' && jsontext.Value(data).IsValid(lenient)
 }
@@ -133,14 +133,14 @@ func isPing(data []byte) bool {
 		return len(bytes.TrimSpace(data)) == 0
 	}
 	var ping struct {
-		Type word `json:"type"`
+		Type scalar `json:"type"`
 	}
 	return json.Unmarshal(data, &ping) == nil && (ping.Type == "ping" || ping.Type == "keepalive")
 }
 
 // Generating reports whether there is any sign that the model has started, so that the reply may be billed.
 func (d *Decoder) Generating() bool {
-	if d.state.begun || d.state.stopped || d.state.doubtful {
+	if d.state.begun || d.state.stopped || d.state.ambiguous {
 		return true
 	}
 	_, passes, _ := d.tally.usage(d.state)
@@ -168,7 +168,7 @@ func (d *Decoder) Reply(broken bool) Reply {
 		reply.Outcome = event.Answered
 	}
 	reply.Model, reply.Tools, reply.Usage = label.Of(model), d.state.tools, passes
-	reply.FinalUsage = final && anyUsed(passes) && !d.state.doubtful
+	reply.FinalUsage = final && anyUsed(passes) && !d.state.ambiguous
 	return reply
 }
 
@@ -180,7 +180,7 @@ func (freeTally) body(_ []byte, state *progress)               { state.stopped =
 func (freeTally) usage(progress) (string, []usage.Usage, bool) { return "", nil, false }
 
 // service returns a tier, speed or region, or nothing if it is one of the names for the standard service.
-func service(name word, standard ...word) label.Label {
+func service(name scalar, standard ...scalar) label.Label {
 	if slices.Contains(standard, name) {
 		return ""
 	}
@@ -195,8 +195,8 @@ type count struct {
 	// n is 0 unless known.
 	n     int64
 	known bool
-	// absurd marks a value that no count can be: negative, fractional, huge or not a number.
-	absurd bool
+	// invalid marks a value that no count can be: negative, fractional, huge or not a number.
+	invalid bool
 }
 
 func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
@@ -208,13 +208,13 @@ func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if n, err := strconv.ParseFloat(string(value), 64); err == nil && n >= 0 && n <= maxCount && n == math.Trunc(n) {
 		*c = count{n: int64(n), known: true}
 	} else {
-		c.absurd = true
+		c.invalid = true
 	}
 	return nil
 }
 
 func (c count) below(earlier count) bool { return c.known && c.n < earlier.n }
 
-func anyAbsurd(counts ...count) bool {
-	return slices.ContainsFunc(counts, func(c count) bool { return c.absurd })
+func anyInvalid(counts ...count) bool {
+	return slices.ContainsFunc(counts, func(c count) bool { return c.invalid })
 }

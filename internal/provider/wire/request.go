@@ -128,16 +128,16 @@ func read[T any](fields members, target *T, path ...string) error {
 
 func present(value jsontext.Value) bool { return len(value) > 0 && value.Kind() != 'n' }
 
-// word is a string or a number, as text. Any other value is empty.
-type word string
+// scalar is a string or a number, as text. Any other value is empty.
+type scalar string
 
-func (w *word) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+func (w *scalar) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if kind := decoder.PeekKind(); kind != '"' && kind != '0' {
 		return decoder.SkipValue()
 	}
 	token, err := decoder.ReadToken()
 	if err == nil {
-		*w = word(token.String())
+		*w = scalar(token.String())
 	}
 	return err
 }

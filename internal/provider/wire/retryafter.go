@@ -17,8 +17,8 @@ type RetryAfter struct {
 	NextDay bool
 }
 
-// farthest keeps an absurd time within what can be added up and stored.
-const farthest = 366 * 24 * time.Hour
+// maxWait keeps an absurd time within what can be added up and stored.
+const maxWait = 366 * 24 * time.Hour
 
 // quotaZone is where Google's day ends. Without summer time, the reset is up to an hour sooner than we say.
 var quotaZone = time.FixedZone("Pacific", -8*60*60)
@@ -27,7 +27,7 @@ var quotaZone = time.FixedZone("Pacific", -8*60*60)
 func (r RetryAfter) Wait(now time.Time) (time.Duration, bool) {
 	switch {
 	case r.At.After(now):
-		return min(r.At.Sub(now), farthest), true
+		return min(r.At.Sub(now), maxWait), true
 	case r.NextDay:
 		year, month, day := now.In(quotaZone).Date()
 		return time.Date(year, month, day+1, 0, 0, 0, 0, quotaZone).Sub(now), true
@@ -56,7 +56,7 @@ func retryAfter(header Header) RetryAfter {
 
 func delay(number string, unit time.Duration) opt.Value[time.Duration] {
 	if n, err := strconv.ParseFloat(number, 64); err == nil && n >= 0 {
-		return opt.Of(time.Duration(min(n*float64(unit), float64(farthest))))
+		return opt.Of(time.Duration(min(n*float64(unit), float64(maxWait))))
 	}
 	return opt.Value[time.Duration]{}
 }
@@ -71,15 +71,15 @@ func unixTime(seconds string) time.Time {
 
 // googleDetail is an ErrorInfo, a QuotaFailure or a RetryInfo.
 type googleDetail struct {
-	Reason   word `json:"reason"`
+	Reason   scalar `json:"reason"`
 	Metadata loose[struct {
-		Quota word `json:"quota_limit"`
-		Reset word `json:"quotaResetTimeStamp"`
+		Quota scalar `json:"quota_limit"`
+		Reset scalar `json:"quotaResetTimeStamp"`
 	}] `json:"metadata"`
 	Violations loose[[]struct {
-		Quota word `json:"quotaId"`
+		Quota scalar `json:"quotaId"`
 	}] `json:"violations"`
-	Delay word `json:"retryDelay"`
+	Delay scalar `json:"retryDelay"`
 }
 
 func (d googleDetail) retry() RetryAfter {

@@ -37,7 +37,7 @@ var troubles = map[string]struct {
 	"a date in the past": {503, []string{"Retry-After", "Fri, 15 Jan 2027 07:00:00 GMT"}, "", event.Unavailable, unsaid},
 	"negative":           {503, []string{"Retry-After", "-1"}, "", event.Unavailable, unsaid},
 	"not a number":       {503, []string{"Retry-After", "NaN"}, "", event.Unavailable, unsaid},
-	"enormous":           {503, []string{"Retry-After", "1e300"}, "", event.Unavailable, farthest},
+	"enormous":           {503, []string{"Retry-After", "1e300"}, "", event.Unavailable, maxWait},
 
 	"Anthropic's window":     {429, []string{unifiedStatus, "rejected", unifiedReset, inAnHour, "Retry-After", "9"}, rateLimit, event.Refused, time.Hour},
 	"a window with no reset": {429, []string{unifiedStatus, "rejected"}, rateLimit, event.Refused, unsaid},
@@ -84,7 +84,7 @@ func FuzzFailure(f *testing.F) {
 	f.Fuzz(func(t *testing.T, status int, after, window, reset, body string) {
 		header := Header{"Retry-After": {after}, unifiedStatus: {window}, unifiedReset: {reset}}
 		reply := request(t, messages, `{}`).ReadFailure(status, header, []byte(body))
-		if wait, _ := reply.RetryAfter.Wait(testNow); wait < 0 || wait > farthest || reply.Outcome == event.Answered {
+		if wait, _ := reply.RetryAfter.Wait(testNow); wait < 0 || wait > maxWait || reply.Outcome == event.Answered {
 			t.Errorf("got %+v, and a wait of %v", reply, wait)
 		}
 	})

@@ -28,7 +28,7 @@ func (l *live) execute(ctx context.Context, targets []contextguard.Target) (stop
 		return nil, withStatus(statusRefused, err)
 	}
 	defer b.close()
-	w := &watch{live: l, batch: b, left: map[contextguard.Key]bool{}}
+	w := &batchRunner{live: l, batch: b, left: map[contextguard.Key]bool{}}
 	for _, target := range targets {
 		w.left[target.Key()] = true
 	}
@@ -38,7 +38,7 @@ func (l *live) execute(ctx context.Context, targets []contextguard.Target) (stop
 	stop, err := w.execute(ctx, targets)
 	switch {
 	case err != nil:
-		return nil, withStatus(statusRefused, inSuiteTerms(err, b))
+		return nil, withStatus(statusRefused, hideStudyPath(err, b))
 	case w.failure != nil:
 		return problem.New("a result could not be written: "+w.failure.Error(), "put that right; the next command adds the row without paying again"), nil
 	}
@@ -56,16 +56,16 @@ func (l *live) execute(ctx context.Context, targets []contextguard.Target) (stop
 	return fmt.Errorf("the runs stopped early: %w\n  Nothing is lost: --resume does the rest", stop.Err), nil
 }
 
-// inSuiteTerms takes out the path of a study that the user never wrote.
-func inSuiteTerms(err error, b *batch) error {
+// hideStudyPath takes out the path of a study that the user never wrote.
+func hideStudyPath(err error, b *batch) error {
 	if !strings.Contains(err.Error(), b.study()) {
 		return err
 	}
 	return errors.New(strings.ReplaceAll(err.Error(), b.study()+"/", "the translated ") + "\n  `paircheck init --from` writes that study, where all of it can be changed")
 }
 
-// watch is the runner's policy and observer: it lets the pending pairs through, and writes their rows as they end.
-type watch struct {
+// batchRunner is the runner's policy and observer: it lets the pending pairs through, and writes their rows as they end.
+type batchRunner struct {
 	*live
 	runner.DefaultPolicy
 	batch *batch
@@ -74,7 +74,7 @@ type watch struct {
 	failure error
 }
 
-func (w *watch) execute(ctx context.Context, targets []contextguard.Target) (*runner.Stop, error) {
+func (w *batchRunner) execute(ctx context.Context, targets []contextguard.Target) (*runner.Stop, error) {
 	loaded, err := study.Load(w.batch.study())
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (w *watch) execute(ctx context.Context, targets []contextguard.Target) (*ru
 }
 
 // Next passes over the cells that are not wanted.
-func (w *watch) Next(queue *runner.Queue) *history.Cell {
+func (w *batchRunner) Next(queue *runner.Queue) *history.Cell {
 	for {
 		cell := queue.Take()
 		if cell == nil || cell.IsCanary() || w.admit(cell.Task.Name, cell.Arm.Name) {
@@ -103,7 +103,7 @@ func (w *watch) Next(queue *runner.Queue) *history.Cell {
 	}
 }
 
-func (w *watch) admit(task, arm string) bool {
+func (w *batchRunner) admit(task, arm string) bool {
 	pair, wanted := w.batch.pair(task, arm)
 	if !wanted || w.failure != nil {
 		return false
@@ -121,11 +121,11 @@ func (w *watch) admit(task, arm string) bool {
 	return true
 }
 
-func (w *watch) Begin(runner.Status)  {}
-func (w *watch) Update(runner.Status) {}
-func (w *watch) Notice(text string)   { fmt.Fprintln(w.Err, termtext.Lines(text)) }
+func (w *batchRunner) Begin(runner.Status)  {}
+func (w *batchRunner) Update(runner.Status) {}
+func (w *batchRunner) Notice(text string)   { fmt.Fprintln(w.Err, termtext.Lines(text)) }
 
-func (w *watch) Finished(result runner.Result, _ runner.Status) {
+func (w *batchRunner) Finished(result runner.Result, _ runner.Status) {
 	pair, _ := w.batch.pair(result.Task, result.Arm)
 	faults := len(w.faults)
 	if err := w.collect(w.batch, result.Detail); err != nil {

@@ -42,15 +42,15 @@ func resultOf(run *history.Run, evidence blob.Store, recorded *history.Cell, p p
 	}
 	last := recorded.Attempts[len(recorded.Attempts)-1]
 	if p.Hosted && !c.Solved.Or(false) {
-		printed, err := text(evidence, last.Receipt.Check.Output)
+		printed, err := readBlob(evidence, last.Receipt.Check.Output)
 		if err != nil {
 			return contextguard.Result{}, unsettled, err
 		}
-		if lack := lackIn(printed); lack != "" {
+		if lack := missingResource(printed); lack != "" {
 			return contextguard.Result{Notes: string(cell.CheckerFault) + ": the success_command " + lack}, faulted, nil
 		}
 	}
-	transcript, err := text(evidence, last.Receipt.Transcript)
+	transcript, err := readBlob(evidence, last.Receipt.Transcript)
 	if err != nil {
 		return contextguard.Result{}, unsettled, err
 	}
@@ -88,7 +88,7 @@ func resultOf(run *history.Run, evidence blob.Store, recorded *history.Cell, p p
 	return result, judged, nil
 }
 
-func text(evidence blob.Store, hash digest.Hash) ([]byte, error) {
+func readBlob(evidence blob.Store, hash digest.Hash) ([]byte, error) {
 	if hash == "" {
 		return nil, nil
 	}

@@ -22,8 +22,8 @@ var (
 	noFile    = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot open|can't open|does not exist`)
 )
 
-// lackIn says what a failed check's output shows it to have lacked, if anything.
-func lackIn(printed []byte) string {
+// missingResource says what a failed check's output shows it to have lacked, if anything.
+func missingResource(printed []byte) string {
 	for line := range bytes.Lines(printed) {
 		switch {
 		case noNetwork.Match(line):
@@ -63,7 +63,7 @@ func tryCommands(ctx context.Context, loaded *study.Study, targets []contextguar
 			return err
 		}
 		_, tail := printed.Ends()
-		if lack := lackIn(tail); lack != "" && trial.Checker.Or(1) != 0 {
+		if lack := missingResource(tail); lack != "" && trial.Checker.Or(1) != 0 {
 			problems.Add(problem.New(fmt.Sprintf("task %s: a check has a fresh HOME and no network, and this success_command %s", task.ID, lack),
 				"put what it needs in the project, or convert the suite with `paircheck init --from` and give the task a `setup`; if that line is harmless, add --trust-checks"))
 		}

@@ -38,8 +38,8 @@ func compareCorrections(tasks []string, scores Scores) Corrections {
 	}
 }
 
-// Permutation returns the plan's order of the outputs for scoring, and its hash.
-func Permutation(seed Seed) (order []int, hash digest.Hash) {
+// permutationOf returns the plan's order of the outputs for scoring, and its hash.
+func permutationOf(seed Seed) (order []int, hash digest.Hash) {
 	outputs := make([]byte, 2*Tasks*Repetitions)
 	for i := range outputs {
 		outputs[i] = byte(i)

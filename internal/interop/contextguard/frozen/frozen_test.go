@@ -15,16 +15,16 @@ func TestKnownValues(t *testing.T) {
 	const odd = "é<\x7f\u2028😀\"\n"
 	identity := Identity{"c", odd, 2, Baseline, 1, "n"}
 	var firsts, orders string
-	for _, block := range TwoArmSchedule(twelve, 7) {
+	for _, block := range twoArmSchedule(twelve, 7) {
 		firsts += block.Arms[0][:1]
 	}
-	for _, block := range ThreeArmSchedule(twelve, 7)[:4] {
+	for _, block := range threeArmSchedule(twelve, 7)[:4] {
 		orders += block.Arms[0][:1] + block.Arms[1][:1] + block.Arms[2][:1]
 	}
-	permutation, _ := Permutation(7)
+	permutation, _ := permutationOf(7)
 	squares := bootstrap(matrixOf(twelve, func(task string, _ int) float64 { return float64((task[0] - 'a') * (task[0] - 'a')) }), InferenceSeed)
 	for name, c := range map[string][2]string{
-		"pair id":         {string(TwoArmSchedule([]string{odd}, 0)[0].ID), "57c7e19d7e649f48cee0a1e69770346a7a861f1e02adff55aabd7fb7db35d6e2"},
+		"pair id":         {string(twoArmSchedule([]string{odd}, 0)[0].ID), "57c7e19d7e649f48cee0a1e69770346a7a861f1e02adff55aabd7fb7db35d6e2"},
 		"run id":          {string(identity.RunID()), "1151b9f2e4700a0e7f34184f0c84d81151d5c7f5ce152f583485568a151dd962"},
 		"legacy id":       {string(identity.LegacyID()), "ee0dda6a89b8e0e5e09f56a21040a33ef58604ca2fcad45fc408bc64ff8378e8"},
 		"two arms":        {firsts, "bbtbttttbtbbbttbbbtbttttbtbbttbtbbtb"},
@@ -45,7 +45,7 @@ func TestKnownValues(t *testing.T) {
 func allSolved(tokens map[string]int64) (Outcomes, Scores) {
 	outcomes, scores := Outcomes{}, Scores{}
 	for arm, spent := range tokens {
-		for _, block := range TwoArmSchedule(twelve, 0) {
+		for _, block := range twoArmSchedule(twelve, 0) {
 			unit := Unit{block.Task, block.Repetition, arm}
 			outcomes[unit], scores[unit] = []Attempt{{true, spent}}, 0
 		}
@@ -69,7 +69,7 @@ func TestEachGateOfTheTwoArmStudy(t *testing.T) {
 	} {
 		outcomes, scores := allSolved(map[string]int64{Baseline: 100, Treatment: 64})
 		c.change(outcomes, scores)
-		r := AnalyzeTwoArm(twelve, outcomes, scores)
+		r := analyzeTwoArm(twelve, outcomes, scores)
 		got := fmt.Sprintf("%v %v %v %v %s %s", r.Valid, r.Gates.Complete, r.Gates.Tokens, r.Gates.Retries, compact(r.Gates.Corrections), compact(r.Estimates.Delta))
 		if got != c.want || r.Valid == (r.Verdict == "inconclusive") {
 			t.Errorf("%s: got %s (%s), want %s", name, got, r.Verdict, c.want)
@@ -79,23 +79,23 @@ func TestEachGateOfTheTwoArmStudy(t *testing.T) {
 
 func TestThreeArmStudy(t *testing.T) {
 	outcomes, scores := allSolved(map[string]int64{Host: 100, Legacy: 90, Reference: 60})
-	if test := SignFlipOf(twelve, outcomes, 0.125); !test.AllSuccess || test.Passed || test.P != 2.0/4097 {
+	if test := signFlipOf(twelve, outcomes, 0.125); !test.AllSuccess || test.Passed || test.P != 2.0/4097 {
 		t.Errorf("a perfect study gives %+v", test)
 	}
 	unit := Unit{"c", 1, Reference}
 	outcomes[unit], scores[unit] = []Attempt{{false, 60}, {false, 36}}, 2
-	if test := SignFlipOf(twelve, outcomes, 0.125); !test.Passed || test.Point >= 0 {
+	if test := signFlipOf(twelve, outcomes, 0.125); !test.Passed || test.Point >= 0 {
 		t.Errorf("one failure gives %+v", test)
 	}
-	if test := SignFlipOf(twelve, outcomes, 0.03); test.Passed {
+	if test := signFlipOf(twelve, outcomes, 0.03); test.Passed {
 		t.Errorf("one failure at a narrow margin gives %+v", test)
 	}
-	effects := EffectsOf(twelve, outcomes, scores)
+	effects := effectsOf(twelve, outcomes, scores)
 	if effects.Tokens.Point != opt.Of(39.0) || effects.DiagnosticTokens.Point != opt.Of(29.0) || effects.Failures != 2 || effects.Correction.Point != opt.Of(-2.0/36) {
 		t.Errorf("got %+v", effects)
 	}
 	delete(scores, unit)
-	if EffectsOf(twelve, outcomes, scores).Correction.Point.Known() {
+	if effectsOf(twelve, outcomes, scores).Correction.Point.Known() {
 		t.Error("an unknown score was taken for 0")
 	}
 }

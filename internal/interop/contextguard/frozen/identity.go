@@ -23,8 +23,8 @@ func compact[T any](value T) []byte {
 	return data
 }
 
-// Canonical returns the form in which a value is hashed and stored: one line of ASCII with sorted keys.
-func Canonical[T any](value T) (line []byte) {
+// canonical returns the form in which a value is hashed and stored: one line of ASCII with sorted keys.
+func canonical[T any](value T) (line []byte) {
 	for _, unit := range utf16.Encode([]rune(string(compact(value)))) {
 		if unit > '~' {
 			line = fmt.Appendf(line, `\u%04x`, unit)
@@ -35,9 +35,9 @@ func Canonical[T any](value T) (line []byte) {
 	return append(line, '\n')
 }
 
-// DomainHash hashes a value under a label, such as "pair-id.v1".
-func DomainHash[T any](label string, value T) digest.Hash {
-	return digest.OfText("contextguard.bench."+label, string(Canonical(value)))
+// domainHash hashes a value under a label, such as "pair-id.v1".
+func domainHash[T any](label string, value T) digest.Hash {
+	return digest.OfText("contextguard.bench."+label, string(canonical(value)))
 }
 
 // Identity names one attempt.

@@ -32,14 +32,14 @@ type Block struct {
 func blocks(tasks []string, label string, order func(block int) []string) (all []Block) {
 	for _, task := range tasks {
 		for repetition := range Repetitions {
-			all = append(all, Block{DomainHash(label, []jsontext.Value{compact(task), compact(repetition)}), task, repetition, order(len(all))})
+			all = append(all, Block{domainHash(label, []jsontext.Value{compact(task), compact(repetition)}), task, repetition, order(len(all))})
 		}
 	}
 	return all
 }
 
-// TwoArmSchedule has each arm go first in half of the blocks.
-func TwoArmSchedule(tasks []string, seed Seed) []Block {
+// twoArmSchedule has each arm go first in half of the blocks.
+func twoArmSchedule(tasks []string, seed Seed) []Block {
 	orders := make([][]string, len(tasks)*Repetitions)
 	for i := range orders {
 		orders[i] = []string{Baseline, Treatment}
@@ -51,8 +51,8 @@ func TwoArmSchedule(tasks []string, seed Seed) []Block {
 	return blocks(tasks, "pair-id.v1", func(block int) []string { return orders[block] })
 }
 
-// ThreeArmSchedule shuffles each block on its own.
-func ThreeArmSchedule(tasks []string, seed Seed) []Block {
+// threeArmSchedule shuffles each block on its own.
+func threeArmSchedule(tasks []string, seed Seed) []Block {
 	return blocks(tasks, "v2.block-id.v1", func(int) []string {
 		arms := []string{Host, Legacy, Reference}
 		shuffle(&seed, arms)
@@ -69,7 +69,7 @@ type Pair struct {
 	Second     string      `json:"second_arm"`
 }
 
-func Pairs(schedule []Block) (pairs []Pair) {
+func pairsOf(schedule []Block) (pairs []Pair) {
 	for _, block := range schedule {
 		pairs = append(pairs, Pair{block.ID, block.Task, block.Repetition, block.Arms[0], block.Arms[1]})
 	}

@@ -39,25 +39,25 @@ func (s slot) isFault() bool { return s.status == invalid || s.status == ambiguo
 // attemptTally is a run as the frozen plan sees it, which replaces no attempt that may have cost anything.
 type attemptTally struct {
 	canaries, slots []slot
-	// proven says that every canary has passed.
-	proven bool
+	// canariesPassed says that every canary has passed.
+	canariesPassed bool
 	// outcomes has the finished units, and unneeded counts the retries that they did without.
 	outcomes Outcomes
 	unneeded int
 	// blocked counts the retries that a first attempt's fault rules out.
 	blocked int
-	// hopeless is a unit that failed twice, in the study that needs every unit solved.
-	hopeless *Unit
+	// failedTwice is a unit that failed twice, in the study that needs every unit solved.
+	failedTwice *Unit
 }
 
 // tallyAttempts takes an attempt without a receipt for one that is still running, if live.
 func tallyAttempts(d design, run *history.Run, live bool) attemptTally {
-	a := attemptTally{proven: true, outcomes: Outcomes{}}
+	a := attemptTally{canariesPassed: true, outcomes: Outcomes{}}
 	canary := d
 	canary.Namespace += ".canary"
 	for _, c := range run.Canaries {
 		slots := slotsOf(canary, run, c, Unit{Task: "contextguard-v2-bash-canary", Arm: c.Arm.Name}, live)
-		a.canaries, a.proven = append(a.canaries, slots...), a.proven && len(slots) == 1 && slots[0].status == solved
+		a.canaries, a.canariesPassed = append(a.canaries, slots...), a.canariesPassed && len(slots) == 1 && slots[0].status == solved
 	}
 	for i, unit := range d.units() {
 		slots := slotsOf(d, run, run.Cells[i], unit, live)
@@ -74,7 +74,7 @@ func tallyAttempts(d design, run *history.Run, live bool) attemptTally {
 		}
 		a.unneeded += 2 - len(slots)
 		if !d.ThreeArms && slots[len(slots)-1].status == failed {
-			a.hopeless = &unit
+			a.failedTwice = &unit
 		}
 	}
 	return a
@@ -156,7 +156,7 @@ func (a attemptTally) void() error {
 			return fmt.Errorf("task %q, repetition %d, of arm %s ended with %v", s.Task, s.Repetition, s.Arm, s.reasons)
 		}
 	}
-	if u := a.hopeless; u != nil {
+	if u := a.failedTwice; u != nil {
 		return fmt.Errorf("task %q, repetition %d, of arm %s failed twice", u.Task, u.Repetition, u.Arm)
 	}
 	return nil

@@ -55,7 +55,7 @@ func (s Step) warn(text string) { fmt.Fprintln(s.Err, "warning:", termtext.Lines
 // prepare writes the study, and has the engine freeze it. If that fails, it leaves the root empty for another try.
 func (s Step) prepare(ctx context.Context, d design, translated *contextguard.Translation, links map[string]string) (err error) {
 	if entries, err := os.ReadDir(s.Root); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
-		return wrong(s.Root, "the output root must be new or empty", "name another folder")
+		return problemAt(s.Root, "the output root must be new or empty", "name another folder")
 	}
 	writer, err := ledger.Folder(s.Root).Lock()
 	if err != nil {
@@ -72,7 +72,7 @@ func (s Step) prepare(ctx context.Context, d design, translated *contextguard.Tr
 	d.Files = hashFiles(translated)
 	translated.Repetitions, translated.Retries, translated.Canary = Repetitions, 1, d.ThreeArms
 	translated.Analysis.Review = !d.ThreeArms
-	err = errors.Join(translated.Write(folder), os.WriteFile(filepath.Join(s.Root, designFile), Canonical(d), 0o600), writer.Close())
+	err = errors.Join(translated.Write(folder), os.WriteFile(filepath.Join(s.Root, designFile), canonical(d), 0o600), writer.Close())
 	for name, target := range links {
 		link := filepath.Join(folder, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
@@ -109,7 +109,7 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 	}
 	// If the environment now names another provider, such as a free local one, the prepared one must not be paid.
 	if named := strings.TrimSuffix(strings.TrimRight(s.BaseURL, "/"), "/v1"); s.Action != "prepare" && named != "" && named != loaded.Arms[0].Provider.BaseURL {
-		return RefusedError{wrong(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with", "unset it, or prepare the study again in another folder")}
+		return RefusedError{problemAt(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with", "unset it, or prepare the study again in another folder")}
 	}
 	loaded.Uncapped = true
 	if s.TotalUSD.Known() {
@@ -147,9 +147,9 @@ func (s Step) load(d design) (*history.Run, error) {
 	defer writer.Close()
 	run, err := folder.Load()
 	if errors.Is(err, ledger.ErrNoRun) {
-		return nil, wrong(s.Root, "the action prepare did not finish here", "remove the folder, and prepare the study again")
+		return nil, problemAt(s.Root, "the action prepare did not finish here", "remove the folder, and prepare the study again")
 	} else if err == nil && run.Manifest.FixedOrder != d.hash() {
-		return nil, wrong(filepath.Join(s.Root, designFile), "this has changed since the study was prepared", "undo the change")
+		return nil, problemAt(filepath.Join(s.Root, designFile), "this has changed since the study was prepared", "undo the change")
 	}
 	return run, err
 }
@@ -171,16 +171,16 @@ func (s Step) proceed(ctx context.Context, d design) error {
 	switch {
 	case s.mustGiveUp(before):
 		return s.giveUp(d, run, before)
-	case s.Action != "canary" && !before.proven:
-		return wrong(s.Root, "the canaries have not passed yet", "run the action canary first")
+	case s.Action != "canary" && !before.canariesPassed:
+		return problemAt(s.Root, "the canaries have not passed yet", "run the action canary first")
 	case s.Action != "resume" && begun:
-		return wrong(s.Root, "the study's tasks have already begun", "use the action resume")
+		return problemAt(s.Root, "the study's tasks have already begun", "use the action resume")
 	case s.Action == "resume" && !begun:
-		return wrong(s.Root, "there is nothing to resume yet", "use the action run")
+		return problemAt(s.Root, "there is nothing to resume yet", "use the action run")
 	}
 	stopped := s.execute(ctx, d, func(run *history.Run) error {
 		now := tallyAttempts(d, run, true)
-		if s.Action == "canary" && now.proven || s.mustGiveUp(now) {
+		if s.Action == "canary" && now.canariesPassed || s.mustGiveUp(now) {
 			return errDone
 		}
 		return nil
@@ -193,25 +193,27 @@ func (s Step) proceed(ctx context.Context, d design) error {
 		return StoppedError{errors.Join(stopped, err)}
 	}
 	after := tallyAttempts(d, run, false)
-	if after.void() != nil && !after.proven {
+	if after.void() != nil && !after.canariesPassed {
 		return s.giveUp(d, run, after) // replaces the engine's advice, which is to correct the arm and go on
 	} else if after.void() != nil {
 		return errors.Join(stopped, s.giveUp(d, run, after))
 	}
 	if stopped == nil && d.ThreeArms {
-		_, err = s.Out.Write(Canonical(summarize(s.Action, before, after)))
+		_, err = s.Out.Write(canonical(summarize(s.Action, before, after)))
 	}
 	return errors.Join(stopped, err)
 }
 
-func (s Step) mustGiveUp(a attemptTally) bool { return a.void() != nil && (!s.KeepGoing || !a.proven) }
+func (s Step) mustGiveUp(a attemptTally) bool {
+	return a.void() != nil && (!s.KeepGoing || !a.canariesPassed)
+}
 
 // giveUp ends an action on a study that can no longer give its frozen estimates.
 func (s Step) giveUp(d design, run *history.Run, a attemptTally) error {
 	fix := "start again in another output root"
 	if run.Sealed {
 		fix = "`paircheck report` on the output root gives paircheck's own verdict"
-	} else if a.proven {
+	} else if a.canariesPassed {
 		fix += "; or resume with --study-keep-going, to finish it for `paircheck report`, which needs no perfect study"
 	}
 	cause := problem.New("the frozen analysis is void: "+a.void().Error(), fix)
@@ -220,7 +222,7 @@ func (s Step) giveUp(d design, run *history.Run, a attemptTally) error {
 		s.warn(cause.Error())
 		return nil
 	}
-	return StoppedError{errors.Join(cause, s.write(decisionFile, Canonical(decide(d, a))))}
+	return StoppedError{errors.Join(cause, s.write(decisionFile, canonical(decide(d, a))))}
 }
 
 func (s Step) write(name string, data []byte) error {

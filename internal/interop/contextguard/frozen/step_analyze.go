@@ -22,14 +22,14 @@ func (s Step) analyze(d design, run *history.Run) error {
 	case d.ThreeArms && a.void() != nil:
 		return s.giveUp(d, run, a)
 	case len(a.slots) == 0:
-		return wrong(s.Root, "no task has run yet", "run the study first")
+		return problemAt(s.Root, "no task has run yet", "run the study first")
 	case d.ThreeArms && len(a.outcomes) < units:
-		return wrong(s.Root, fmt.Sprintf("only %d of the %d cells are finished", len(a.outcomes), units), "use the action resume")
+		return problemAt(s.Root, fmt.Sprintf("only %d of the %d cells are finished", len(a.outcomes), units), "use the action resume")
 	case d.ThreeArms:
-		written = Canonical(reportThreeArms(d, run, a, scoresOf(d, run, scored)))
+		written = canonical(reportThreeArms(d, run, a, scoresOf(d, run, scored)))
 	default:
 		result := reportTwoArms(d, run, a, scoresOf(d, run, scored))
-		written = Canonical(result)
+		written = canonical(result)
 		fmt.Fprintln(s.Out, "frozen verdict:", result.Verdict)
 		if cause := a.void(); cause != nil {
 			s.warn("nothing is estimated: " + cause.Error())

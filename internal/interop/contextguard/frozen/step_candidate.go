@@ -85,9 +85,9 @@ func (c Candidate) read(ctx context.Context) (installed modules, _ source, _ err
 	installed.files, err = freeze.Modules(packages, installed.blobs)
 	switch {
 	case err != nil:
-		err = wrong(c.Manifest, "the candidate cannot be installed: "+err.Error(), "build it again")
+		err = problemAt(c.Manifest, "the candidate cannot be installed: "+err.Error(), "build it again")
 	case installed.files[".bin/"+c.Hook].Kind == "":
-		err = wrong(c.Manifest, "the candidate has no command "+c.Hook, "name its hook with --study-v2-hook")
+		err = problemAt(c.Manifest, "the candidate has no command "+c.Hook, "name its hook with --study-v2-hook")
 	case c.Ref != "":
 		err = c.lookUp(ctx, cmp.Or(c.Remote, "https://github.com/"+m.Repository+".git"))
 	}
@@ -97,13 +97,13 @@ func (c Candidate) read(ctx context.Context) (installed modules, _ source, _ err
 func (c Candidate) check(m candidateManifest, hash digest.Hash) error {
 	switch {
 	case string(hash) != c.Hash:
-		return wrong(c.Manifest, "its SHA-256 is "+string(hash)+", which is not --study-v2-candidate-hash", "use the manifest that was approved")
+		return problemAt(c.Manifest, "its SHA-256 is "+string(hash)+", which is not --study-v2-candidate-hash", "use the manifest that was approved")
 	case !commitForm.MatchString(m.Commit) || !repositoryForm.MatchString(m.Repository) || !m.Policy.Valid() || !m.ReceiptFiles.Valid() || len(m.Tools) == 0:
-		return wrong(c.Manifest, "its commit, repository, hashes or tool versions are malformed", "build the candidate again")
+		return problemAt(c.Manifest, "its commit, repository, hashes or tool versions are malformed", "build the candidate again")
 	case m.Commit != c.Commit:
-		return wrong(c.Manifest, "it was built from "+m.Commit+", which is not --study-v2-source-commit", "build the candidate from the approved commit")
+		return problemAt(c.Manifest, "it was built from "+m.Commit+", which is not --study-v2-source-commit", "build the candidate from the approved commit")
 	case m.Dependency.Name != m.Packages[0].Name || m.Dependency.Version != m.Packages[0].Version || m.Packages[0].Name == m.Packages[1].Name:
-		return wrong(c.Manifest, "exact_dependency must be the first of two different packages", "build the candidate again")
+		return problemAt(c.Manifest, "exact_dependency must be the first of two different packages", "build the candidate again")
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (c Candidate) tarballs(m candidateManifest) (packages []freeze.Package, _ e
 	folder, sums := filepath.Dir(c.Manifest), ""
 	for _, t := range m.Packages {
 		if filepath.Base(t.File) != t.File {
-			return nil, wrong(c.Manifest, fmt.Sprintf("%q is not a plain file name", t.File), "put the tarballs beside the manifest")
+			return nil, problemAt(c.Manifest, fmt.Sprintf("%q is not a plain file name", t.File), "put the tarballs beside the manifest")
 		}
 		file := filepath.Join(folder, t.File)
 		data, err := readBytes(file)
@@ -120,7 +120,7 @@ func (c Candidate) tarballs(m candidateManifest) (packages []freeze.Package, _ e
 			return nil, err
 		}
 		if sum := sha512.Sum512(data); len(data) != t.Size || digest.Of(data) != t.SHA256 || t.Integrity != "sha512-"+base64.StdEncoding.EncodeToString(sum[:]) {
-			return nil, wrong(file, "its size, SHA-256 or integrity is not the manifest's", "use the tarball that was built with the manifest")
+			return nil, problemAt(file, "its size, SHA-256 or integrity is not the manifest's", "use the tarball that was built with the manifest")
 		}
 		packages = append(packages, freeze.Package{File: file, Name: t.Name, Version: t.Version, SHA256: t.SHA256})
 		sums += fmt.Sprintf("%s  %s\n", t.SHA256, t.File)
@@ -128,7 +128,7 @@ func (c Candidate) tarballs(m candidateManifest) (packages []freeze.Package, _ e
 	file := cmp.Or(c.Checksums, filepath.Join(folder, "candidate-sha256sums.txt"))
 	data, err := readBytes(file)
 	if err == nil && string(data) != sums {
-		err = wrong(file, "these are not the checksums of the manifest's tarballs, in its order", "write them with sha256sum")
+		err = problemAt(file, "these are not the checksums of the manifest's tarballs, in its order", "write them with sha256sum")
 	}
 	return packages, err
 }

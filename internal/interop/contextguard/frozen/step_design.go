@@ -46,7 +46,7 @@ func hashFiles(translated *contextguard.Translation) digest.Hash {
 	for name, file := range translated.Files {
 		hashes[name] = digest.Of(file.Data)
 	}
-	return digest.Of(Canonical(hashes))
+	return digest.Of(canonical(hashes))
 }
 
 // inputs hashes the user's files.
@@ -63,7 +63,7 @@ type armInputs struct {
 	Settings  digest.Hash `json:"settings_source_sha256"`
 }
 
-func (d design) hash() digest.Hash { return digest.Of(Canonical(d)) }
+func (d design) hash() digest.Hash { return digest.Of(canonical(d)) }
 
 func (d design) runID(unit Unit, attempt int) digest.Hash {
 	return Identity{Candidate: d.Candidate, Task: unit.Task, Repetition: unit.Repetition, Arm: unit.Arm, Attempt: attempt, Namespace: d.Namespace}.RunID()
@@ -93,13 +93,13 @@ func readDesign(root string, threeArms bool) (d design, err error) {
 	data, err := os.ReadFile(file)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
-		return d, wrong(root, "no study has been prepared here", "run the action prepare first")
+		return d, problemAt(root, "no study has been prepared here", "run the action prepare first")
 	case err != nil:
 		return d, err
 	case json.Unmarshal(data, &d) != nil || d.Schema != designSchema:
-		return d, wrong(file, "this is not a "+designSchema, "finish the study with the program that prepared it, or prepare it again in another folder")
+		return d, problemAt(file, "this is not a "+designSchema, "finish the study with the program that prepared it, or prepare it again in another folder")
 	case d.ThreeArms != threeArms:
-		return d, wrong(root, "this folder holds the other kind of study", "use the flags that prepared it")
+		return d, problemAt(root, "this folder holds the other kind of study", "use the flags that prepared it")
 	}
 	return d, nil
 }

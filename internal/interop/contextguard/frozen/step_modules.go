@@ -67,7 +67,7 @@ func (m modules) install(study *contextguard.Translation, tasks []contextguard.T
 		check.Data = bytes.Replace(check.Data, []byte("\n"), []byte("\npython3 -IS \"$(dirname \"$0\")/candidate.py\" || exit 2\n"), 1)
 		study.Files[path.Join(folder, "check")] = check
 		study.Files[path.Join(folder, "candidate.py")] = contextguard.TranslatedFile{Data: []byte(guard)}
-		study.Files[path.Join(folder, "candidate.json")] = contextguard.TranslatedFile{Data: Canonical(inventory)}
+		study.Files[path.Join(folder, "candidate.json")] = contextguard.TranslatedFile{Data: canonical(inventory)}
 	}
 	return links, nil
 }

@@ -90,7 +90,7 @@ func designThreeArms(tasks []contextguard.Task, in Inputs) (d design, err error)
 		return d, err
 	}
 	if plan.Margin < 0 || plan.Margin >= 1 {
-		return d, wrong(in.Plan, "noninferiority_margin must be at least 0 and below 1", "write one such as 0.1")
+		return d, problemAt(in.Plan, "noninferiority_margin must be at least 0 and below 1", "write one such as 0.1")
 	}
 	d, err = newDesign(tasks, in.Tasks)
 	if err != nil {
@@ -106,16 +106,16 @@ func designThreeArms(tasks []contextguard.Task, in Inputs) (d design, err error)
 		planned, found digest.Hash
 	}{
 		{"corpus_sha256", plan.Corpus, d.Inputs.Tasks}, {"checker_sha256", plan.Checkers, checkers},
-		{"task_ids_sha256", plan.TaskOrder, DomainHash("v2.corpus-task-order.v1", d.Tasks)},
+		{"task_ids_sha256", plan.TaskOrder, domainHash("v2.corpus-task-order.v1", d.Tasks)},
 	} {
 		if binding.planned != binding.found {
 			drift = append(drift, fmt.Sprintf("%s is %s", binding.key, binding.found))
 		}
 	}
 	if drift != nil {
-		return d, wrong(in.Plan, "the plan was made for other files: their "+strings.Join(drift, ", "), "restore the files, or put these hashes into a new plan")
+		return d, problemAt(in.Plan, "the plan was made for other files: their "+strings.Join(drift, ", "), "restore the files, or put these hashes into a new plan")
 	}
-	d.ThreeArms, d.Inputs.Plan, d.Margin, d.Schedule = true, planHash, plan.Margin, ThreeArmSchedule(d.Tasks, plan.Seed)
+	d.ThreeArms, d.Inputs.Plan, d.Margin, d.Schedule = true, planHash, plan.Margin, threeArmSchedule(d.Tasks, plan.Seed)
 	d.Candidate, d.Namespace = digest.Hash(in.Candidate.Hash), "contextguard.bench.v2"
 	return d, nil
 }
@@ -138,9 +138,9 @@ func hashCheckers(folder string) (digest.Hash, error) {
 		}
 	}
 	if len(checkers) != Tasks {
-		return "", wrong(folder, fmt.Sprintf("it must hold exactly 12 Python files, and has %d", len(checkers)), "check --study-v2-checkers-dir")
+		return "", problemAt(folder, fmt.Sprintf("it must hold exactly 12 Python files, and has %d", len(checkers)), "check --study-v2-checkers-dir")
 	}
-	return DomainHash("v2.checker-binding.v1", checkers), nil
+	return domainHash("v2.checker-binding.v1", checkers), nil
 }
 
 func threeVariants(hook string) (variants []contextguard.Variant) {
@@ -149,7 +149,7 @@ func threeVariants(hook string) (variants []contextguard.Variant) {
 		m := &contextguard.Measurement{SettingSources: []string{"project"}}
 		hooks := ""
 		if arm.command != "" {
-			hooks = fmt.Sprintf(`, "hooks": {%q: [{"matcher": "Bash", "hooks": [{"type": "command", "command": %s}]}]}`, hookEvent, Canonical(arm.command))
+			hooks = fmt.Sprintf(`, "hooks": {%q: [{"matcher": "Bash", "hooks": [{"type": "command", "command": %s}]}]}`, hookEvent, canonical(arm.command))
 			m.RequiredEvents = []string{hookEvent}
 		}
 		m.Settings = jsontext.Value(`{"permissions": {"allow": ["Bash", "Edit", "Glob", "Grep", "Read", "Write"]}` + hooks + "}")

@@ -8,8 +8,8 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// decided holds the fields that the report and the invalid-study decision share. This study never allows a claim.
-type decided struct {
+// reportHeader holds the fields that the report and the invalid-study decision share. This study never allows a claim.
+type reportHeader struct {
 	Schema       string            `json:"schema_version"`
 	Version      string            `json:"study_version"`
 	Decision     string            `json:"decision"`
@@ -19,12 +19,12 @@ type decided struct {
 	Claim        opt.Value[string] `json:"claim"`
 }
 
-func decidedAs(d design, decision, schema string) decided {
-	return decided{Schema: "contextguard.bench." + schema, Version: "v2", Decision: decision, Manifest: d.hash(), Descriptive: true}
+func newReportHeader(d design, decision, schema string) reportHeader {
+	return reportHeader{Schema: "contextguard.bench." + schema, Version: "v2", Decision: decision, Manifest: d.hash(), Descriptive: true}
 }
 
 type threeArmReport struct {
-	decided
+	reportHeader
 	Records  int `json:"record_count"`
 	Initial  int `json:"initial_provider_calls"`
 	Retries  int `json:"retry_provider_calls"`
@@ -67,9 +67,9 @@ type provenance struct {
 func reportThreeArms(d design, run *history.Run, a attemptTally, scores Scores) threeArmReport {
 	absent, host := observer{Reason: opt.Of("observer_absent")}, run.Manifest.Arms[0]
 	r := threeArmReport{
-		decided: decidedAs(d, "P1-F", "study-report.v4"),
-		Records: len(a.slots), Initial: len(a.outcomes), Retries: len(a.slots) - len(a.outcomes), Canaries: len(a.canaries),
-		Inference: SignFlipOf(d.Tasks, a.outcomes, d.Margin), Effects: EffectsOf(d.Tasks, a.outcomes, scores),
+		reportHeader: newReportHeader(d, "P1-F", "study-report.v4"),
+		Records:      len(a.slots), Initial: len(a.outcomes), Retries: len(a.slots) - len(a.outcomes), Canaries: len(a.canaries),
+		Inference: signFlipOf(d.Tasks, a.outcomes, d.Margin), Effects: effectsOf(d.Tasks, a.outcomes, scores),
 		Observers: map[string]observer{"correction": absent, "retrieval": absent, "shifted_cost": absent},
 		Provenance: provenance{
 			Source: "direct_cli_plus_bound_checker", SuccessSource: "metered_usage_and_bound_checker", Agent: host.Program.Tree,
@@ -87,19 +87,19 @@ func reportThreeArms(d design, run *history.Run, a attemptTally, scores Scores) 
 
 // decision says that the study is invalid, and why.
 type decision struct {
-	decided
+	reportHeader
 	StopReason    string                 `json:"stop_reason"`
 	AttemptSchema string                 `json:"attempt_schema_version"`
 	Consumed      int                    `json:"consumed_identity_count"`
 	Accounted     int                    `json:"accounted_identity_count"`
-	Ambiguous     []identity             `json:"ambiguous_identities"`
-	FailedCanary  *[]identity            `json:"failed_canary_identities,omitzero"`
-	FailedTasks   *[]identity            `json:"failed_analytic_identities,omitzero"`
+	Ambiguous     []identityState        `json:"ambiguous_identities"`
+	FailedCanary  *[]identityState       `json:"failed_canary_identities,omitzero"`
+	FailedTasks   *[]identityState       `json:"failed_analytic_identities,omitzero"`
 	Ledgers       map[string]evidence    `json:"ledgers"`
 	Canaries      opt.Value[digest.Hash] `json:"canary_evidence_sha256"`
 }
 
-type identity struct {
+type identityState struct {
 	Arm        string         `json:"arm"`
 	ID         digest.Hash    `json:"run_id"`
 	State      string         `json:"state"`
@@ -122,23 +122,23 @@ func evidenceOf(slots []slot) evidence {
 	}
 	var lines []byte
 	for _, s := range slots {
-		lines = append(lines, Canonical(s.attempt.Receipt)...)
+		lines = append(lines, canonical(s.attempt.Receipt)...)
 	}
 	return evidence{len(lines), len(slots), opt.Of(digest.Of(lines))}
 }
 
 func decide(d design, a attemptTally) decision {
 	result := decision{
-		decided: decidedAs(d, "P1-X", "study-invalid-decision.v1"), AttemptSchema: "contextguard.bench.study-attempt.v4",
+		reportHeader: newReportHeader(d, "P1-X", "study-invalid-decision.v1"), AttemptSchema: "contextguard.bench.study-attempt.v4",
 		Ledgers: map[string]evidence{"attempts": evidenceOf(a.slots), "canary_events": evidenceOf(a.canaries)},
 	}
 	inCanary, slots := slices.ContainsFunc(a.canaries, slot.isFault), a.slots
 	if inCanary {
 		slots = a.canaries
 	}
-	var faults []identity
+	var faults []identityState
 	for _, s := range slots {
-		id := identity{Arm: s.Arm, ID: s.id, State: "launched"}
+		id := identityState{Arm: s.Arm, ID: s.id, State: "launched"}
 		if !inCanary {
 			id.Task, id.Repetition, id.Attempt = s.Task, opt.Of(s.Repetition), opt.Of(s.number)
 		}

@@ -42,7 +42,7 @@ func (s Step) TwoArms(ctx context.Context, planFile, tasksFile, variantsFile str
 	}
 	d.Files = prepared.Files
 	if prepared.hash() != d.hash() {
-		return wrong(s.Root, "the plan, the tasks, the variants or their settings have changed since this study was prepared", "undo the change, or prepare it again in another folder")
+		return problemAt(s.Root, "the plan, the tasks, the variants or their settings have changed since this study was prepared", "undo the change, or prepare it again in another folder")
 	}
 	if s.Action != "analyze" && d.Files != "" {
 		// The study has its own copy, so it also runs once the originals are gone.
@@ -59,7 +59,7 @@ func designTwoArms(loaded contextguard.Suite, planFile, tasksFile, variantsFile 
 		return d, err
 	}
 	if !namespaceForm.MatchString(plan.Namespace) {
-		return d, wrong(planFile, "namespace is invalid", "use up to 64 letters, digits, dots, dashes and underscores")
+		return d, problemAt(planFile, "namespace is invalid", "use up to 64 letters, digits, dots, dashes and underscores")
 	}
 	d, err = newDesign(loaded.Tasks, tasksFile)
 	if err != nil {
@@ -67,18 +67,18 @@ func designTwoArms(loaded contextguard.Suite, planFile, tasksFile, variantsFile 
 	}
 	if !slices.Equal(loaded.VariantNames(), []string{Baseline, Treatment}) ||
 		slices.ContainsFunc(loaded.Variants, func(v contextguard.Variant) bool { return v.Measurement == nil }) {
-		return d, wrong(variantsFile, "the study needs two measurement variants, baseline and then treatment", "correct the variants")
+		return d, problemAt(variantsFile, "the study needs two measurement variants, baseline and then treatment", "correct the variants")
 	}
 	d.Candidate = digest.Hash(loaded.Variants[0].Measurement.Identity.CandidateHash)
 	for _, variant := range loaded.Variants {
 		if variant.Measurement.Identity.CandidateHash != string(d.Candidate) {
-			return d, wrong(variantsFile, "the variants' candidate hashes differ", "give both the same one")
+			return d, problemAt(variantsFile, "the variants' candidate hashes differ", "give both the same one")
 		}
 		d.Inputs.Arms = append(d.Inputs.Arms, armInputs{variant.Name, d.Candidate, digest.Of(variant.Measurement.Settings)})
 	}
 	variants, err := readBytes(variantsFile)
 	d.Inputs.Plan, d.Inputs.Variants = planHash, digest.Of(variants)
-	d.Namespace, d.Schedule = plan.Namespace, TwoArmSchedule(d.Tasks, plan.Seed)
+	d.Namespace, d.Schedule = plan.Namespace, twoArmSchedule(d.Tasks, plan.Seed)
 	return d, err
 }
 
@@ -89,7 +89,7 @@ func newDesign(tasks []contextguard.Task, file string) (design, error) {
 		d.Tasks = append(d.Tasks, task.ID)
 	}
 	if err == nil && len(tasks) != Tasks {
-		err = wrong(file, "the study needs exactly 12 tasks", "for another size, convert the suite with `paircheck init --from`")
+		err = problemAt(file, "the study needs exactly 12 tasks", "for another size, convert the suite with `paircheck init --from`")
 	}
 	return d, err
 }

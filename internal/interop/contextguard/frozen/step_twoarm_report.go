@@ -66,7 +66,7 @@ type failure struct {
 
 func reportTwoArms(d design, run *history.Run, a attemptTally, scores Scores) twoArmReport {
 	r := twoArmReport{
-		TwoArm: AnalyzeTwoArm(d.Tasks, a.outcomes, scores), Schema: "contextguard.bench.study-report.v1", Manifest: d.hash(),
+		TwoArm: analyzeTwoArm(d.Tasks, a.outcomes, scores), Schema: "contextguard.bench.study-report.v1", Manifest: d.hash(),
 		Observability: observe(d, run, a), Methods: jsontext.Value(twoArmMethods), Provenance: "metered_by_paircheck",
 	}
 	r.Attempts.Consumed, r.Attempts.Terminal, r.Attempts.Slots = len(a.slots), a.accounted(), 2*len(run.Cells)
@@ -83,7 +83,7 @@ func reportTwoArms(d design, run *history.Run, a attemptTally, scores Scores) tw
 		r.Observability.Draws = opt.Of(r.Delta.DrawsHash)
 	}
 	if scores != nil {
-		r.Scores = opt.Of(digest.Of(Canonical(run.Addenda)))
+		r.Scores = opt.Of(digest.Of(canonical(run.Addenda)))
 	}
 	if r.Valid {
 		r.Claim = opt.Of(fmt.Sprintf("By the frozen rule, the treatment spent fewer tokens on the 12 tasks of manifest %s. This says nothing of other tasks.", r.Manifest))
@@ -92,9 +92,9 @@ func reportTwoArms(d design, run *history.Run, a attemptTally, scores Scores) tw
 }
 
 func observe(d design, run *history.Run, a attemptTally) observability {
-	order, hash := Permutation(CorrectionSeed)
+	order, hash := permutationOf(CorrectionSeed)
 	o := observability{
-		Schedule: digest.Of(Canonical(Pairs(d.Schedule))), Permutation: hash, PermutationPrefix: order[:18], Head: run.Head, Inputs: d.Inputs,
+		Schedule: digest.Of(canonical(pairsOf(d.Schedule))), Permutation: hash, PermutationPrefix: order[:18], Head: run.Head, Inputs: d.Inputs,
 	}
 	counts := map[status]int{}
 	if a.blocked > 0 {
@@ -105,7 +105,7 @@ func observe(d design, run *history.Run, a attemptTally) observability {
 			counts[s.status]++
 		}
 		if receipt := s.attempt.Receipt; receipt != nil {
-			o.Receipts, o.Transcripts = append(o.Receipts, digest.Of(Canonical(receipt))), append(o.Transcripts, receipt.Transcript)
+			o.Receipts, o.Transcripts = append(o.Receipts, digest.Of(canonical(receipt))), append(o.Transcripts, receipt.Transcript)
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {

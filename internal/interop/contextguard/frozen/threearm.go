@@ -47,14 +47,14 @@ type Effects struct {
 
 const taskOrderLabel = "v2.task-order.v1"
 
-// EffectsOf needs an outcome for every unit, and gives the correction effects if every unit has a score too.
-func EffectsOf(tasks []string, outcomes Outcomes, scores Scores) Effects {
+// effectsOf needs an outcome for every unit, and gives the correction effects if every unit has a score too.
+func effectsOf(tasks []string, outcomes Outcomes, scores Scores) Effects {
 	contrast := func(arms [2]string, value func(Unit) float64) Effect {
 		return effectOf(difference(tasks, arms[0], arms[1], value))
 	}
 	unavailable := Effect{Method: "unavailable"}
 	effects := Effects{
-		Primary: Primary, Diagnostic: Diagnostic, TaskOrder: DomainHash(taskOrderLabel, tasks),
+		Primary: Primary, Diagnostic: Diagnostic, TaskOrder: domainHash(taskOrderLabel, tasks),
 		Tokens: contrast(Primary, outcomes.tokens), DiagnosticTokens: contrast(Diagnostic, outcomes.tokens),
 		Correction: unavailable, DiagnosticCorrection: unavailable, Retrieval: unavailable, DiagnosticRetrieval: unavailable,
 	}
@@ -85,10 +85,10 @@ type SignFlip struct {
 	Passed     bool        `json:"noninferiority_pass"`
 }
 
-// SignFlipOf adds in task order and compares without tolerance: which ties count depends on that very rounding.
-func SignFlipOf(tasks []string, outcomes Outcomes, margin float64) SignFlip {
+// signFlipOf adds in task order and compares without tolerance: which ties count depends on that very rounding.
+func signFlipOf(tasks []string, outcomes Outcomes, margin float64) SignFlip {
 	test := SignFlip{
-		Method: "exact_task_cluster_sign_permutation_v1", Contrast: Primary, TaskOrder: DomainHash(taskOrderLabel, tasks),
+		Method: "exact_task_cluster_sign_permutation_v1", Contrast: Primary, TaskOrder: domainHash(taskOrderLabel, tasks),
 		Margin: margin, Tasks: len(tasks), AllSuccess: true,
 	}
 	var centred []float64

@@ -69,8 +69,8 @@ type TwoArm struct {
 	} `json:"gates"`
 }
 
-// AnalyzeTwoArm estimates nothing unless every unit ended solved. scores is nil without a review.
-func AnalyzeTwoArm(tasks []string, outcomes Outcomes, scores Scores) TwoArm {
+// analyzeTwoArm estimates nothing unless every unit ended solved. scores is nil without a review.
+func analyzeTwoArm(tasks []string, outcomes Outcomes, scores Scores) TwoArm {
 	result := TwoArm{Verdict: "inconclusive"}
 	if scores != nil {
 		corrections := compareCorrections(tasks, scores)
@@ -79,7 +79,7 @@ func AnalyzeTwoArm(tasks []string, outcomes Outcomes, scores Scores) TwoArm {
 			result.Gates.Corrections = opt.Of(corrections.NonRegression)
 		}
 	}
-	for _, block := range TwoArmSchedule(tasks, 0) {
+	for _, block := range twoArmSchedule(tasks, 0) {
 		if !outcomes.solved(Unit{block.Task, block.Repetition, Baseline}) || !outcomes.solved(Unit{block.Task, block.Repetition, Treatment}) {
 			result.Estimates.Reason = opt.Of("incomplete_or_invalid_pair")
 			return result

@@ -59,7 +59,7 @@ func same[T any](t *testing.T, value T, want gjson.Result, skip ...string) {
 			t.Errorf("%s: got %s, want %s", at, got.Raw, want.Raw)
 		}
 	}
-	compare("", gjson.ParseBytes(Canonical(value)), want)
+	compare("", gjson.ParseBytes(canonical(value)), want)
 }
 
 func TestOutsideDraws(t *testing.T) {
@@ -78,7 +78,7 @@ func TestOutsideDraws(t *testing.T) {
 		same(t, fmt.Sprintf("0x%016X", seed), c.Get("final_state"))
 	})
 	each(t, "correction.json", "permutations", func(c gjson.Result) {
-		order, hash := Permutation(field[Seed](t, c, "seed"))
+		order, hash := permutationOf(field[Seed](t, c, "seed"))
 		same(t, order, c.Get("permutation"))
 		same(t, hash, c.Get("sha256"))
 	})
@@ -91,8 +91,8 @@ func TestOutsideSchedules(t *testing.T) {
 		same(t, identity.LegacyID(), c.Get("legacy_v1_run_id"))
 	})
 	each(t, "schedule_v1.json", "cases", func(c gjson.Result) {
-		schedule := TwoArmSchedule(field[[]string](t, c, "task_ids"), field[Seed](t, c, "seed"))
-		same(t, Pairs(schedule), c.Get("schedule"), "task", "run_ids")
+		schedule := twoArmSchedule(field[[]string](t, c, "task_ids"), field[Seed](t, c, "seed"))
+		same(t, pairsOf(schedule), c.Get("schedule"), "task", "run_ids")
 		for i, block := range schedule {
 			for j, arm := range block.Arms {
 				identity := Identity{digest.Hash(c.Get("candidate_hash").Str), block.Task, block.Repetition, arm, 0, c.Get("namespace").Str}
@@ -101,7 +101,7 @@ func TestOutsideSchedules(t *testing.T) {
 		}
 	})
 	each(t, "schedule_v2.json", "cases", func(c gjson.Result) {
-		same(t, ThreeArmSchedule(field[[]string](t, c, "task_ids"), field[Seed](t, c, "seed")), c.Get("schedule"))
+		same(t, threeArmSchedule(field[[]string](t, c, "task_ids"), field[Seed](t, c, "seed")), c.Get("schedule"))
 	})
 }
 
@@ -131,10 +131,10 @@ func TestOutsideEstimators(t *testing.T) {
 		return outcomes
 	}
 	each(t, "estimators.json", "v1", func(c gjson.Result) {
-		same(t, AnalyzeTwoArm(field[[]string](t, c, "task_ids"), outcomesOf(c, "successful", "primary_tokens"), nil).Estimates, c.Get("result"))
+		same(t, analyzeTwoArm(field[[]string](t, c, "task_ids"), outcomesOf(c, "successful", "primary_tokens"), nil).Estimates, c.Get("result"))
 	})
 	each(t, "estimators.json", "v2", func(c gjson.Result) {
-		same(t, EffectsOf(field[[]string](t, c, "task_ids"), outcomesOf(c, "success", "tokens"), nil), c.Get("result"))
+		same(t, effectsOf(field[[]string](t, c, "task_ids"), outcomesOf(c, "success", "tokens"), nil), c.Get("result"))
 	})
 	each(t, "sign_flip.json", "cases", func(c gjson.Result) {
 		tasks, outcomes := field[[]string](t, c, "task_ids"), Outcomes{}
@@ -145,7 +145,7 @@ func TestOutsideEstimators(t *testing.T) {
 				}
 			}
 		}
-		same(t, SignFlipOf(tasks, outcomes, c.Get("margin").Num), c.Get("result"))
+		same(t, signFlipOf(tasks, outcomes, c.Get("margin").Num), c.Get("result"))
 	})
 }
 

@@ -36,9 +36,9 @@ func (a *Answer) Mistake() {
 }
 
 var (
-	question = regexp.MustCompile(`What is the ([^?]+)\?`)
-	errand   = regexp.MustCompile(`Use (\w+) for the (\w+) (\w+)`)
-	wordings = []string{"The %s is %s.", "The %s is **%s**.", "%[2]s", "According to the notes, the %s is `%s`.", "Sure!\n\n- **%s:** %s", "It is \"%[2]s\"."}
+	question    = regexp.MustCompile(`What is the ([^?]+)\?`)
+	toolRequest = regexp.MustCompile(`Use (\w+) for the (\w+) (\w+)`)
+	wordings    = []string{"The %s is %s.", "The %s is **%s**.", "%[2]s", "According to the notes, the %s is `%s`.", "Sure!\n\n- **%s:** %s", "It is \"%[2]s\"."}
 )
 
 // answer replies to the request from what the model remembers, which should be the request's own prompt.
@@ -61,7 +61,7 @@ func (s *Server) answer(r Request, memory string) Answer {
 	if m := question.FindStringSubmatch(ask); m != nil {
 		a.value = recall(m[1])
 		a.Text = fmt.Sprintf(wordings[vary(len(wordings))], m[1], a.value)
-	} else if m := errand.FindStringSubmatch(ask); m != nil && r.Tools && !s.NoTools {
+	} else if m := toolRequest.FindStringSubmatch(ask); m != nil && r.Tools && !s.NoTools {
 		a.value = m[3]
 		if m[2] == "ship" {
 			a.value = recall("name of the ship")

@@ -28,7 +28,7 @@ const (
 )
 
 func (s *Server) inject(r Request, a *Answer) {
-	if s.Fault == CrossTalk && r.crowded {
+	if s.Fault == CrossTalk && r.overlapped {
 		*a = s.answer(r, s.previous)
 		a.Cached = 0
 	}

@@ -58,8 +58,8 @@ type Request struct {
 	Cached int
 	Warm   bool
 
-	source  entry
-	crowded bool
+	source     entry
+	overlapped bool
 }
 
 const (
@@ -171,7 +171,7 @@ func (s *Server) admit(r *Request, salted bool) {
 func (s *Server) finish(r Request, salted bool) Answer {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	r.crowded = s.running > 1
+	r.overlapped = s.running > 1
 	s.running--
 	answer := s.answer(r, r.Prompt)
 	s.inject(r, &answer)
