@@ -24,7 +24,7 @@ type replayOptions struct {
 
 // runReplay checks all the evidence, and only then writes. It tells out what it did, and ends with the verdict.
 func runReplay(out io.Writer, o replayOptions) error {
-	say := Console{Out: out}.say
+	console := Console{Out: out}
 	profiled := slices.ContainsFunc(o.Targets, func(t contextguard.Target) bool { return t.Task.Profiled() })
 	mixed := contextguard.HasContent(o.Outputs.CSV)
 	if profiled && !o.DryRun && (o.Resume || mixed) {
@@ -33,18 +33,15 @@ func runReplay(out io.Writer, o replayOptions) error {
 	if err := o.Outputs.Check(o.Evidence); err != nil {
 		return err
 	}
-	pending, skipped, err := o.split()
+	pending, err := o.pending(console)
 	if err != nil {
 		return err
 	}
-	for _, target := range skipped {
-		say("skip %s (already in %s)", target, o.Outputs.CSV)
-	}
 	if o.DryRun {
 		for _, target := range pending {
-			say("evidence replay dry-run: %s <- %s", target, o.Evidence)
+			console.say("evidence replay dry-run: %s <- %s", target, o.Evidence)
 		}
-		say("completed 0 run(s) (dry-run; no CSV writes)")
+		console.say("completed 0 run(s) (dry-run; no CSV writes)")
 		return nil
 	}
 	results, findings, err := o.load(pending)
@@ -64,14 +61,14 @@ func runReplay(out io.Writer, o replayOptions) error {
 		return err
 	}
 	for _, result := range written {
-		say("replay %s ...", result.Key)
-		say("  %s", result.Outcome())
+		console.say("replay %s ...", result.Key)
+		console.say("  %s", result.Outcome())
 	}
 	replay := &contextguard.ReplayedRun{Results: written, Mixed: mixed || len(written) != len(results), Findings: findings}
 	if err := contextguard.WriteSummary(out, o.Outputs, o.Baseline, replay); err != nil {
 		return err
 	}
-	say("completed %d run(s); results in %s", len(written), o.Outputs.CSV)
+	console.say("completed %d run(s); results in %s", len(written), o.Outputs.CSV)
 	return nil
 }
 
@@ -79,20 +76,20 @@ func notFresh() error {
 	return contextguard.RejectProfile(contextguard.FreshOutputRequired, 0, "a profiled task needs a new or empty --csv, and no --resume")
 }
 
-// split sets aside the targets that --resume finds in the CSV.
-func (o replayOptions) split() (pending, skipped []contextguard.Target, err error) {
+// pending leaves out the targets that --resume finds in the CSV, and says so.
+func (o replayOptions) pending(console Console) (pending []contextguard.Target, err error) {
 	if !o.Resume {
-		return o.Targets, nil, nil
+		return o.Targets, nil
 	}
 	done, err := contextguard.ExistingKeys(o.Outputs.CSV)
 	for _, target := range o.Targets {
 		if done.Has(target.Key()) {
-			skipped = append(skipped, target)
+			console.say("skip %s (already in %s)", target, o.Outputs.CSV)
 		} else {
 			pending = append(pending, target)
 		}
 	}
-	return pending, skipped, err
+	return pending, err
 }
 
 // load returns each target's result, in the targets' order.
