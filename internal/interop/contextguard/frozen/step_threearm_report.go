@@ -142,14 +142,16 @@ func decide(d design, a attemptTally) decision {
 		if !inCanary {
 			id.Task, id.Repetition, id.Attempt = s.Task, opt.Of(s.Repetition), opt.Of(s.number)
 		}
-		if s.status == ambiguous {
+		switch s.status {
+		case ambiguous:
 			result.Ambiguous = append(result.Ambiguous, id)
-		} else if s.status == invalid {
+		case invalid:
 			id.State = "terminal"
 			if !inCanary {
 				id.Status = invalid
 			}
 			faults = append(faults, id)
+		case solved, failed, ruledOut:
 		}
 	}
 	result.Consumed = len(slots)
