@@ -31,13 +31,9 @@ func writeCSV(w io.Writer, r Report) error {
 		if spent, known := metric.USD.Of(c); known && c.Status == cell.Valid {
 			usd = metric.USD.Info().Decimal(spent)
 		}
-		reasons := make([]string, len(c.Reasons))
-		for j, reason := range c.Reasons {
-			reasons[j] = string(reason)
-		}
 		_ = rows.Write([]string{
 			SpreadsheetText(c.Task), SpreadsheetText(c.Arm), strconv.Itoa(c.Repetition), success, tokens, usd,
-			string(c.Status), strings.Join(reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
+			string(c.Status), Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
 		})
 	}
 	rows.Flush()

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -83,12 +82,8 @@ func describeGate(gate Gate) string {
 	if gate.AfterAttempts > 0 {
 		outcome += " on resuming after " + phrase.Count(gate.AfterAttempts, "attempt")
 	}
-	probes := make([]string, len(gate.Probes))
-	for i, probe := range gate.Probes {
-		probes[i] = string(probe)
-	}
 	text := fmt.Sprintf("The gate on %s for %s %s (%s; %s%s).", gate.Model, english.WordSeries(gate.Arms, "and"), outcome,
-		strings.Join(probes, ", "), phrase.Count(gate.Rounds, "round"), phrase.When(gate.OwnScript, "; the study's own script"))
+		Join(gate.Probes, ", "), phrase.Count(gate.Rounds, "round"), phrase.When(gate.OwnScript, "; the study's own script"))
 	if verdict == event.GateFail && gate.AfterAttempts > 0 {
 		text += " The server may already have been faulty during those attempts, which still count."
 	}

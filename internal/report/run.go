@@ -36,7 +36,10 @@ func FromRun(run *history.Run) Input {
 		}
 	}
 	next := validity.NextLookOf(run)
-	leaveOut(input.Cells, next)
+	// The cells beyond the next look count against neither arm.
+	for i := next.Cells; i < len(input.Cells); i++ {
+		input.Cells[i].Pending = true
+	}
 	input.Look = next.Look
 	if next.Stopped != "" {
 		input.Notes = append([]string{next.Stopped}, input.Notes...)
@@ -60,13 +63,6 @@ func evidenceOf(m *manifest.Manifest) verdict.Evidence {
 		return verdict.SelfReported
 	}
 	return verdict.Metered
-}
-
-// leaveOut marks the cells beyond the next look, which count against neither arm.
-func leaveOut(cells []cell.Cell, next validity.NextLook) {
-	for i := range cells[next.Cells:] {
-		cells[next.Cells+i].Pending = true
-	}
 }
 
 // applyAddenda adds what reviews and the provider's exports show.

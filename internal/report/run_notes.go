@@ -2,9 +2,7 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,32 +14,23 @@ import (
 	"paircheck/internal/evidence/model"
 )
 
-// histogram is how often each thing happened.
-type histogram map[string]int
-
-func (c histogram) String() string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", name, c[name]))
-	}
-	return strings.Join(parts, ", ")
-}
-
 // runNotes says what a reader should know that no cell's status shows.
 func runNotes(run *history.Run) []string {
-	endings, lost, helpers := histogram{}, histogram{}, histogram{}
+	endings, lost, helpers := map[string]int{}, map[string]int{}, map[string]int{}
 	unnamed, blocked, unknownUsage, retried := 0, 0, 0, 0
 	malformed, canarySpend := 0, run.Manifest.Superseded
 	for _, attempt := range run.Attempts {
 		arm := attempt.Cell.Arm.Name
 		for _, exchange := range attempt.Exchanges {
-			if exchange.Reply != nil && validity.UsageMissing(exchange) {
+			reply := exchange.Reply
+			if reply == nil {
+				continue
+			}
+			retried += reply.Retries
+			if validity.UsageMissing(exchange) {
 				unknownUsage++
 			}
-			if exchange.Reply != nil {
-				retried += exchange.Reply.Retries
-			}
-			if reply := exchange.Reply; exchange.Request.Generates && reply != nil && reply.Outcome == event.Answered {
+			if exchange.Request.Generates && reply.Outcome == event.Answered {
 				if exchange.Request.Role != event.Main && !model.Matches(attempt.Cell.Spec.Bound(), exchange.Request.Model) {
 					helpers[fmt.Sprintf("%s in %s", exchange.Request.Model, arm)]++
 				}
@@ -66,6 +55,7 @@ func runNotes(run *history.Run) []string {
 			endings[fmt.Sprintf("%s in %s", ending, arm)]++
 		}
 	}
+	list := func(counts map[string]int) string { return JoinCounts(counts, "%s (%d)", ", ") }
 	var notes []string
 	note := func(applies bool, text string) {
 		if applies {
@@ -77,9 +67,9 @@ func runNotes(run *history.Run) []string {
 	// What an earlier form of the study spent is one sum, which may hold its gates.
 	note(canarySpend.Tokens > 0, fmt.Sprintf("What was spent includes %s tokens for canaries%s, which are never analysed.", humanize.Comma(canarySpend.Tokens),
 		phrase.When(run.Manifest.Superseded.Tokens > 0, " and for any gates before the study was corrected")))
-	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+endings.String()+".")
-	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+lost.String()+".")
-	note(len(helpers) > 0, "Requests to helper models are counted: "+helpers.String()+".")
+	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+list(endings)+".")
+	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+list(lost)+".")
+	note(len(helpers) > 0, "Requests to helper models are counted: "+list(helpers)+".")
 	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", phrase.Count(malformed, "attempt")))
 	note(retried > 0, fmt.Sprintf("The meter rode out %s.", phrase.Count(retried, "provider error")))
 	note(inFlight(run) > 0, fmt.Sprintf("What was spent leaves out %s in flight when a runner was killed%s.", phrase.Count(inFlight(run), "request"),

@@ -6,16 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/money"
-	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/metric"
 )
-
-const unknown = "unknown"
 
 // commentLimit keeps Markdown within the 65,536 characters of a pull-request comment.
 const commentLimit = 60_000
@@ -101,22 +95,6 @@ func (p page) provenance(r Report) {
 	fact("Sandbox", r.DescribeSandbox())
 	fact("Manifest", string(r.Manifest.Or("")))
 	fact("Head", string(r.Head.Or("")))
-}
-
-func whole(n int) string { return humanize.Comma(int64(n)) }
-
-func tokens(amount opt.Value[int64], unit string) string {
-	if n, known := amount.Get(); known {
-		return humanize.Comma(n) + unit
-	}
-	return unknown
-}
-
-func dollars(amount opt.Value[money.USD]) string {
-	if usd, known := amount.Get(); known {
-		return usd.String()
-	}
-	return unknown
 }
 
 func Formats() []string {

@@ -2,11 +2,9 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/manifest"
 )
 
@@ -57,14 +55,14 @@ func (p page) intervals(c verdict.Comparison, margin float64) {
 	}
 	p.Table([]doc.Column{doc.Left(""), doc.Right("Change"), doc.Left("95% interval"), doc.Left("Gate")}, [][]string{
 		{
-			unit + " per solved task", ratioScale.estimate(c.PerSolved.Ratio), ratioScale.interval(c.PerSolved.Bounds),
+			unit + " per solved task", ratioScale.Estimate(c.PerSolved.Ratio), ratioScale.Interval(c.PerSolved.Bounds),
 			outcome(verdict.BlockSpend, "below 0%"),
 		},
 		{
-			"Success, in points", pointScale.estimate(c.Success.Difference), pointScale.interval(c.Success.Bounds),
-			outcome(verdict.BlockSuccess, "above "+pointScale.change(-margin, verdict.Exact)),
+			"Success, in points", pointScale.Estimate(c.Success.Difference), pointScale.Interval(c.Success.Bounds),
+			outcome(verdict.BlockSuccess, "above "+pointScale.Change(-margin, verdict.Exact)),
 		},
-		{unit + " in total", ratioScale.estimate(c.Total.Ratio), ratioScale.interval(c.Total.Bounds), ""},
+		{unit + " in total", ratioScale.Estimate(c.Total.Ratio), ratioScale.Interval(c.Total.Bounds), ""},
 	})
 }
 
@@ -77,34 +75,4 @@ func (p page) basis(c verdict.Comparison) {
 	for _, warning := range c.Warnings {
 		p.Paragraph(doc.Yellow, doc.Indent, warning)
 	}
-}
-
-// scale shows a number as a signed change from the value that means no change.
-type scale struct {
-	unchanged float64
-	unit      string
-}
-
-var ratioScale, pointScale = scale{1, "%"}, scale{0, ""}
-
-func (s scale) change(value float64, rounding verdict.Rounding) string {
-	text := verdict.Percent(value-s.unchanged, rounding)
-	if text != "0" && !strings.HasPrefix(text, "-") {
-		text = "+" + text
-	}
-	return text + s.unit
-}
-
-func (s scale) estimate(value opt.Value[float64]) string {
-	if x, known := value.Get(); known {
-		return s.change(x, verdict.Nearest)
-	}
-	return unknown
-}
-
-func (s scale) interval(bounds verdict.Bounds) string {
-	if lower, upper, known := bounds.Get(); known {
-		return s.change(lower, verdict.Down) + " to " + s.change(upper, verdict.Up)
-	}
-	return "none"
 }

@@ -31,7 +31,7 @@ func (p page) diagnostics(all []Diagnostic) {
 	var rows [][]string
 	for _, d := range all {
 		if d.Reported {
-			rows = append(rows, []string{d.Arm, d.Name, whole(d.Count), humanize.CommafWithDigits(d.Mean, 2), humanize.CommafWithDigits(d.Most, 2)})
+			rows = append(rows, []string{d.Arm, d.Name, Whole(d.Count), humanize.CommafWithDigits(d.Mean, 2), humanize.CommafWithDigits(d.Most, 2)})
 		}
 	}
 	if len(rows) > 0 {

@@ -161,10 +161,8 @@ func exclusionsOf(arms []verdict.Arm, cells []cell.Cell) []Exclusion {
 		if c.Status != cell.Valid && len(c.Reasons) == 0 {
 			count(c, "")
 		}
-		for j, reason := range c.Reasons {
-			if !slices.ContainsFunc(c.Reasons[:j], func(r cell.Reason) bool { return r.Code() == reason.Code() }) {
-				count(c, reason.Code())
-			}
+		for _, code := range Codes(c.Reasons) {
+			count(c, code)
 		}
 	}
 	position := func(e Exclusion) int {
@@ -172,6 +170,16 @@ func exclusionsOf(arms []verdict.Arm, cells []cell.Cell) []Exclusion {
 	}
 	slices.SortStableFunc(exclusions, func(a, b Exclusion) int { return cmp.Or(position(a)-position(b), b.Cells-a.Cells) })
 	return exclusions
+}
+
+// Codes returns the reasons without their details, each once.
+func Codes(reasons []cell.Reason) (codes []cell.Reason) {
+	for _, reason := range reasons {
+		if !slices.Contains(codes, reason.Code()) {
+			codes = append(codes, reason.Code())
+		}
+	}
+	return codes
 }
 
 func (e *Exclusion) add(task string) {

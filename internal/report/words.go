@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
@@ -29,13 +31,13 @@ func (r Report) Banners() (banners []doc.Banner) {
 
 // Basis says what a comparison's numbers rest on.
 func Basis(c verdict.Comparison) string {
-	text := fmt.Sprintf("Tasks: %s. Paired runs: %s.", whole(c.Tasks), whole(c.Pairs))
+	text := fmt.Sprintf("Tasks: %s. Paired runs: %s.", Whole(c.Tasks), Whole(c.Pairs))
 	if effective, known := c.EffectiveTasks.Get(); known {
 		text += fmt.Sprintf(" Spend is spread as over %.1f equal tasks (n_eff).", effective)
 	}
 	if most, known := c.MostInfluential.Get(); known {
 		text += fmt.Sprintf(" Most influential: %s; without it, the change per solved task is %s.",
-			most.Task, ratioScale.change(most.RatioWithout, verdict.Nearest))
+			most.Task, ratioScale.Change(most.RatioWithout, verdict.Nearest))
 	}
 	return text
 }
@@ -49,7 +51,7 @@ func DescribeMissing(c verdict.Comparison) string {
 	return fmt.Sprintf("Pairs with a missing result or a lost attempt: %s. "+
 		"The verdict and bounds are the worse of two analyses: leaving those out (%s), and counting them against %s (%s). "+
 		"The second assumes that a missing run of %[3]s cost at least twice the task's dearest.",
-		whole(missing.Pairs), missing.Dropped.Verdict, c.Candidate, missing.Filled.Verdict)
+		Whole(missing.Pairs), missing.Dropped.Verdict, c.Candidate, missing.Filled.Verdict)
 }
 
 // DescribeNeeded gives the size of a study that would settle a comparison. It is empty if there is none.
@@ -82,9 +84,9 @@ func (r Report) Setup() (lines []string) {
 		}
 		if check, known := arm.SelfReported.Get(); known && check.Tokens != check.Metered {
 			lines = append(lines, fmt.Sprintf("In %s, the agent reported %s tokens where the meter saw %s. The meter's count is used.",
-				arm.Name, whole(int(check.Tokens)), whole(int(check.Metered))))
+				arm.Name, Whole(check.Tokens), Whole(check.Metered)))
 		}
-		reads = append(reads, arm.Name+" "+tokens(arm.FirstCacheRead, ""))
+		reads = append(reads, arm.Name+" "+Tokens(arm.FirstCacheRead))
 		warm = warm || arm.FirstCacheRead.Or(0) > 0
 	}
 	if warm {
@@ -96,26 +98,20 @@ func (r Report) Setup() (lines []string) {
 func describeOutside(spent usage.Amount) string {
 	switch {
 	case !spent.USD.Known():
-		return tokens(spent.Tokens, " tokens") + ", at an unknown price,"
+		return Tokens(spent.Tokens) + " tokens, at an unknown price,"
 	case !spent.Tokens.Known():
-		return dollars(spent.USD)
+		return Dollars(spent.USD)
 	}
-	return tokens(spent.Tokens, " tokens") + " and " + dollars(spent.USD)
+	return Tokens(spent.Tokens) + " tokens and " + Dollars(spent.USD)
 }
 
 // DescribeExclusion says how many cells were excluded, why and where. It leaves the arm's name to the view.
 func (r Report) DescribeExclusion(e Exclusion) string {
-	cells := whole(e.Cells) + " cells"
-	if e.Cells == 1 {
-		cells = "1 cell"
-	}
+	cells := phrase.Count(e.Cells, "cell")
 	if e.Status == cell.CostInvalid {
 		cells = "the spend of " + cells
 	}
-	tasks := strings.Join(e.Tasks, ", ")
-	if e.MoreTasks {
-		tasks += " and others"
-	}
+	tasks := strings.Join(e.Tasks, ", ") + phrase.When(e.MoreTasks, " and others")
 	return fmt.Sprintf("%s: %s. In %s.", cells, r.explain(e), tasks)
 }
 
@@ -147,10 +143,10 @@ func Explain(reason cell.Reason, imported bool) string {
 func (r Report) DescribeSpent() string {
 	var amounts []string
 	if r.Spent.Tokens.Known() {
-		amounts = append(amounts, tokens(r.Spent.Tokens, " tokens"))
+		amounts = append(amounts, Tokens(r.Spent.Tokens)+" tokens")
 	}
 	if r.Spent.USD.Known() {
-		amount := dollars(r.Spent.USD)
+		amount := Dollars(r.Spent.USD)
 		if r.Billed {
 			amount += " as billed"
 		} else if r.Evidence != verdict.Imported {
@@ -159,7 +155,7 @@ func (r Report) DescribeSpent() string {
 		amounts = append(amounts, amount)
 	}
 	if len(amounts) == 0 {
-		return unknown
+		return Unknown
 	}
 	if r.Evidence == verdict.Rehearsal {
 		amounts = append(amounts, "none of it real")
@@ -169,18 +165,36 @@ func (r Report) DescribeSpent() string {
 
 // Row returns the arm's name, cells solved, tokens, dollars and spend per solved task.
 func (a ArmTotals) Row(measure metric.Metric) []string {
-	perSolved := unknown
+	perSolved := Unknown
 	if amount, known := a.inMetric.Get(); known {
 		perSolved = measure.WithNoun(measure.Info().Format(amount))
 	} else if a.Solved == 0 {
 		perSolved = "none solved"
 	}
-	solved := whole(a.Solved) + " of " + whole(a.Cells.Valid+a.Cells.CostInvalid)
-	return []string{a.Name, solved, tokens(a.Tokens.Total, ""), dollars(a.USD), perSolved}
+	solved := Whole(a.Solved) + " of " + Whole(a.Cells.Valid+a.Cells.CostInvalid)
+	return []string{a.Name, solved, Tokens(a.Tokens.Total), Dollars(a.USD), perSolved}
 }
 
 // DescribeSandbox names the sandbox's level. It is empty for results from elsewhere.
 func (r Report) DescribeSandbox() string {
 	level := r.Sandbox.Or("")
 	return level + phrase.When(level == manifest.Unisolated, " (not isolated)")
+}
+
+// Join is strings.Join for labels and codes.
+func Join[T ~string](items []T, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return strings.Join(texts, separator)
+}
+
+// JoinCounts lists each name and its count in format, sorted by name.
+func JoinCounts[T ~string](counts map[T]int, format, separator string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf(format, name, counts[name]))
+	}
+	return strings.Join(parts, separator)
 }

@@ -163,10 +163,8 @@ func (r *Row) count(c *Cell) {
 		}
 	case cell.Invalid:
 		r.Cells.Invalid++
-		for i, reason := range c.Reasons {
-			if !slices.ContainsFunc(c.Reasons[:i], func(other cell.Reason) bool { return other.Code() == reason.Code() }) {
-				r.InvalidByReason[reason.Code()]++
-			}
+		for _, code := range report.Codes(c.Reasons) {
+			r.InvalidByReason[code]++
 		}
 	case cell.Absent:
 		r.Cells.Absent++

@@ -2,10 +2,7 @@ package board
 
 import (
 	"encoding/csv"
-	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -36,9 +33,7 @@ func describe(d doc.Document, b Board) {
 	}
 	table := func(title string, rows [][]string, last ...doc.Column) {
 		d.Section(title)
-		d.Table(append([]doc.Column{
-			{Heading: "Row"}, {Heading: "Solved", Right: true}, {Heading: "95% interval", Right: true}, {Heading: b.SpendHeading(), Right: true},
-		}, last...), rows)
+		d.Table(append([]doc.Column{doc.Left("Row"), doc.Right("Solved"), doc.Right("95% interval"), doc.Right(b.SpendHeading())}, last...), rows)
 	}
 	fields := func(name string, score Score, last ...string) []string {
 		return append([]string{name, score.DescribeRate(), score.DescribeInterval(), score.DescribeSpend(b.Metric)}, last...)
@@ -48,14 +43,14 @@ func describe(d doc.Document, b Board) {
 		for i, row := range ranking.Rows {
 			rows = append(rows, fields(strconv.Itoa(i+1)+" "+row.Name, row.Shown(), ranking.Ranks(row.TiedWith), ranking.Ranks(row.CheaperThan)))
 		}
-		table(ranking.Title(), rows, doc.Column{Heading: "Tied with"}, doc.Column{Heading: "Cheaper than"})
+		table(ranking.Title(), rows, doc.Left("Tied with"), doc.Left("Cheaper than"))
 	}
 	var unranked [][]string
 	for _, row := range b.Unranked() {
 		unranked = append(unranked, fields(row.Name, row.Score, strconv.Itoa(row.Tasks), row.DescribeUnranked()))
 	}
 	if len(unranked) > 0 {
-		table("Not ranked, each on its own tasks", unranked, doc.Column{Heading: "Tasks", Right: true}, doc.Column{Heading: "Why"})
+		table("Not ranked, each on its own tasks", unranked, doc.Right("Tasks"), doc.Left("Why"))
 	}
 	var gaps []string
 	for _, row := range b.Rows {
@@ -111,10 +106,4 @@ func ifKnown[T comparable](value opt.Value[T], write func(T) string) string {
 	return ""
 }
 
-func histogram(counts map[cell.Reason]int) string {
-	var parts []string
-	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s=%d", reason, counts[reason]))
-	}
-	return strings.Join(parts, " ")
-}
+func histogram(counts map[cell.Reason]int) string { return report.JoinCounts(counts, "%s=%d", " ") }

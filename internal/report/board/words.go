@@ -7,14 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/report"
 )
 
 // Banners returns what a reader must know before any number.
@@ -72,7 +71,7 @@ func (s Score) DescribeRate() string {
 	if rate, known := s.Success.Get(); known {
 		return verdict.Percent(rate.Value, verdict.Nearest) + "%"
 	}
-	return "unknown"
+	return report.Unknown
 }
 
 // DescribeInterval writes the solve rate's interval, rounded outwards.
@@ -86,12 +85,11 @@ func (s Score) DescribeInterval() string {
 // DescribeSpend writes the spend per solved task, with a star if it misses some cells.
 func (s Score) DescribeSpend(measure metric.Metric) string {
 	amount, known := s.Spend.Get()
-	rate, _ := s.Success.Get()
-	switch {
-	case s.Success.Known() && rate.Value == 0:
+	switch rate, hasRate := s.Success.Get(); {
+	case hasRate && rate.Value == 0:
 		return "none solved"
 	case !known:
-		return "unknown"
+		return report.Unknown
 	}
 	return measure.Info().Format(amount) + phrase.When(s.Partial(), "*")
 }
@@ -114,15 +112,11 @@ func (r *Row) DescribeUnranked() string {
 func (b Board) Gaps(r *Row) string {
 	var parts []string
 	add := func(count int, what string, reasons map[cell.Reason]int) {
-		var each []string
-		for _, reason := range slices.Sorted(maps.Keys(reasons)) {
-			each = append(each, fmt.Sprintf("%s %d", reason, reasons[reason]))
-		}
-		if len(each) > 0 {
-			what += " (" + strings.Join(each, ", ") + ")"
+		if len(reasons) > 0 {
+			what += " (" + report.JoinCounts(reasons, "%s %d", ", ") + ")"
 		}
 		if count > 0 {
-			parts = append(parts, humanize.Comma(int64(count))+" "+what)
+			parts = append(parts, report.Whole(count)+" "+what)
 		}
 	}
 	add(r.Cells.Invalid, "invalid", r.InvalidByReason)

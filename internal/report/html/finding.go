@@ -42,42 +42,29 @@ func findingOf(r report.Report, c verdict.Comparison) finding {
 	return f
 }
 
-// scale shows a number as a change from the value that means no change.
-type scale struct {
-	unchanged float64
-	unit      string
-}
+var (
+	ratioScale = report.Scale{Unchanged: 1, Unit: "%", Minus: "−"}
+	pointScale = report.Scale{Minus: "−"}
+)
 
-var ratioScale, pointScale = scale{1, "%"}, scale{0, ""}
-
-func (s scale) change(value float64, rounding verdict.Rounding) string {
-	return change(value-s.unchanged, rounding) + s.unit
-}
-
-func (s scale) describe(estimate opt.Value[float64], bounds verdict.Bounds) (point, interval string) {
-	point, interval = unknown, "no interval"
-	if value, known := estimate.Get(); known {
-		point = s.change(value, verdict.Nearest)
+func describeInterval(s report.Scale, bounds verdict.Bounds) string {
+	if _, _, known := bounds.Get(); !known {
+		return "no interval"
 	}
-	if lower, upper, known := bounds.Get(); known {
-		interval = "95% interval " + s.change(lower, verdict.Down) + " to " + s.change(upper, verdict.Up)
-	}
-	return point, interval
+	return "95% interval " + s.Interval(bounds)
 }
 
-func (s scale) gauge(estimate opt.Value[float64], bounds verdict.Bounds, threshold float64) gauge {
-	var g gauge
-	g.Estimate, g.Interval = s.describe(estimate, bounds)
-	g.ThresholdLabel = s.change(threshold, verdict.Exact)
+func gaugeOf(s report.Scale, estimate opt.Value[float64], bounds verdict.Bounds, threshold float64) gauge {
+	g := gauge{Estimate: s.Estimate(estimate), Interval: describeInterval(s, bounds), ThresholdLabel: s.Change(threshold, verdict.Exact)}
 	lower, upper, known := bounds.Get()
 	if !known {
 		return g
 	}
 	point := estimate.Or(lower)
-	low, high := min(lower, point, threshold, s.unchanged), max(upper, point, threshold, s.unchanged)
+	low, high := min(lower, point, threshold, s.Unchanged), max(upper, point, threshold, s.Unchanged)
 	room := max((high-low)/5, 0.02)
-	drawn := axis{low - s.unchanged - room, high - s.unchanged + room}
-	at := func(value float64) position { return drawn.at(value - s.unchanged) }
+	drawn := axis{low - s.Unchanged - room, high - s.Unchanged + room}
+	at := func(value float64) position { return drawn.at(value - s.Unchanged) }
 	g.Drawn, g.Bounds, g.Threshold = true, span{at(lower), at(upper)}, at(threshold)
 	if estimate.Known() {
 		g.Point = new(at(point))
@@ -85,21 +72,21 @@ func (s scale) gauge(estimate opt.Value[float64], bounds verdict.Bounds, thresho
 	for _, value := range drawn.roundTicks() {
 		// A label at the very edge would be cut off, and a fall cannot exceed 100%.
 		if where := drawn.at(value); where > 0.06 && where < 0.94 && value >= -1 {
-			g.Ticks = append(g.Ticks, tick{where, change(value, verdict.Nearest) + s.unit})
+			g.Ticks = append(g.Ticks, tick{where, s.Signed(value, verdict.Nearest)})
 		}
 	}
 	return g
 }
 
 func spendGauge(c verdict.Comparison) gauge {
-	g := ratioScale.gauge(c.PerSolved.Ratio, c.PerSolved.Bounds, 1)
+	g := gaugeOf(ratioScale, c.PerSolved.Ratio, c.PerSolved.Bounds, 1)
 	g.Title, g.Passed = c.Metric.Info().Unit+" per solved task", !c.Claim.Blocked(verdict.BlockSpend)
 	g.Gate, g.Good = "the whole interval must be below "+g.ThresholdLabel, span{0, g.Threshold}
 	return g
 }
 
 func successGauge(c verdict.Comparison, margin float64) gauge {
-	g := pointScale.gauge(c.Success.Difference, c.Success.Bounds, -margin)
+	g := gaugeOf(pointScale, c.Success.Difference, c.Success.Bounds, -margin)
 	g.Title, g.Passed = "Success, in percentage points", !c.Claim.Blocked(verdict.BlockSuccess)
 	g.Gate, g.Good = "the whole interval must be above "+g.ThresholdLabel, span{g.Threshold, 1}
 	return g
@@ -107,7 +94,7 @@ func successGauge(c verdict.Comparison, margin float64) gauge {
 
 // basisOf says what the numbers rest on.
 func basisOf(c verdict.Comparison) []string {
-	total, interval := ratioScale.describe(c.Total.Ratio, c.Total.Bounds)
+	total, interval := ratioScale.Estimate(c.Total.Ratio), describeInterval(ratioScale, c.Total.Bounds)
 	basis := []string{fmt.Sprintf("%s %s in total, solved or not: %s (%s).", report.Basis(c), c.Metric.Info().Unit, total, interval)}
 	if missing := report.DescribeMissing(c); missing != "" {
 		basis = append(basis, missing)

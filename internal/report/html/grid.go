@@ -68,11 +68,7 @@ func gridOf(r report.Report) grid {
 		for _, c := range cells {
 			box := &row.Arms[column[c.Arm]]
 			box.Marks, g.cells = append(box.Marks, markOf(c, len(g.cells))), append(g.cells, c)
-			for _, reason := range c.Reasons {
-				if !slices.Contains(box.Reasons, reason.Code()) {
-					box.Reasons = append(box.Reasons, reason.Code())
-				}
-			}
+			box.Reasons = report.Codes(append(box.Reasons, c.Reasons...))
 		}
 		g.Rows = append(g.Rows, row)
 	}

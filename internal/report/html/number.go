@@ -3,20 +3,9 @@ package html
 import (
 	"math"
 	"strconv"
-	"strings"
 
-	"github.com/dustin/go-humanize"
-
-	"paircheck/internal/analysis/verdict"
-	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/metric"
 )
-
-const unknown = "unknown"
-
-func whole(n int) string { return humanize.Comma(int64(n)) }
-
-func countTasks(n int) string { return phrase.Count(n, "task") }
 
 func signedSpend(measure metric.Metric, amount int64) string {
 	switch {
@@ -26,17 +15,6 @@ func signedSpend(measure metric.Metric, amount int64) string {
 		return "+" + measure.Info().Format(amount)
 	}
 	return "0"
-}
-
-// change writes a fraction as a signed percentage, without a unit.
-func change(fraction float64, rounding verdict.Rounding) string {
-	text := verdict.Percent(fraction, rounding)
-	if size, negative := strings.CutPrefix(text, "-"); negative {
-		return "−" + size
-	} else if text == "0" {
-		return text
-	}
-	return "+" + text
 }
 
 // position is a place in a drawing, as a fraction of its width or height. Drawings stretch, but their text does not.

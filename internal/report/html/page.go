@@ -15,6 +15,7 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
@@ -37,7 +38,7 @@ var (
 )
 
 var templates = template.Must(template.New("page").Funcs(template.FuncMap{
-	"whole": whole, "tasks": countTasks, "tokens": inspect.Tokens, "dollars": inspect.Dollars,
+	"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
 	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) }, "requestHeadings": inspect.RequestHeadings,
 }).Parse(pageMarkup + cellMarkup + boardMarkup))
 
@@ -119,14 +120,14 @@ func setupOf(r report.Report) (lines []string) {
 	add := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
 	for _, arm := range r.Arms {
 		if agent, known := arm.Agent.Get(); known {
-			add("%s is the agent %s with the model %s, from %s.", arm.Name, strings.TrimSpace(agent+" "+arm.AgentVersion.Or("")), arm.Model.Or(unknown), arm.Provider.Or(unknown))
+			add("%s is the agent %s with the model %s, from %s.", arm.Name, strings.TrimSpace(agent+" "+arm.AgentVersion.Or("")), arm.Model.Or(report.Unknown), arm.Provider.Or(report.Unknown))
 		}
 	}
 	lines = append(lines, r.Setup()...)
 	for _, d := range r.Diagnostics {
 		if d.Reported {
 			add("%s reports %s, which is no measure of a saving: mean %s, most %s, count %s.",
-				d.Arm, d.Name, humanize.CommafWithDigits(d.Mean, 2), humanize.CommafWithDigits(d.Most, 2), whole(d.Count))
+				d.Arm, d.Name, humanize.CommafWithDigits(d.Mean, 2), humanize.CommafWithDigits(d.Most, 2), report.Whole(d.Count))
 		}
 	}
 	return lines

@@ -148,7 +148,7 @@ func TestGrowthEndsWhereFewAttemptsGoOn(t *testing.T) {
 }
 
 func TestGaugeKeepsBoundsOnTheirSideOfTheThreshold(t *testing.T) {
-	g := ratioScale.gauge(opt.Of(0.9), verdict.Bounds{Lower: opt.Of(0.80004), Upper: opt.Of(1.00004)}, 1)
+	g := gaugeOf(ratioScale, opt.Of(0.9), verdict.Bounds{Lower: opt.Of(0.80004), Upper: opt.Of(1.00004)}, 1)
 	if g.Interval != "95% interval −20% to +0.1%" || g.Bounds.From >= *g.Point || *g.Point >= g.Threshold || g.Threshold >= g.Bounds.To {
 		t.Errorf("%+v", g)
 	}

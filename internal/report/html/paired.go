@@ -103,7 +103,7 @@ func pairedPlotOf(r report.Report, c verdict.Comparison) pairedPlot {
 		task.ControlAt, task.CandidateAt, task.Control, task.Candidate = drawn.at(before), drawn.at(after), write(before), write(after)
 		task.SolvedDiffers = task.ControlSolved != task.CandidateSolved
 		if before > 0 {
-			task.Change = ratioScale.change(after/before, verdict.Nearest)
+			task.Change = ratioScale.Change(after/before, verdict.Nearest)
 		}
 	}
 	open := min(openTasks, len(tasks))

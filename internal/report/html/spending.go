@@ -44,10 +44,10 @@ func classRows(arms []report.ArmTotals) (rows []classRow) {
 		drawn.high = max(drawn.high, mean(arm, arm.Tokens.Total))
 	}
 	for _, arm := range arms {
-		row, start := classRow{Arm: arm.Name, Total: whole(int(mean(arm, arm.Tokens.Total) + 0.5))}, 0.0
+		row, start := classRow{Arm: arm.Name, Total: report.Whole(int(mean(arm, arm.Tokens.Total) + 0.5))}, 0.0
 		add := func(name string, sum opt.Value[int64]) {
 			amount := mean(arm, sum)
-			row.Parts, start = append(row.Parts, classPart{name, whole(int(amount + 0.5)), drawn.span(start, start+amount)}), start+amount
+			row.Parts, start = append(row.Parts, classPart{name, report.Whole(int(amount + 0.5)), drawn.span(start, start+amount)}), start+amount
 		}
 		add("Input", arm.Tokens.Input)
 		add("Cache read", arm.Tokens.CacheRead)
@@ -173,16 +173,16 @@ func growthOf(all []traffic) *growth {
 		}
 		// The first point is there twice, so that a line of one point is a dot.
 		g.Lines = append(g.Lines, growthLine{
-			t.arm, points[0] + " " + strings.Join(points, " "), whole(int(medians[0] + 0.5)), whole(int(medians[len(medians)-1] + 0.5)), t.series, len(medians),
+			t.arm, points[0] + " " + strings.Join(points, " "), report.Whole(int(medians[0] + 0.5)), report.Whole(int(medians[len(medians)-1] + 0.5)), t.series, len(medians),
 		})
 	}
 	for _, size := range sizes.roundTicks() {
-		g.Sizes = append(g.Sizes, tick{1 - sizes.at(size), whole(int(size))})
+		g.Sizes = append(g.Sizes, tick{1 - sizes.at(size), report.Whole(int(size))})
 	}
 	g.Turns = []tick{{0, "1"}}
 	for _, turn := range turns.roundTicks() {
 		if turn > 1 && turn == float64(int(turn)) {
-			g.Turns = append(g.Turns, tick{turns.at(turn), whole(int(turn))})
+			g.Turns = append(g.Turns, tick{turns.at(turn), report.Whole(int(turn))})
 		}
 	}
 	return &g

@@ -10,9 +10,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/report"
 )
 
 // Blobs is ledger.Stored.Evidence.
@@ -62,10 +64,7 @@ func (s *Source) Remark(c cell.Cell, attempt int, text Text) string {
 	case text.Bytes == 0:
 		return "Empty."
 	}
-	var redacted string
-	if s.Run.Manifest.Transcripts != manifest.Full {
-		redacted = "Only its structure was kept: the study has `transcripts: redacted`. "
-	}
+	redacted := phrase.When(s.Run.Manifest.Transcripts != manifest.Full, "Only its structure was kept: the study has `transcripts: redacted`. ")
 	if text.Omitted == 0 {
 		return strings.TrimSpace(redacted)
 	}
@@ -73,7 +72,7 @@ func (s *Source) Remark(c cell.Cell, attempt int, text Text) string {
 	if text.Part.endMatters() {
 		end = "last"
 	}
-	remark := redacted + fmt.Sprintf("Cut: these are the %s %s of %s bytes.", end, whole(text.Bytes-text.Omitted), whole(text.Bytes))
+	remark := redacted + fmt.Sprintf("Cut: these are the %s %s of %s bytes.", end, report.Whole(text.Bytes-text.Omitted), report.Whole(text.Bytes))
 	if command := s.Command(c, "--attempt", strconv.Itoa(attempt), "--part", string(text.Part)); command != "" {
 		remark += " For all of it: " + command
 	}

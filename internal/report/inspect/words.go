@@ -6,15 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/report"
 )
-
-const unknown = "unknown"
 
 // Standing says in a few words how a cell counts.
 func Standing(c cell.Cell) string {
@@ -35,9 +31,9 @@ func Standing(c cell.Cell) string {
 }
 
 func (c Cell) Spending() string {
-	text := fmt.Sprintf("Dollars: %s. Tokens: %s.", Dollars(c.USD), Tokens(c.Tokens.Total))
+	text := fmt.Sprintf("Dollars: %s. Tokens: %s.", report.Dollars(c.USD), report.Tokens(c.Tokens.Total))
 	if c.Outside.USD.Known() || c.Outside.Tokens.Known() {
-		text += fmt.Sprintf(" Reported outside the meter: %s and %s tokens.", Dollars(c.Outside.USD), Tokens(c.Outside.Tokens))
+		text += fmt.Sprintf(" Reported outside the meter: %s and %s tokens.", report.Dollars(c.Outside.USD), report.Tokens(c.Outside.Tokens))
 	}
 	return text
 }
@@ -49,13 +45,14 @@ func RequestHeadings() []string {
 
 // Row returns a request as a line of a table.
 func (r Request) Row() []string {
-	input := Tokens(r.Tokens.Input)
+	input := report.Tokens(r.Tokens.Input)
 	if total, known := r.Tokens.Total.Get(); known && !r.Tokens.Input.Known() {
-		input = whole(total-r.Tokens.Output.Or(0)) + " (cached or not)"
+		input = report.Whole(total-r.Tokens.Output.Or(0)) + " (cached or not)"
 	}
 	return []string{
-		whole(int64(r.Number)), cmp.Or(string(r.Role), string(r.Endpoint)), string(r.Model),
-		input, Tokens(r.Tokens.CacheRead), Tokens(r.Tokens.CacheWrite), Tokens(r.Tokens.Output), Dollars(r.USD), duration(r.Millis), r.result(),
+		report.Whole(r.Number), cmp.Or(string(r.Role), string(r.Endpoint)), string(r.Model),
+		input, report.Tokens(r.Tokens.CacheRead), report.Tokens(r.Tokens.CacheWrite), report.Tokens(r.Tokens.Output),
+		report.Dollars(r.USD), duration(r.Millis), r.result(),
 	}
 }
 
@@ -69,33 +66,13 @@ func (r Request) result() string {
 	case outcome != event.Answered || len(r.Tools) == 0:
 		return string(outcome)
 	}
-	tools := make([]string, len(r.Tools))
-	for i, tool := range r.Tools {
-		tools[i] = string(tool)
-	}
-	return "called " + strings.Join(tools, ", ")
+	return "called " + report.Join(r.Tools, ", ")
 }
-
-func Tokens(amount opt.Value[int64]) string {
-	if n, known := amount.Get(); known {
-		return whole(n)
-	}
-	return unknown
-}
-
-func Dollars(amount opt.Value[money.USD]) string {
-	if usd, known := amount.Get(); known {
-		return usd.String()
-	}
-	return unknown
-}
-
-func whole(n int64) string { return humanize.Comma(n) }
 
 func duration(millis opt.Value[int64]) string {
 	ms, known := millis.Get()
 	if !known {
-		return unknown
+		return report.Unknown
 	}
 	elapsed := time.Duration(ms) * time.Millisecond
 	if elapsed >= time.Second {

@@ -51,13 +51,6 @@ func withoutSeparators(whole string) (string, bool) {
 	return digits, allDigits(digits)
 }
 
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if !isDigit(text[i]) {
-			return false
-		}
-	}
-	return true
-}
+func allDigits(text string) bool { return strings.TrimLeft(text, "0123456789") == "" }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }

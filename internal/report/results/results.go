@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/evidence/cell"
@@ -44,8 +45,7 @@ func Read(r io.Reader, name string, options Options) (report.Input, error) {
 	if err := options.check(); err != nil {
 		return report.Input{}, err
 	}
-	file := problem.Pos{File: name}
-	text, err := readText(r, file)
+	text, err := readText(r, problem.Pos{File: name})
 	if err != nil {
 		return report.Input{}, err
 	}
@@ -75,7 +75,7 @@ func FromCells(cells []cell.Cell, name string, options Options) (report.Input, e
 }
 
 func (s *sheet) input(options Options) (report.Input, error) {
-	name, file := s.file, problem.Pos{File: s.file}
+	file := problem.Pos{File: s.file}
 	arms, err := controlFirst(s.arms, options.Control, file)
 	if err != nil {
 		return report.Input{}, err
@@ -97,7 +97,7 @@ func (s *sheet) input(options Options) (report.Input, error) {
 		Method: manifest.LatestMethod,
 	}
 	return report.Input{
-		Name:  strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
+		Name:  strings.TrimSuffix(filepath.Base(s.file), filepath.Ext(s.file)),
 		Study: verdict.Study{Analysis: analysis, Arms: arms, Cells: s.withAbsentCells(), Complete: true, Evidence: evidence},
 		Spent: spent, Notes: s.notes(),
 	}, nil
@@ -186,10 +186,7 @@ func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric
 			}
 		}
 	}
-	fix := "give each run's spend in that column"
-	if wanted != "" {
-		fix += ", or leave out --metric"
-	}
+	fix := "give each run's spend in that column" + phrase.When(wanted != "", ", or leave out --metric")
 	return "", problem.At(file, "no row has a value for "+strings.Join(columns, " or "), fix)
 }
 

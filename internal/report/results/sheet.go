@@ -93,8 +93,8 @@ func (s *sheet) badValue(line int, c column, value, fix string) error {
 }
 
 func (s *sheet) malformed(err error) error {
-	var syntax *csv.ParseError
-	if !errors.As(err, &syntax) {
+	syntax, isSyntax := errors.AsType[*csv.ParseError](err)
+	if !isSyntax {
 		return err
 	}
 	return s.problem(syntax.StartLine+s.header.line-1, "a quotation mark is stray or never closed",

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -175,9 +176,5 @@ func checkSeal(run *history.Run, seal *event.Seal) error {
 }
 
 func amount(spend usage.Spend) string {
-	text := fmt.Sprintf("%d tokens and %s", spend.Tokens, spend.USD)
-	if spend.Unpriced {
-		text += " with some unpriced"
-	}
-	return text
+	return fmt.Sprintf("%d tokens and %s", spend.Tokens, spend.USD) + phrase.When(spend.Unpriced, " with some unpriced")
 }

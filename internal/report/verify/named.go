@@ -1,9 +1,9 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/history"
@@ -50,7 +50,7 @@ func namedBy(run *history.Run) []named {
 func inputsOf(m *manifest.Manifest) (all []named) {
 	add := func(kind named, hashes ...digest.Hash) {
 		for _, hash := range hashes {
-			kind.Ref = (ledger.Ref{Section: ledger.Inputs, Hash: hash})
+			kind.Ref = ledger.Ref{Section: ledger.Inputs, Hash: hash}
 			if hash != "" {
 				all = append(all, kind)
 			}
@@ -123,10 +123,7 @@ func present(blobs []named, has func(ledger.Ref) bool, trees tree.Reader) ([]led
 }
 
 func byName(a, b ledger.Ref) int {
-	if a.Section != b.Section {
-		return strings.Compare(string(a.Section), string(b.Section))
-	}
-	return strings.Compare(string(a.Hash), string(b.Hash))
+	return cmp.Or(cmp.Compare(a.Section, b.Section), cmp.Compare(a.Hash, b.Hash))
 }
 
 func sorted(refs []ledger.Ref) []ledger.Ref {
