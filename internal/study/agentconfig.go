@@ -3,6 +3,7 @@ package study
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +15,7 @@ import (
 
 // inlineOrFile calls read with a map that is written in the study, or in a JSON or YAML file that the study names.
 func (s *Study) inlineOrFile(n yamlfile.Node, read func(yamlfile.Node)) {
-	if kind := n.JSON().Kind(); kind != '"' {
+	if n.JSON().Kind() != '"' {
 		read(n)
 		return
 	}
@@ -100,7 +101,7 @@ func (a Arm) Words() []string {
 	}
 	words := slices.Clone(a.Settings.Args)
 	for _, command := range commands {
-		if len(command) > 0 && !slices.Contains([]byte(command[0]), '/') {
+		if len(command) > 0 && !strings.Contains(command[0], "/") {
 			command = command[1:]
 		}
 		words = append(words, command...)

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -198,15 +199,9 @@ func (a *Arm) readExpect(n yamlfile.Node) {
 func (a Arm) SettingsFor(task Task) agent.Settings {
 	settings := a.Settings
 	settings.API = a.Provider.API
-	if task.settings.Model != "" {
-		settings.Model = task.settings.Model
-	}
-	if task.settings.Effort != "" {
-		settings.Effort = task.settings.Effort
-	}
-	if task.settings.MaxTurns != 0 {
-		settings.MaxTurns = task.settings.MaxTurns
-	}
+	settings.Model = cmp.Or(task.settings.Model, settings.Model)
+	settings.Effort = cmp.Or(task.settings.Effort, settings.Effort)
+	settings.MaxTurns = cmp.Or(task.settings.MaxTurns, settings.MaxTurns)
 	if task.settings.AllowedTools != nil {
 		settings.AllowedTools = task.settings.AllowedTools
 	}

@@ -183,7 +183,7 @@ func (s *Study) CheckPrices(prices price.Table, resolve func(arm int, model stri
 		}
 		for i, arm := range s.Arms {
 			if task.settings.Model != "" {
-				check(resolve(i, task.settings.Model), task.lines.pos("model"))
+				check(resolve(i, task.settings.Model), task.PosOf("model"))
 			} else {
 				check(resolve(i, arm.Settings.Model), arm.Pos("model"))
 			}

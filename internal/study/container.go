@@ -9,7 +9,6 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/base/yamlfile"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/sandbox"
 	"paircheck/internal/sandbox/container"
@@ -42,8 +41,6 @@ func (t *Task) translate(problems *problem.List) bool {
 }
 
 var imageName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
-
-func (t *Task) readImage(n yamlfile.Node) { t.Container = &container.Settings{Image: n.Text()} }
 
 func (t *Task) findDockerfile(problems *problem.List) {
 	if paths.Exists(filepath.Join(t.Dir, "Dockerfile")) {

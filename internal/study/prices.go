@@ -51,13 +51,14 @@ func (s *Study) readPriceFile(n yamlfile.Node) {
 
 // checkPriceFiles refuses implausible rates for a model that the study names. Those of other models are left out.
 func (s *Study) checkPriceFiles(problems *problem.List, model string) {
+	if s.ownPrices[model] {
+		return
+	}
 	for _, file := range s.priceFiles {
-		if !s.ownPrices[model] {
-			rates, listed, err := file.Rates(model)
-			problems.Add(err)
-			if listed && err == nil {
-				s.Prices[label.Of(model)] = rates
-			}
+		rates, listed, err := file.Rates(model)
+		problems.Add(err)
+		if listed && err == nil {
+			s.Prices[label.Of(model)] = rates
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -73,8 +74,12 @@ func readBaseURL(n yamlfile.Node) string {
 	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
 		n.Fail("base_url cannot hold a password, a query or a fragment", "give the key through key_env")
 	}
-	base := strings.TrimRight(address.String(), "/")
-	return strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/v1beta")
+	return TrimBaseURL(address.String())
+}
+
+// TrimBaseURL returns an address as Provider.BaseURL holds it.
+func TrimBaseURL(address string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"), "/v1beta")
 }
 
 // complete fills in what the agent and the model imply. A vendor's key goes to that vendor's address only.
@@ -95,9 +100,7 @@ func (p Provider) complete(traits agent.Traits, settings agent.Settings) Provide
 			p.KeyEnv = v.keyEnv
 		}
 	}
-	if p.API == "" {
-		p.API = traits.APIs[0]
-	}
+	p.API = cmp.Or(p.API, traits.APIs[0])
 	return p
 }
 

@@ -2,8 +2,10 @@
 package study
 
 import (
+	"cmp"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -63,12 +65,7 @@ func (s *Study) Pos(key string) problem.Pos { return s.lines.pos(key) }
 // lines remembers where keys stood, for problems that show only later. The empty key is the fallback.
 type lines map[string]problem.Pos
 
-func (l lines) pos(key string) problem.Pos {
-	if pos, given := l[key]; given {
-		return pos
-	}
-	return l[""]
-}
+func (l lines) pos(key string) problem.Pos { return cmp.Or(l[key], l[""]) }
 
 func (l lines) note(node yamlfile.Node, prefix string) {
 	for _, entry := range node.Entries() {
@@ -124,7 +121,7 @@ func Load(path string) (*Study, error) {
 		"prices":      s.readPrices,
 	})
 	for _, node := range arms {
-		s.Arms = append(s.Arms, s.readArm(append(defaults[:len(defaults):len(defaults)], node)))
+		s.Arms = append(s.Arms, s.readArm(append(slices.Clip(defaults), node)))
 	}
 	// A misspelt key would otherwise be reported again as a missing one.
 	if err := file.Problems.Err(); err != nil {

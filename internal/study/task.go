@@ -114,7 +114,7 @@ func (t *Task) readSettings(path string) error {
 		return err
 	}
 	keys := yamlfile.Keys{
-		"image":         t.readImage,
+		"image":         func(n yamlfile.Node) { t.Container = &container.Settings{Image: n.Text()} },
 		"repo":          t.readRepo,
 		"commit":        func(n yamlfile.Node) { t.Commit = readWord(n) },
 		"check_timeout": func(n yamlfile.Node) { t.CheckTimeout = n.Duration() },

@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/files/tree"
 	"paircheck/internal/study"
 )
 
@@ -150,9 +149,7 @@ func (f *freezer) folder(arm study.Arm, key, folder string) digest.Hash {
 	if folder == "" || f.exposes(arm, key, folder) {
 		return ""
 	}
-	files, err := tree.Scan(folder, f.Inputs, nil)
-	f.unreadable(arm.Pos(key), err)
-	return f.store(files)
+	return f.store(f.scan(arm.Pos(key), folder))
 }
 
 // exposes refuses a path that would show the agent a task, a task's repository or the run folder.

@@ -19,11 +19,12 @@ import (
 // Changes names how the study differs from the one frozen earlier, whose inputs are in stored.
 // It compares the stored forms member by member, so no field of a manifest can change unnoticed.
 func (f *Frozen) Changes(earlier manifest.Manifest, stored tree.Reader) []string {
-	c := comparison{before: stored, after: f.Inputs}
+	c := comparison{before: stored, after: f.Inputs, specs: map[string][]string{}}
 	now := f.Manifest
-	for _, key := range differingMembers(earlier, now) {
+	keys := differingMembers(earlier, now)
+	for _, key := range keys {
 		if !slices.Contains([]string{"arms", "tasks", "blocks"}, key) {
-			c.add(fmt.Sprintf("the study's %s", key))
+			c.add("the study's " + key)
 		}
 	}
 	armName, taskName := func(a manifest.Arm) string { return a.Name }, func(t manifest.Task) string { return t.Name }
@@ -39,8 +40,8 @@ func (f *Frozen) Changes(earlier manifest.Manifest, stored tree.Reader) []string
 		}
 		c.addSpecs(len(now.Tasks))
 	}
-	if len(c.changes) == 0 && len(differingMembers(earlier, now)) > 0 {
-		c.add(fmt.Sprintf("the study's %s", strings.Join(differingMembers(earlier, now), ", ")))
+	if len(c.changes) == 0 && len(keys) > 0 {
+		c.add("the study's " + strings.Join(keys, ", "))
 	}
 	return c.changes
 }
@@ -100,9 +101,6 @@ func (c *comparison) task(before, after manifest.Task, arms []manifest.Arm) {
 	}
 	for i, spec := range after.Specs {
 		for _, key := range c.specKeys(before.Specs[i], spec) {
-			if c.specs == nil {
-				c.specs = map[string][]string{}
-			}
 			change := fmt.Sprintf("arm %q: %s", arms[i].Name, key)
 			c.specs[change] = append(c.specs[change], after.Name)
 		}

@@ -19,7 +19,7 @@ func (f *freezer) container(task study.Task, workspace tree.Tree) *manifest.Cont
 	switch {
 	case task.Container.Image != "":
 	case task.Translated != nil:
-		frozen.Context = f.store(f.scan(task, task.Translated.Context))
+		frozen.Context = f.store(f.scan(task.Pos(), task.Translated.Context))
 	default:
 		// Not the task's folder, from which `COPY . .` would take the check and the solution.
 		frozen.Context = f.store(workspace.Overlay(tree.Tree{"Dockerfile": f.script(task, filepath.Join(task.Dir, "Dockerfile"))}))
@@ -38,7 +38,7 @@ func (f *freezer) container(task study.Task, workspace tree.Tree) *manifest.Cont
 func (f *freezer) translated(task study.Task, frozen *manifest.Task) {
 	parts := task.Translated
 	checker := tree.Tree{"check": {Kind: tree.Executable, Hash: f.Inputs.AddBytes(parts.Check), Size: int64(len(parts.Check))}}
-	checker.Graft(filepath.Base(parts.Tests), f.scan(task, parts.Tests))
+	checker.Graft(filepath.Base(parts.Tests), f.scan(task.Pos(), parts.Tests))
 	frozen.Checker = f.store(checker)
 	if parts.Solution != nil {
 		frozen.Solution = f.Inputs.AddBytes(parts.Solution)

@@ -15,11 +15,7 @@ import (
 )
 
 // differences returns every way in which an arm is not the control.
-func (f *freezer) differences(arms []frozenArm, index int) []manifest.Difference {
-	return f.between(arms[0], arms[index])
-}
-
-func (f *freezer) between(control, arm frozenArm) []manifest.Difference {
+func (f *freezer) differences(control, arm frozenArm) []manifest.Difference {
 	var found []manifest.Difference
 	add := func(differs bool, key, detail string) {
 		if differs {
@@ -73,13 +69,13 @@ func changeOf(difference manifest.Difference, agentDiffers bool) string {
 func (f *freezer) warnOfDifferences(arms []frozenArm) {
 	for i, arm := range arms {
 		for _, earlier := range arms[:i] {
-			if len(f.between(earlier, arm)) == 0 {
+			if len(f.differences(earlier, arm)) == 0 {
 				f.Warnings = append(f.Warnings, fmt.Sprintf("arms %q and %q are identical, so any difference between them is noise", earlier.Name, arm.Name))
 			}
 		}
 		changes := map[string]bool{}
 		var names []string
-		for _, difference := range f.differences(arms, i) {
+		for _, difference := range f.differences(arms[0], arm) {
 			// A command's own file is among its mounts.
 			if difference.Key != "mounts" {
 				changes[changeOf(difference, arm.Agent != arms[0].Agent)] = true

@@ -75,7 +75,7 @@ type freezer struct {
 	Options
 	study    *study.Study
 	problems problem.List
-	programs map[string]manifest.Program
+	programs map[digest.Hash]manifest.Program
 	setups   map[digest.Hash]*pendingSetup
 }
 
@@ -83,7 +83,7 @@ type freezer struct {
 func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error) {
 	f := &freezer{
 		Frozen:  &Frozen{Inputs: &blob.Batch{}, Programs: &blob.Batch{}, Interpreters: map[string]digest.Hash{}, repositories: map[string]*gitrepo.Source{}},
-		Options: options, study: s, programs: map[string]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{},
+		Options: options, study: s, programs: map[digest.Hash]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{},
 	}
 	m := manifest.Manifest{
 		Schema: manifest.Schema, Study: s.Name, Rehearsal: options.Rehearsal, Sandbox: string(options.Sandbox),
@@ -106,7 +106,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 
 	arms := f.arms()
 	for i, arm := range arms {
-		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms, i)
+		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms[0], arm)
 		m.Arms = append(m.Arms, arm.Arm)
 	}
 	for _, task := range s.Tasks {

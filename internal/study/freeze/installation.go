@@ -22,12 +22,12 @@ import (
 func snapshotAgent(executable string, batch *blob.Batch) (files tree.Tree, path string, err error) {
 	name := filepath.Base(executable)
 	executable = behindShim(paths.Real(executable))
-	files = tree.Tree{}
 	if folder, inPackage := packageOf(executable); inPackage && bytes.HasPrefix(head(executable), []byte("#!")) {
 		return snapshotPackages(folder, executable, batch)
 	}
 	entry := tree.Entry{Kind: tree.Executable}
 	entry.Hash, entry.Size, err = batch.Add(blob.File(executable))
+	files = tree.Tree{}
 	files.Put(name, entry)
 	return files, name, err
 }

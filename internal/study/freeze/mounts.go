@@ -37,15 +37,12 @@ func (f *freezer) mounts(arm study.Arm) (tree.Tree, agent.Mounts) {
 		case f.exposes(arm, keys[i], host):
 			continue
 		case info.IsDir():
-			var folder tree.Tree
-			folder, err = tree.Scan(host, f.Inputs, nil)
-			files.Graft(inTree, folder)
+			files.Graft(inTree, f.scan(arm.Pos(keys[i]), host))
 		default:
-			var entry tree.Entry
-			entry, err = tree.Describe(host, info, f.Inputs)
+			entry, err := tree.Describe(host, info, f.Inputs)
+			f.unreadable(arm.Pos(keys[i]), err)
 			files.Put(inTree, entry)
 		}
-		f.unreadable(arm.Pos(keys[i]), err)
 		if keys[i] == "mounts" {
 			layout.Named[name] = inTree
 		} else if files[inTree].Kind != tree.Executable {

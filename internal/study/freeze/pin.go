@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,7 +38,7 @@ func readPin(source string, pinned digest.Hash, batch *blob.Batch) (files tree.T
 		return nil, err
 	}
 	for name, entry := range files {
-		if target := path.Join(path.Dir(name), entry.Target); entry.Kind == tree.Link && (path.IsAbs(entry.Target) || !isLocal(target)) {
+		if target := path.Join(path.Dir(name), entry.Target); entry.Kind == tree.Link && (path.IsAbs(entry.Target) || !filepath.IsLocal(target)) {
 			return nil, fmt.Errorf("the link %q leads outside it, to something that is not pinned", name)
 		}
 	}
@@ -46,10 +46,6 @@ func readPin(source string, pinned digest.Hash, batch *blob.Batch) (files tree.T
 		return nil, errors.New("it is empty")
 	}
 	return files, installPackage(files, batch)
-}
-
-func isLocal(name string) bool {
-	return name != ".." && !strings.HasPrefix(name, "../") && !path.IsAbs(name)
 }
 
 // installPackage does what `npm install --offline --ignore-scripts` would: it links the package's commands.
@@ -107,7 +103,7 @@ func (d description) commands(files tree.Tree) (map[string]string, error) {
 		_ = json.Unmarshal(d.Bin, &declared) // it may have none
 	}
 	for name, script := range declared {
-		script := path.Clean(script)
+		script = path.Clean(script)
 		entry := files[script]
 		if entry.Hash == "" || path.Dir(path.Join(manifest.InstallBin, path.Base(name))) != manifest.InstallBin {
 			return nil, fmt.Errorf("its command %q is %s, which it does not hold", name, script)

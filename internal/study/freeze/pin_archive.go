@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (u *unpacker) add(name string, info fs.FileInfo, content io.Reader) error {
 	switch earlier := u.files[name].Kind; {
 	case name == "." || slices.Contains(strings.Split(name, "/"), ".git"):
 		return nil
-	case !isLocal(name) || strings.ContainsRune(name, 0) || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+	case !filepath.IsLocal(name) || strings.ContainsRune(name, 0) || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		return fmt.Errorf("%q is not a file, folder or link inside the archive", name)
 	case earlier != "" && (earlier != tree.Folder || entry.Kind != tree.Folder):
 		return fmt.Errorf("it holds %q twice", name)

@@ -3,6 +3,7 @@ package freeze
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/files/blob"
@@ -44,7 +45,7 @@ func (p Package) addTo(modules tree.Tree, versions map[string]string, batch *blo
 	if err != nil {
 		return err
 	}
-	if d.Name != p.Name || d.Version != p.Version || !isLocal(p.Name) || path.Clean(p.Name) != p.Name {
+	if d.Name != p.Name || d.Version != p.Version || !filepath.IsLocal(p.Name) || path.Clean(p.Name) != p.Name {
 		return fmt.Errorf("it is %s@%s, and should be a package %s@%s", d.Name, d.Version, p.Name, p.Version)
 	}
 	for name, version := range d.Dependencies {

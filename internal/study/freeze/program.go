@@ -32,7 +32,7 @@ func (f *freezer) program(arm study.Arm) manifest.Program {
 			}
 		}
 	}
-	if program, done := f.programs[string(choice)]; done {
+	if program, done := f.programs[choice]; done {
 		return program
 	}
 	executable, found := f.executable(arm)
@@ -42,7 +42,7 @@ func (f *freezer) program(arm study.Arm) manifest.Program {
 	files, path, err := snapshotAgent(executable, f.Programs)
 	f.unreadable(arm.Pos("bin"), err)
 	program := manifest.Program{Bin: choice, Tree: f.Programs.AddBytes(files.Encode()), Path: path}
-	f.programs[string(choice)] = program
+	f.programs[choice] = program
 	return program
 }
 

@@ -35,14 +35,12 @@ func (j setupJob) ID() digest.Hash {
 // setupResult is the workspace and HOME as the command left them.
 type setupResult struct{ Workspace, Home tree.Tree }
 
-// setupFailure is a command that did not succeed.
-type setupFailure struct{ How, Output string }
-
-func (f *setupFailure) Error() string {
-	if f.Output == "" {
-		return "setup " + f.How
+// setupFailure describes a command that did not succeed.
+func setupFailure(how, output string) error {
+	if output == "" {
+		return errors.New("setup " + how)
 	}
-	return "setup " + f.How + ":\n    " + strings.ReplaceAll(f.Output, "\n", "\n    ")
+	return errors.New("setup " + how + ":\n    " + strings.ReplaceAll(output, "\n", "\n    "))
 }
 
 // passedOn are the variables by which a machine reaches its package mirrors.
@@ -76,9 +74,9 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	case err != nil || ctx.Err() != nil:
 		return setupResult{}, errors.Join(err, ctx.Err())
 	case exit.Stopped:
-		return setupResult{}, &setupFailure{fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.LastLines()}
+		return setupResult{}, setupFailure(fmt.Sprintf("ran out of its %s (setup_timeout)", job.Timeout), printed.LastLines())
 	case exit.Code != 0:
-		return setupResult{}, &setupFailure{fmt.Sprintf("exited %d", exit.Code), printed.LastLines()}
+		return setupResult{}, setupFailure(fmt.Sprintf("exited %d", exit.Code), printed.LastLines())
 	}
 	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
 	home, homeErr := tree.Scan(box.HostHome(), written, nil)

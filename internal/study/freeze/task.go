@@ -12,6 +12,7 @@ import (
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/gitrepo"
@@ -114,12 +115,12 @@ func (f *freezer) part(task study.Task, name string) tree.Tree {
 	if !paths.Exists(folder) {
 		return nil
 	}
-	return f.scan(task, folder)
+	return f.scan(task.Pos(), folder)
 }
 
-func (f *freezer) scan(task study.Task, folder string) tree.Tree {
+func (f *freezer) scan(pos problem.Pos, folder string) tree.Tree {
 	files, err := tree.Scan(folder, f.Inputs, nil)
-	f.unreadable(task.Pos(), err)
+	f.unreadable(pos, err)
 	return files
 }
 

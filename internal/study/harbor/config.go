@@ -2,6 +2,7 @@ package harbor
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -156,10 +157,8 @@ func (c config) refuseHostVariables(problems *problem.List, pos problem.Pos) {
 
 // online returns whether a phase may use the internet: by its own setting, else by the environment's.
 func (c config) online(p phase) bool {
-	for _, mode := range []string{p.NetworkMode, c.Environment.NetworkMode} {
-		if mode != "" {
-			return mode == "public"
-		}
+	if mode := cmp.Or(p.NetworkMode, c.Environment.NetworkMode); mode != "" {
+		return mode == "public"
 	}
 	return c.Environment.AllowInternet == nil || *c.Environment.AllowInternet
 }
