@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ early, a run ended in a fault, or a study is invalid.`,
 			if err := options.Check(); err != nil {
 				return usageError(command, err)
 			}
-			display := &display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+			display := plainDisplay()
 			ctx, finish, release := onInterrupt(command.Context(), display)
 			defer release()
 			err := bench.Run(ctx, options, bench.Console{Out: os.Stdout, Err: os.Stderr, Progress: display, Finish: finish})

@@ -88,9 +88,15 @@ func (f *boardFlags) board(sources []string) error {
 	if f.overwrites(entries) {
 		return problem.New("-o would overwrite a source", "choose another file")
 	}
-	return f.writeBoard(board.Build(withoutRepeats(entries), board.Options{
+	built := board.Build(withoutRepeats(entries), board.Options{
 		Metric: metric.Metric(f.metric), Coverage: f.coverage, Exclude: append(f.exclude, rules.Exclude...),
-	}))
+	})
+	return f.writeView(
+		func(w io.Writer) error { return html.WriteBoard(w, built) },
+		func(w io.Writer, format doc.Format, style doc.Style) error {
+			return board.Write(w, built, format, style)
+		},
+	)
 }
 
 // withoutRepeats keeps one row of results that several sources hold, such as a run and its bundle, or a tree and a folder of it.
@@ -153,13 +159,4 @@ func readEntries(source string, rules *interop.Rules) ([]board.Entry, error) {
 
 func runEntries(run *history.Run, source string) []board.Entry {
 	return board.EntriesOf(report.FromRun(run), run.Manifest.Tasks, source)
-}
-
-func (f *boardFlags) writeBoard(b board.Board) error {
-	return f.writeView(
-		func(w io.Writer) error { return html.WriteBoard(w, b) },
-		func(w io.Writer, format doc.Format, style doc.Style) error {
-			return board.Write(w, b, format, style)
-		},
-	)
 }

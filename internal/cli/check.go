@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -47,12 +45,12 @@ func (f *checkFlags) run(ctx context.Context, path string) error {
 	if f.Parallel < 1 || f.Rounds < 1 {
 		return problem.New("-j and --rounds must be at least 1", "")
 	}
-	if err := checkChoice("format", f.format, []string{"text", "json"}); err != nil {
+	if err := checkTextOrJSON(f.format); err != nil {
 		return err
 	}
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilSignal(ctx)
 	defer release()
-	f.Progress = (&display{Out: os.Stderr}).Notice
+	f.Progress = plainDisplay().Notice
 	found, err := check.Study(ctx, path, f.Options)
 	if ctx.Err() != nil {
 		return statusError{statusStopped, errors.New("the check was interrupted")}

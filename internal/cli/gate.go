@@ -6,18 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/provider/gate"
 	"paircheck/internal/provider/gate/judge"
@@ -65,9 +62,9 @@ func (f *gateFlags) gate(ctx context.Context) error {
 	if err := errors.Join(f.checkOutput(), f.readLimits(), f.readInputs()); err != nil {
 		return err
 	}
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilSignal(ctx)
 	defer release()
-	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }}
+	display := liveDisplay()
 	f.options.Progress = display.Gate
 	result, err := gate.Run(ctx, f.options)
 	display.End()
@@ -94,7 +91,7 @@ func (f *gateFlags) checkOutput() error {
 		f.format = gate.FormatOf(filepath.Ext(f.file))
 	}
 	for _, file := range []string{f.file, f.save} {
-		if file != "" && (paths.IsFolder(file) || !paths.IsFolder(filepath.Dir(file))) {
+		if file != "" && !canBeFile(file) {
 			return problem.At(problem.Pos{File: file}, "no file can be written there", "name a file in a folder that exists")
 		}
 	}

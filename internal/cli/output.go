@@ -41,17 +41,33 @@ func (o *output) check() error {
 	} else if o.format == "" {
 		o.format = string(doc.Text)
 	}
-	if o.file != "" && (paths.IsFolder(o.file) || !paths.IsFolder(filepath.Dir(o.file))) {
+	if o.file != "" && !canBeFile(o.file) {
 		return problem.At(problem.Pos{File: o.file}, "the report cannot be written there", "give -o a file in a folder that exists")
 	}
 	return checkChoice("format", o.format, formats())
 }
+
+// canBeFile reports whether path is no folder itself, and lies in one that exists.
+func canBeFile(path string) bool { return !paths.IsFolder(path) && paths.IsFolder(filepath.Dir(path)) }
 
 func checkChoice[T ~string](flag string, value T, choices []T) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
 	return problem.New(fmt.Sprintf("--%s cannot be %q", flag, value), problem.Suggest(value, choices))
+}
+
+func checkTextOrJSON(format string) error {
+	return checkChoice("format", doc.Format(format), []doc.Format{doc.Text, doc.JSON})
+}
+
+// printResult writes a result to standard output, as JSON or as text.
+func printResult[T interface{ Text() string }](format string, result T) error {
+	if format == "json" {
+		return doc.WriteJSON(os.Stdout, result)
+	}
+	_, err := fmt.Print(result.Text())
+	return err
 }
 
 // write takes the run behind the report, or nil for results from elsewhere.

@@ -11,7 +11,6 @@ import (
 
 	"paircheck/internal/analysis/forecast"
 	"paircheck/internal/analysis/verdict"
-	"paircheck/internal/base/doc"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/study"
@@ -46,7 +45,7 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	saving, err := parseSaving(f.saving)
 	problems.Add(err)
 	problems.Add(checkChoice("noise", f.noise, forecast.Levels()))
-	problems.Add(checkChoice("format", f.format, []string{"text", "json"}))
+	problems.Add(checkTextOrJSON(f.format))
 	if f.pilot != "" && f.noise != "" {
 		problems.Add(problem.New("--pilot measures the noise that --noise assumes", "leave one of them out"))
 	}
@@ -65,12 +64,7 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	made := forecast.Make(design, noise, saving)
-	if f.format == "json" {
-		return doc.WriteJSON(os.Stdout, made)
-	}
-	_, err = fmt.Print(made.Text())
-	return err
+	return printResult(f.format, forecast.Make(design, noise, saving))
 }
 
 func parseSaving(text string) (float64, error) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/provider/gate"
 	"paircheck/internal/run/mine"
@@ -32,6 +34,16 @@ type display struct {
 	line       string
 }
 
+// liveDisplay writes to standard error, with a live line if that is a terminal.
+func liveDisplay() *display {
+	return &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
+}
+
+// plainDisplay never has a live line.
+func plainDisplay() *display {
+	return &display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+}
+
 func (d *display) Begin(status runner.Status) {
 	d.begun, d.doneBefore = d.Now(), status.Done
 	switch {
@@ -45,15 +57,20 @@ func (d *display) Begin(status runner.Status) {
 }
 
 func (d *display) Update(status runner.Status) {
-	width := d.Width()
-	if width == 0 {
-		return
-	}
 	const barWidth = 16
 	filled := barWidth * status.Done / max(status.Cells, 1)
 	line := fmt.Sprintf("%d/%d done, %d running, %s", status.Done, status.Cells, status.Running, d.outlook(status))
-	if len(line)+barWidth+4 <= width {
+	if len(line)+barWidth+4 <= d.Width() {
 		line = "[" + strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled) + "] " + line
+	}
+	d.draw(line)
+}
+
+// draw replaces the live line, which only a terminal has.
+func (d *display) draw(line string) {
+	width := d.Width()
+	if width == 0 {
+		return
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
@@ -79,12 +96,10 @@ func (d *display) Finished(result runner.Result, status runner.Status) {
 }
 
 func outcome(result runner.Result) string {
-	text := "not solved"
 	if len(result.Reasons) > 0 {
 		return result.Summary()
-	} else if result.Solved {
-		text = "solved"
 	}
+	text := phrase.When(!result.Solved, "not ") + "solved"
 	if result.Ending != "" {
 		text += " (" + result.Ending + ")"
 	}
@@ -141,12 +156,8 @@ func (d *display) Gate(p gate.Progress) {
 	if p.Verdict != "" {
 		d.End()
 		d.Notice(fmt.Sprintf("%s: %s", probe, p.Verdict))
-	} else if width := d.Width(); width > 0 {
-		line := fmt.Sprintf("%s, %d requests so far", probe, p.Requests)
-		d.mutex.Lock()
-		defer d.mutex.Unlock()
-		d.line = line[:min(len(line), width-1)]
-		fmt.Fprint(d.Out, erase+d.line)
+	} else {
+		d.draw(fmt.Sprintf("%s, %d requests so far", probe, p.Requests))
 	}
 }
 
@@ -154,15 +165,7 @@ func (d *display) Gate(p gate.Progress) {
 type miningDisplay struct{ display *display }
 
 func (m miningDisplay) Update(p mine.Progress) {
-	d, width := m.display, m.display.Width()
-	if width == 0 {
-		return
-	}
-	line := fmt.Sprintf("%d/%d commits, %d kept, %d being tested", p.Seen, p.Commits, p.Kept, p.Running)
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	d.line = line[:min(len(line), width-1)]
-	fmt.Fprint(d.Out, erase+d.line)
+	m.display.draw(fmt.Sprintf("%d/%d commits, %d kept, %d being tested", p.Seen, p.Commits, p.Kept, p.Running))
 }
 
 func (m miningDisplay) Tried(outcome mine.Outcome, p mine.Progress) {

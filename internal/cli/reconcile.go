@@ -11,7 +11,6 @@ import (
 
 	"paircheck/internal/analysis/reconcile"
 	"paircheck/internal/base/digest"
-	"paircheck/internal/base/doc"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/evidence/event"
@@ -47,7 +46,7 @@ Exit status: 0 if the exports match, 1 if not.`,
 }
 
 func (f *reconcileFlags) reconcile(folder string, files []string) error {
-	if err := checkChoice("format", f.format, []string{"text", "json"}); err != nil {
+	if err := checkTextOrJSON(f.format); err != nil {
 		return err
 	}
 	run, err := openFinished(folder)
@@ -64,15 +63,10 @@ func (f *reconcileFlags) reconcile(folder string, files []string) error {
 			return err
 		}
 	}
-	if f.format == "json" {
-		err = doc.WriteJSON(os.Stdout, result)
-	} else {
-		_, err = fmt.Print(result.Text())
+	if err := printResult(f.format, result); err != nil || result.Matches {
+		return err
 	}
-	if err == nil && !result.Matches {
-		return statusError{statusCheckFailed, errors.New("the ledger and the provider's export do not match")}
-	}
-	return err
+	return statusError{statusCheckFailed, errors.New("the ledger and the provider's export do not match")}
 }
 
 func readExports(run *history.Run, names []string) ([]event.Export, error) {

@@ -84,13 +84,13 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 		return err
 	}
 	if f.export != "" || f.reviewer != "" {
-		err = addTo(folder, func(locked *history.Run, add func(event.Addendum) error) error {
+		err := addTo(folder, func(locked *history.Run, add func(event.Addendum) error) error {
 			run = locked
 			return f.advance(ledger.Folder(folder), run, add)
 		})
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	_, err = fmt.Print(termtext.Lines(describeReview(folder, run)))
 	return err

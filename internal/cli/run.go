@@ -91,8 +91,8 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now, Rehearsal: f.Rehearse}
-	f.Notice = display.Notice
+	display := liveDisplay()
+	display.Rehearsal, f.Notice = f.Rehearse, display.Notice
 	if f.fleet.DSN != "" {
 		f.Executor, f.fleet.Notice = &f.fleet, display.Notice
 	}
@@ -165,6 +165,11 @@ func (f *runFlags) keptAt(prepared *runner.Prepared) string {
 		return relative
 	}
 	return cmp.Or(f.Out, string(prepared.Folder))
+}
+
+// untilSignal ends the context at the first Ctrl-C or SIGTERM.
+func untilSignal(ctx context.Context) (_ context.Context, release func()) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }
 
 // onInterrupt closes finish at the first Ctrl-C, and ends the context at the second or at SIGTERM,

@@ -58,7 +58,7 @@ func (f *showFlags) check() error {
 	case f.raw && term.IsTerminal(int(os.Stdout.Fd())):
 		return problem.New("--raw would let an agent's text steer this terminal", "send it to a file, or leave out --raw")
 	}
-	return errors.Join(checkChoice("format", f.format, []string{string(doc.Text), string(doc.JSON)}), checkChoice("part", f.part, inspect.Parts()))
+	return errors.Join(checkTextOrJSON(f.format), checkChoice("part", f.part, inspect.Parts()))
 }
 
 func (f *showFlags) show(path, task, arm string) error {

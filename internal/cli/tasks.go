@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -64,7 +62,7 @@ REPO is only read. Exit status 1 says that no commit gave a task.`,
 			if err := f.check(); err != nil {
 				return usageError(command, err)
 			}
-			if err := checkChoice("format", f.format, []string{"text", "json"}); err != nil {
+			if err := checkTextOrJSON(f.format); err != nil {
 				return err
 			}
 			return f.run(command.Context())
@@ -114,13 +112,13 @@ func (f *mineFlags) check() error {
 }
 
 func (f *mineFlags) run(ctx context.Context) error {
-	display := &display{Out: os.Stderr, Width: func() int { return terminalWidth(os.Stderr) }, Now: time.Now}
+	display := liveDisplay()
 	unisolated := sandbox.Bwrap.Probe(ctx)
 	if unisolated != nil {
 		display.Notice(fmt.Sprintf("warning: %v, so the repository's tests run with your files and network in reach", unisolated))
 	}
-	mining, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	result, stopped := mine.Mine(mining, f.Options, miningDisplay{display: display})
+	mining, release := untilSignal(ctx)
+	result, stopped := mine.Mine(mining, f.Options, miningDisplay{display})
 	release()
 	display.End()
 	if stopped != nil && result.Commits == 0 {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +31,7 @@ of the attempts and the report. It exits 1 and names the first thing that does n
   paircheck verify run.tar.gz --head "$PUBLISHED_HEAD" --recheck`,
 		Args: arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := checkChoice("format", flags.format, []string{"text", "json"}); err != nil {
+			if err := checkTextOrJSON(flags.format); err != nil {
 				return err
 			}
 			var head *string
@@ -58,7 +56,7 @@ func (f *verifyFlags) verify(ctx context.Context, source string, head *string) (
 		result.NotChecked = append(result.NotChecked, "that the checkers gave the recorded outcomes: --recheck runs them again")
 		return result, nil
 	}
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilSignal(ctx)
 	defer release()
 	if err := check.Recheck(ctx, result); err != nil {
 		return nil, err

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/problem"
 	"paircheck/internal/run/fleet"
+	"paircheck/internal/study"
 )
 
 // maxSlots is the most that River runs from one queue.
@@ -51,7 +50,7 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 	if f.Slots < 1 || f.Slots > maxSlots {
 		return problem.New("-j must be from 1 to 10000", "")
 	}
-	display := &display{Out: os.Stderr, Width: func() int { return 0 }, Now: time.Now}
+	display := plainDisplay()
 	f.Allowed, err = allowedProviders(f.allow)
 	if err != nil {
 		return err
@@ -80,8 +79,7 @@ func allowedProviders(entries []string) (allowed []fleet.Provider, _ error) {
 		if parsed, err := url.Parse(address); err != nil || parsed.Host == "" {
 			return nil, problem.New("--allow takes KEY_ENV=URL, or a URL alone", "write one such as ANTHROPIC_API_KEY=https://api.anthropic.com")
 		}
-		address = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"), "/v1beta")
-		allowed = append(allowed, fleet.Provider{BaseURL: address, KeyEnv: keyEnv})
+		allowed = append(allowed, fleet.Provider{BaseURL: study.TrimBaseURL(address), KeyEnv: keyEnv})
 	}
 	return allowed, nil
 }
