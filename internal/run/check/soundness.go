@@ -32,7 +32,7 @@ func Prove(ctx context.Context, host *attempt.Host, spec attempt.Spec, rounds in
 		return Soundness{}, err
 	}
 	after := judgeSolved(trials)
-	after.Slow, after.UntouchedOutput = before.Slow, before.UntouchedOutput
+	after.Slow = before.Slow
 	return after, nil
 }
 
@@ -82,8 +82,6 @@ type Soundness struct {
 	Solvable bool
 	// Slow says that the checker ran out of time on the untouched workspace, which counts as failing there.
 	Slow bool
-	// UntouchedOutput is the end of what the checker printed on the untouched workspace.
-	UntouchedOutput string
 }
 
 // Sound reports whether all was proved: the checker always fails before the solution, and always passes after it.

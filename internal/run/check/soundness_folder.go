@@ -21,8 +21,6 @@ type TaskOptions struct {
 	Rounds int
 	// Sandbox, if empty, is bubblewrap where that works and else the process level.
 	Sandbox sandbox.Level
-	// Notice, if set, is told of slow work, such as a setup that is not cached yet.
-	Notice func(string)
 }
 
 // loneStudy holds one task. Its agent never starts.
@@ -58,7 +56,7 @@ func ProveFolder(ctx context.Context, folder string, options TaskOptions) (Sound
 	if len(lone.Tasks) != 1 || lone.Tasks[0].Dir != paths.Real(folder) {
 		return Soundness{}, fmt.Errorf("%s is not a task: it has neither prompt.md nor check", folder)
 	}
-	temp, err := runner.NewTempRun(ctx, lone, options.Notice)
+	temp, err := runner.NewTempRun(ctx, lone, nil)
 	if err != nil {
 		return Soundness{}, err
 	}

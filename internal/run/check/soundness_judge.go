@@ -51,7 +51,7 @@ func judgeUntouched(trials []trial) Soundness {
 			Fix: "install what it needs where the sandbox can see it; if the missing file is the agent's to write, exit 1, or write a reward of 0 where a reward file decides", Output: trials[fault].checking,
 		}
 	}
-	return Soundness{UntouchedOutput: failed.checking, Slow: slices.ContainsFunc(trials, func(t trial) bool { return !t.Checker.Known() })}
+	return Soundness{Slow: slices.ContainsFunc(trials, func(t trial) bool { return !t.Checker.Known() })}
 }
 
 // judgeSolved lets the checker alone decide: a solution's own status only explains a failure.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -58,8 +59,5 @@ func count(statuses map[Status]int) string {
 			parts = append(parts, fmt.Sprintf("%d %s", statuses[status], status.words()))
 		}
 	}
-	if len(parts) == 0 {
-		return "none"
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "none")
 }

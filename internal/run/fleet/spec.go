@@ -35,7 +35,7 @@ type Provider struct {
 	KeyEnv string `json:"key_env"`
 }
 
-func (o StudySpec) lease() time.Duration { return time.Duration(o.LeaseMillis) * time.Millisecond }
+func (s StudySpec) lease() time.Duration { return time.Duration(s.LeaseMillis) * time.Millisecond }
 
 // Job is an attempt that the coordinator has reserved.
 type Job struct {

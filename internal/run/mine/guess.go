@@ -1,6 +1,7 @@
 package mine
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func (p Project) has(patterns ...string) bool {
 
 // Commands say how a task is prepared and tested.
 type Commands struct {
-	// Test may hold {files} and {dirs}; see [Expand].
+	// Test may hold {files} and {dirs}; see [Layout.Expand].
 	Test  string
 	Setup string
 	// SetupInputs are the only files that Setup needs, so that tasks can share its result. None means all.
@@ -59,9 +60,7 @@ func guess(p Project, changed []string, test string) Commands {
 	if most == 0 && len(guesses) > 0 {
 		best = guesses[0]
 	}
-	if test != "" {
-		best.Test = test
-	}
+	best.Test = cmp.Or(test, best.Test)
 	return best
 }
 

@@ -1,6 +1,10 @@
 package mine
 
-import "paircheck/internal/run/check"
+import (
+	"cmp"
+
+	"paircheck/internal/run/check"
+)
 
 // Reason is why a commit gave no task. Each [check.Flaw] is one too.
 type Reason string
@@ -43,12 +47,7 @@ var explanations = map[Reason]string{
 }
 
 // Explain returns the reason in words.
-func (r Reason) Explain() string {
-	if text, ok := explanations[r]; ok {
-		return text
-	}
-	return string(r)
-}
+func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
 
 // Outcome is what became of one commit.
 type Outcome struct {
