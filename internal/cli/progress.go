@@ -59,7 +59,7 @@ func (d *display) Begin(status runner.Status) {
 func (d *display) Update(status runner.Status) {
 	const barWidth = 16
 	filled := barWidth * status.Done / max(status.Cells, 1)
-	line := fmt.Sprintf("%d/%d done, %d running, %s", status.Done, status.Cells, status.Running, d.outlook(status))
+	line := fmt.Sprintf("%d/%d done, %d running, %s", status.Done, status.Cells, status.Running, d.spendAndTimeLeft(status))
 	if len(line)+barWidth+4 <= d.Width() {
 		line = "[" + strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled) + "] " + line
 	}
@@ -88,7 +88,7 @@ func (d *display) Finished(result runner.Result, status runner.Status) {
 	case result.Canary:
 		d.Notice(fmt.Sprintf("Canary of %s: %s", result.Arm, cmp.Or(result.Summary(), "passed")))
 	case d.Width() == 0:
-		d.Notice(fmt.Sprintf("[%d/%d] %s; %s", status.Done, status.Cells, text, d.outlook(status)))
+		d.Notice(fmt.Sprintf("[%d/%d] %s; %s", status.Done, status.Cells, text, d.spendAndTimeLeft(status)))
 	case len(result.Reasons) > 0:
 		d.Notice(text)
 	}
@@ -136,8 +136,8 @@ func (d *display) spent(status runner.Status) string {
 	return amount + " spent"
 }
 
-// outlook gives the spend so far and, once there is a pace to go by, the time left.
-func (d *display) outlook(status runner.Status) string {
+// spendAndTimeLeft gives the spend so far and, once there is a pace to go by, the time left.
+func (d *display) spendAndTimeLeft(status runner.Status) string {
 	done, left := status.Done-d.doneBefore, status.Cells-status.Done
 	if done == 0 || left == 0 {
 		return d.spent(status)

@@ -86,7 +86,7 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 	if f.export != "" || f.reviewer != "" {
 		err := addTo(folder, func(locked *history.Run, add func(event.Addendum) error) error {
 			run = locked
-			return f.advance(ledger.Folder(folder), run, add)
+			return f.exportOrScore(ledger.Folder(folder), run, add)
 		})
 		if err != nil {
 			return err
@@ -96,7 +96,7 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 	return err
 }
 
-func (f *reviewFlags) advance(folder ledger.Folder, run *history.Run, add func(event.Addendum) error) (err error) {
+func (f *reviewFlags) exportOrScore(folder ledger.Folder, run *history.Run, add func(event.Addendum) error) (err error) {
 	var reviewer label.Label
 	if f.export != "" {
 		err = packet.CheckFolder(f.export)

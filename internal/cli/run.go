@@ -139,7 +139,7 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 	if err == nil {
 		fmt.Fprintln(os.Stderr)
 		built = report.Build(report.FromRun(source.Run))
-		source.Path = f.keptAt(prepared)
+		source.Path = f.displayPath(prepared)
 		err = f.write(built, source)
 	}
 	switch {
@@ -155,8 +155,8 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 	return nil
 }
 
-// keptAt names the run folder from here if it can, since a report that is shared should not give the user's home away.
-func (f *runFlags) keptAt(prepared *runner.Prepared) string {
+// displayPath names the run folder from here if it can, since a report that is shared should not give the user's home away.
+func (f *runFlags) displayPath(prepared *runner.Prepared) string {
 	if f.temporary {
 		return ""
 	}

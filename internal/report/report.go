@@ -70,7 +70,7 @@ type Report struct {
 // Build analyses the input, which it does not change. The report may share the input's cells.
 func Build(in Input) Report {
 	notes := notesOn(in)
-	in.Cells = withHonestStatus(in.Cells, in.Analysis.Metric)
+	in.Cells = markUnknownSpend(in.Cells, in.Analysis.Metric)
 	in.Unisolated = in.Sandbox == manifest.Unisolated
 	return Report{
 		Schema: schema, Study: in.Name, Complete: in.Complete, Evidence: in.Evidence, Analysis: in.Analysis,
@@ -100,8 +100,8 @@ func (r Report) HasEvidence() bool {
 	return slices.ContainsFunc(r.Arms, func(arm ArmTotals) bool { return arm.Cells.Valid+arm.Cells.CostInvalid > 0 })
 }
 
-// withHonestStatus marks as cost-invalid each valid cell whose spend is unknown in the study's metric.
-func withHonestStatus(given []cell.Cell, measure metric.Metric) []cell.Cell {
+// markUnknownSpend marks as cost-invalid each valid cell whose spend is unknown in the study's metric.
+func markUnknownSpend(given []cell.Cell, measure metric.Metric) []cell.Cell {
 	cells, copied := given, false
 	for i := range given {
 		if _, known := measure.Of(&given[i]); known || given[i].Status != cell.Valid {

@@ -77,7 +77,7 @@ func applyAddenda(run *history.Run, input *Input) {
 			input.Arms[i].Review.Summary += "; it " + review.Rescue
 		}
 	}
-	standing := reconcile.Judge(run, reconcile.Recorded(run))
-	input.Billed = standing.NotBilled == ""
-	input.Notes = slices.Concat(input.Notes, scored.Notes(input.Look), standing.Notes())
+	reconciled := reconcile.Judge(run, reconcile.Recorded(run))
+	input.Billed = reconciled.NotBilled == ""
+	input.Notes = slices.Concat(input.Notes, scored.Notes(input.Look), reconciled.Notes())
 }

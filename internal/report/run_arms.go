@@ -19,7 +19,7 @@ func describeArm(run *history.Run, index int, judged []cell.Cell) verdict.Arm {
 		Name: arm.Name, Agent: arm.Agent, AgentVersion: string(arm.Program.Version), Model: models(&run.Manifest, index),
 		Provider: arm.Provider.Name, OpenNetwork: arm.OpenNetwork, Login: arm.Login != "",
 		Outside: arm.Outside, MixedVersions: mixedVersions(run, arm.Name),
-		DeliveryUnproven: slices.ContainsFunc(arm.Differences, manifest.Difference.IsSetup) && sameProof(arm.Expect, control.Expect),
+		DeliveryUnproven: slices.ContainsFunc(arm.Differences, manifest.Difference.IsSetup) && sameExpectations(arm.Expect, control.Expect),
 	}
 	for _, difference := range arm.Differences {
 		described.Differences = append(described.Differences, difference.String())
@@ -31,7 +31,7 @@ func describeArm(run *history.Run, index int, judged []cell.Cell) verdict.Arm {
 				continue
 			}
 			use.Of++
-			if slices.ContainsFunc(counted(run, recorded), func(attempt *history.Attempt) bool { return used(attempt, name) }) {
+			if slices.ContainsFunc(countedAttempts(run, recorded), func(attempt *history.Attempt) bool { return used(attempt, name) }) {
 				use.Cells++
 			}
 		}
@@ -64,9 +64,9 @@ func mixedVersions(run *history.Run, arm string) bool {
 	return len(versions) > 1
 }
 
-// sameProof reports whether nothing that is expected tells two arms apart.
+// sameExpectations reports whether nothing that is expected tells two arms apart.
 // The control's own expectation counts: it proves a change that takes something away.
-func sameProof(a, b manifest.Expect) bool {
+func sameExpectations(a, b manifest.Expect) bool {
 	same := func(a, b []label.Label) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 	}

@@ -101,10 +101,10 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 	}
 	if total.Cells.Valid > 0 {
 		total.Tokens, total.USD, total.FirstCacheRead = tokens, usd, firstReads
-		total.inMetric = share(opt.Of(spend), solvedAndValid)
+		total.inMetric = divideRounded(opt.Of(spend), solvedAndValid)
 		total.PerSolved = usage.Amount{
-			Tokens: share(opt.Add(tokens.Total, opt.Of(total.Outside.Tokens.Or(0))), solvedAndValid),
-			USD:    share(opt.Add(usd, opt.Of(total.Outside.USD.Or(0))), solvedAndValid),
+			Tokens: divideRounded(opt.Add(tokens.Total, opt.Of(total.Outside.Tokens.Or(0))), solvedAndValid),
+			USD:    divideRounded(opt.Add(usd, opt.Of(total.Outside.USD.Or(0))), solvedAndValid),
 		}
 	}
 	return total
@@ -118,8 +118,8 @@ func addKnown[T ~int64](a, b opt.Value[T]) opt.Value[T] {
 	return opt.Of(a.Or(0) + b.Or(0))
 }
 
-// share divides to the nearest whole unit.
-func share[T ~int64](whole opt.Value[T], parts int) opt.Value[T] {
+// divideRounded divides to the nearest whole unit.
+func divideRounded[T ~int64](whole opt.Value[T], parts int) opt.Value[T] {
 	amount, known := whole.Get()
 	if !known || parts == 0 {
 		return opt.Value[T]{}

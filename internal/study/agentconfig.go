@@ -19,7 +19,7 @@ func (s *Study) inlineOrFile(n yamlfile.Node, read func(yamlfile.Node)) {
 		read(n)
 		return
 	}
-	file, err := yamlfile.Read(s.shown(paths.From(s.Dir, n.Text())))
+	file, err := yamlfile.Read(s.displayPath(paths.From(s.Dir, n.Text())))
 	if err == nil {
 		read(file.Root)
 		err = file.Problems.Err()

@@ -133,8 +133,8 @@ func checkKeys(problems *problem.List, traits agent.Traits, settings agent.Setti
 	}
 }
 
-// checkTogether checks what each task and arm come to.
-func (s *Study) checkTogether(problems *problem.List) {
+// checkCombinations checks what each task and arm come to.
+func (s *Study) checkCombinations(problems *problem.List) {
 	if cells := len(s.Tasks) * s.Repetitions * len(s.Arms); cells > maxCells {
 		problems.At(s.Pos("repetitions"), fmt.Sprintf("the study has %d cells, and the limit is %d", cells, maxCells), "use fewer repetitions")
 	}

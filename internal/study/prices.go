@@ -35,7 +35,7 @@ func (s *Study) readPrices(n yamlfile.Node) {
 }
 
 func (s *Study) readPriceFile(n yamlfile.Node) {
-	path := s.shown(paths.From(s.Dir, n.Text()))
+	path := s.displayPath(paths.From(s.Dir, n.Text()))
 	data, err := textfile.Read(path, maxPriceFileBytes)
 	var file litellm.Prices
 	if err == nil {

@@ -131,7 +131,7 @@ func Load(path string) (*Study, error) {
 	s.loadTasks(&file.Problems, taskPaths)
 	s.checkContainers(&file.Problems)
 	if file.Problems.Err() == nil {
-		s.checkTogether(&file.Problems)
+		s.checkCombinations(&file.Problems)
 	}
 	return s, file.Problems.Err()
 }

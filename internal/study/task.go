@@ -72,20 +72,20 @@ func PromptArm(fileName string) (arm string, isPrompt bool) {
 func (s *Study) loadTask(problems *problem.List, folder string) Task {
 	task := Task{
 		Name: filepath.Base(folder), Dir: paths.Real(folder), CheckTimeout: defaultCheckTimeout, Setup: Setup{Timeout: defaultSetupTimeout},
-		prompts: map[string]string{}, lines: lines{"": {File: s.shown(folder)}},
+		prompts: map[string]string{}, lines: lines{"": {File: s.displayPath(folder)}},
 	}
 	entries, err := os.ReadDir(folder)
 	problems.Add(err)
 	for _, entry := range entries {
 		if arm, isPrompt := PromptArm(entry.Name()); isPrompt {
-			task.prompts[arm] = s.readPrompt(problems, s.shown(filepath.Join(folder, entry.Name())), arm)
+			task.prompts[arm] = s.readPrompt(problems, s.displayPath(filepath.Join(folder, entry.Name())), arm)
 		}
 	}
 	if task.translate(problems) {
 		return task
 	}
 	if settings := filepath.Join(folder, "task.yaml"); paths.Exists(settings) {
-		problems.Add(task.readSettings(s.shown(settings)))
+		problems.Add(task.readSettings(s.displayPath(settings)))
 	}
 	task.checkEntries(problems)
 	task.checkSetup(problems)

@@ -44,7 +44,7 @@ func (s *Study) loadTasks(problems *problem.List, entries []taskPath) {
 		for _, folder := range folders {
 			name := filepath.Base(folder)
 			if first, taken := found[name]; taken {
-				problems.At(entry.pos, fmt.Sprintf("duplicate task name %q: %s and %s", name, s.shown(first), s.shown(folder)),
+				problems.At(entry.pos, fmt.Sprintf("duplicate task name %q: %s and %s", name, s.displayPath(first), s.displayPath(folder)),
 					"a folder's name is its task's id: rename one, or list it once")
 			} else if !utf8.ValidString(name) {
 				problems.At(entry.pos, fmt.Sprintf("the task name %q is not UTF-8", name), "rename the folder")
@@ -93,8 +93,8 @@ func isTask(folder string) bool {
 	})
 }
 
-// shown returns a path the way the user would type it: from where they named the study.
-func (s *Study) shown(path string) string {
+// displayPath returns a path the way the user would type it: from where they named the study.
+func (s *Study) displayPath(path string) string {
 	relative, err := filepath.Rel(s.Dir, path)
 	if short := filepath.Join(filepath.Dir(s.File), relative); err == nil && paths.Real(short) == paths.Real(path) {
 		return short

@@ -48,7 +48,7 @@ func Build(entries []Entry, options Options) Board {
 	for _, task := range options.Exclude {
 		b.Excluded[task] = 0
 	}
-	nameApart(entries)
+	makeNamesUnique(entries)
 	tasksOfSource := map[string]map[string]bool{}
 	for i := range entries {
 		entry := &entries[i]
@@ -95,8 +95,8 @@ func (b *Board) admit(entry *Entry, tasks map[string]bool) {
 	}
 }
 
-// nameApart adds the source to names that repeat, and then a number.
-func nameApart(entries []Entry) {
+// makeNamesUnique adds the source to names that repeat, and then a number.
+func makeNamesUnique(entries []Entry) {
 	uses := map[string]int{}
 	for _, entry := range entries {
 		uses[entry.Name]++

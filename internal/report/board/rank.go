@@ -27,7 +27,7 @@ func rank(rows []*Row, coverage float64) (rankings []Ranking) {
 	slices.SortFunc(alone, func(a, b *Row) int { return cmp.Or(b.Tasks-a.Tasks, cmp.Compare(a.Name, b.Name)) })
 	onlyOne := len(alone) == 1
 	for _, coverage := range []float64{coverage, 0} {
-		groups := gather(alone, coverage)
+		groups := groupRows(alone, coverage)
 		alone = nil
 		for _, group := range groups {
 			if len(group.Rows) == 1 && !onlyOne {
@@ -45,8 +45,8 @@ func rank(rows []*Row, coverage float64) (rankings []Ranking) {
 	return rankings
 }
 
-// gather takes the widest rows first.
-func gather(rows []*Row, coverage float64) (groups []*Ranking) {
+// groupRows takes the widest rows first.
+func groupRows(rows []*Row, coverage float64) (groups []*Ranking) {
 	for _, row := range rows {
 		if !slices.ContainsFunc(groups, func(group *Ranking) bool { return group.join(row, coverage) }) {
 			groups = append(groups, &Ranking{Tasks: row.tasks, Rows: []*Row{row}})
@@ -61,7 +61,7 @@ func (r *Ranking) join(row *Row, coverage float64) bool {
 	for _, task := range r.Tasks {
 		switch {
 		case row.results[task] == nil:
-		case r.ranOther(task, row.versions[task]):
+		case r.ranOtherVersion(task, row.versions[task]):
 			changed = append(changed, task)
 		default:
 			shared = append(shared, task)
@@ -74,7 +74,7 @@ func (r *Ranking) join(row *Row, coverage float64) bool {
 	return true
 }
 
-func (r *Ranking) ranOther(task string, version Version) bool {
+func (r *Ranking) ranOtherVersion(task string, version Version) bool {
 	return version.Digest != "" && slices.ContainsFunc(r.Rows, func(row *Row) bool {
 		other := row.versions[task]
 		return other.Scheme == version.Scheme && other.Digest != version.Digest

@@ -60,7 +60,7 @@ type scatterPoint struct {
 // WriteBoard writes a leaderboard as one page, which needs no script.
 func WriteBoard(w io.Writer, b board.Board) error {
 	p := boardPage{Board: b, Style: template.CSS(style + boardStyle)}
-	p.Policy = fmt.Sprintf("default-src 'none'; style-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", pin(string(p.Style)))
+	p.Policy = fmt.Sprintf("default-src 'none'; style-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", policyHash(string(p.Style)))
 	for _, ranking := range b.Rankings {
 		view := rankingView{Ranking: ranking, Plot: scatterOf(ranking, b.Metric)}
 		for i, row := range ranking.Rows {

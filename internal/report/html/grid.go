@@ -84,14 +84,14 @@ func tasksOf(cells []cell.Cell) (tasks [][]cell.Cell) {
 		}
 		tasks[indexOf[c.Task]] = append(tasks[indexOf[c.Task]], c)
 	}
-	var troubled, sound [][]cell.Cell
+	var withReasons, sound [][]cell.Cell
 	for _, task := range tasks {
 		slices.SortStableFunc(task, func(a, b cell.Cell) int { return cmp.Compare(a.Repetition, b.Repetition) })
 		if slices.ContainsFunc(task, func(c cell.Cell) bool { return len(c.Reasons) > 0 }) {
-			troubled = append(troubled, task)
+			withReasons = append(withReasons, task)
 		} else {
 			sound = append(sound, task)
 		}
 	}
-	return append(troubled, sound...)
+	return append(withReasons, sound...)
 }

@@ -52,7 +52,7 @@ type page struct {
 	Banners  []doc.Banner
 	Findings []finding
 	Rows     []armRow
-	Moved    []moved
+	Moved    []movementView
 	Classes  []classRow
 	Requests []requestRow
 	Growth   *growth
@@ -67,14 +67,14 @@ type page struct {
 func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 	p := page{
 		Report: r, Style: template.CSS(style), Script: template.JS(script), PackSize: packSize,
-		Policy:  fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", pin(style), pin(script)),
+		Policy:  fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", policyHash(style), policyHash(script)),
 		Banners: bannersOf(r), Rows: armRows(r), Classes: classRows(r.Arms), Grid: gridOf(r), Setup: setupOf(r),
 	}
 	for _, comparison := range r.Comparisons {
 		p.Findings = append(p.Findings, findingOf(r, comparison))
 	}
 	for _, m := range r.Movements {
-		p.Moved = append(p.Moved, movedOf(r.Arms[0].Name, m))
+		p.Moved = append(p.Moved, movementViewOf(r.Arms[0].Name, m))
 	}
 	if source != nil {
 		traffic := trafficOf(r, source)
@@ -102,8 +102,8 @@ func render[T page | boardPage | []cellView](name string, data T) (string, error
 	return termtext.Lines(markup.String()), err
 }
 
-// pin names inline code in a content security policy.
-func pin(code string) string {
+// policyHash names inline code in a content security policy.
+func policyHash(code string) string {
 	sum := sha256.Sum256([]byte(code))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }

@@ -74,24 +74,24 @@ func WriteJSON(w io.Writer, cells []Cell) error {
 
 // CopyPrintable is Copy with control characters spelled out.
 func (s *Source) CopyPrintable(w io.Writer, text Text) error {
-	printable := transform.NewWriter(w, speller{})
+	printable := transform.NewWriter(w, escaper{})
 	return errors.Join(s.Copy(printable, text), printable.Close())
 }
 
-// speller is termtext.Lines for a stream, whose writes may end inside a character.
-type speller struct{ transform.NopResetter }
+// escaper is termtext.Lines for a stream, whose writes may end inside a character.
+type escaper struct{ transform.NopResetter }
 
-func (speller) Transform(to, from []byte, atEnd bool) (written, read int, _ error) {
+func (escaper) Transform(to, from []byte, atEnd bool) (written, read int, _ error) {
 	for read < len(from) {
 		if !atEnd && !utf8.FullRune(from[read:]) {
 			return written, read, transform.ErrShortSrc
 		}
 		_, size := utf8.DecodeRune(from[read:])
-		spelled := termtext.Lines(string(from[read : read+size]))
-		if len(spelled) > len(to)-written {
+		escaped := termtext.Lines(string(from[read : read+size]))
+		if len(escaped) > len(to)-written {
 			return written, read, transform.ErrShortDst
 		}
-		written, read = written+copy(to[written:], spelled), read+size
+		written, read = written+copy(to[written:], escaped), read+size
 	}
 	return written, read, nil
 }

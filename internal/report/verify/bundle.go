@@ -44,8 +44,8 @@ func (k *treeKeeper) visit(run *history.Run, ref ledger.Ref, content io.Reader) 
 
 func (r *Result) checkBundle(trees *treeKeeper) error {
 	read := r.Bundle
-	wanted, withheld := divide(read.Run, read.WithText)
-	held, err := present(wanted, func(ref ledger.Ref) bool {
+	wanted, withheld := splitWithheld(read.Run, read.WithText)
+	held, err := requireBlobs(wanted, func(ref ledger.Ref) bool {
 		_, found := slices.BinarySearchFunc(read.Held, ref, byName)
 		return found
 	}, trees)

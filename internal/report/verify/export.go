@@ -15,18 +15,18 @@ import (
 
 // Export verifies a run and writes it as a bundle, whole or not at all. It returns the result of verifying that bundle.
 func Export(folder ledger.Folder, path string, withText bool) (*Result, error) {
-	contents, err := gather(folder, withText)
+	contents, err := bundleContents(folder, withText)
 	if err != nil {
 		return nil, Explain(string(folder), err)
 	}
-	result, err := publish(contents, path)
+	result, err := writeBundle(contents, path)
 	if err != nil {
 		return nil, problem.At(problem.Pos{File: path}, "the bundle cannot be written: "+err.Error(), "make room there, or choose another file with -o")
 	}
 	return result, nil
 }
 
-func gather(folder ledger.Folder, withText bool) (ledger.BundleContents, error) {
+func bundleContents(folder ledger.Folder, withText bool) (ledger.BundleContents, error) {
 	contents := ledger.BundleContents{
 		WithText: withText, Stores: map[ledger.Section]blob.Store{ledger.Evidence: folder.Evidence(), ledger.Inputs: folder.FrozenInputs()},
 	}
@@ -39,16 +39,16 @@ func gather(folder ledger.Folder, withText bool) (ledger.BundleContents, error) 
 	if err != nil {
 		return contents, err
 	}
-	var wanted []named
+	var wanted []namedBlob
 	var manifestErr, reportErr error
-	wanted, contents.Withheld = divide(result.Run, withText)
-	contents.Held, err = present(wanted, func(ref ledger.Ref) bool { return contents.Stores[ref.Section].Has(ref.Hash) }, folder.FrozenInputs())
+	wanted, contents.Withheld = splitWithheld(result.Run, withText)
+	contents.Held, err = requireBlobs(wanted, func(ref ledger.Ref) bool { return contents.Stores[ref.Section].Has(ref.Hash) }, folder.FrozenInputs())
 	contents.Manifest, manifestErr = folder.Manifest()
 	contents.Report, reportErr = encode(result.report)
 	return contents, cmp.Or(err, manifestErr, reportErr)
 }
 
-func publish(contents ledger.BundleContents, path string) (*Result, error) {
+func writeBundle(contents ledger.BundleContents, path string) (*Result, error) {
 	file, err := os.CreateTemp(filepath.Dir(path), ".paircheck-export-*")
 	if err != nil {
 		return nil, err

@@ -18,20 +18,20 @@ import (
 func (r *Result) checkFolder() (err error) {
 	run, folder := r.Run, ledger.Folder(r.Path)
 	all := namedBy(run)
-	only := func(keep func(named) bool) []named {
-		return slices.DeleteFunc(slices.Clone(all), func(blob named) bool { return !keep(blob) })
+	only := func(keep func(namedBlob) bool) []namedBlob {
+		return slices.DeleteFunc(slices.Clone(all), func(blob namedBlob) bool { return !keep(blob) })
 	}
-	check := func(store blob.Store, noun string, keep func(named) bool) {
+	check := func(store blob.Store, noun string, keep func(namedBlob) bool) {
 		if err == nil {
 			var count int
 			count, err = checkStore(store, only(keep))
 			r.checked("%s, each against its hash", phrase.Count(count, noun))
 		}
 	}
-	check(folder.Evidence(), "blob", func(blob named) bool { return blob.Section == ledger.Evidence })
-	isAgent := func(blob named) bool { return blob.isAgent }
+	check(folder.Evidence(), "blob", func(blob namedBlob) bool { return blob.Section == ledger.Evidence })
+	isAgent := func(blob namedBlob) bool { return blob.isAgent }
 	if run.Manifest.Transcripts != manifest.Redacted {
-		check(folder.FrozenInputs(), "frozen input", func(blob named) bool { return blob.Section == ledger.Inputs })
+		check(folder.FrozenInputs(), "frozen input", func(blob namedBlob) bool { return blob.Section == ledger.Inputs })
 	} else {
 		r.notChecked("the frozen inputs: a redacted run keeps none")
 		if agents := (blob.Store{Dir: paths.Real(string(folder)) + ".agents"}); paths.Exists(agents.Dir) {
@@ -48,7 +48,7 @@ func (r *Result) checkFolder() (err error) {
 }
 
 // checkStore hashes every file in a store, wanted or not, and returns how many there are.
-func checkStore(store blob.Store, wanted []named) (int, error) {
+func checkStore(store blob.Store, wanted []namedBlob) (int, error) {
 	sound := map[digest.Hash]bool{}
 	root := paths.Real(store.Dir)
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -69,7 +69,7 @@ func checkStore(store blob.Store, wanted []named) (int, error) {
 		return err
 	})
 	if err == nil {
-		_, err = present(wanted, func(ref ledger.Ref) bool { return sound[ref.Hash] }, store)
+		_, err = requireBlobs(wanted, func(ref ledger.Ref) bool { return sound[ref.Hash] }, store)
 	}
 	return len(sound), err
 }

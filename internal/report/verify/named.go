@@ -12,8 +12,8 @@ import (
 	"paircheck/internal/files/tree"
 )
 
-// named is a blob that the manifest or an event names.
-type named struct {
+// namedBlob is a blob that the manifest or an event names.
+type namedBlob struct {
 	ledger.Ref
 	// what says whose it is, for a message.
 	what            string
@@ -23,11 +23,11 @@ type named struct {
 }
 
 // namedBy returns the run's blobs in the order in which it names them.
-func namedBy(run *history.Run) []named {
+func namedBy(run *history.Run) []namedBlob {
 	all := inputsOf(&run.Manifest)
 	for _, gateRun := range run.GateRuns {
 		if gateRun.Result != nil && gateRun.Result.Report != "" {
-			all = append(all, named{Ref: ledger.Ref{Section: ledger.Evidence, Hash: gateRun.Result.Report}, what: "the report of a gate"})
+			all = append(all, namedBlob{Ref: ledger.Ref{Section: ledger.Evidence, Hash: gateRun.Result.Report}, what: "the report of a gate"})
 		}
 	}
 	for _, attempt := range run.Attempts {
@@ -41,14 +41,14 @@ func namedBy(run *history.Run) []named {
 			hashes = append(hashes, attempt.Receipt.Blobs()...)
 		}
 		for _, hash := range hashes {
-			all = append(all, named{Ref: ledger.Ref{Section: ledger.Evidence, Hash: hash}, what: "evidence of attempt " + string(attempt.ID)})
+			all = append(all, namedBlob{Ref: ledger.Ref{Section: ledger.Evidence, Hash: hash}, what: "evidence of attempt " + string(attempt.ID)})
 		}
 	}
 	return all
 }
 
-func inputsOf(m *manifest.Manifest) (all []named) {
-	add := func(kind named, hashes ...digest.Hash) {
+func inputsOf(m *manifest.Manifest) (all []namedBlob) {
+	add := func(kind namedBlob, hashes ...digest.Hash) {
 		for _, hash := range hashes {
 			kind.Ref = ledger.Ref{Section: ledger.Inputs, Hash: hash}
 			if hash != "" {
@@ -58,26 +58,26 @@ func inputsOf(m *manifest.Manifest) (all []named) {
 	}
 	for _, task := range m.Tasks {
 		what := fmt.Sprintf("an input of task %q", task.Name)
-		add(named{what: what, isTree: true}, task.Workspace, task.Checker, task.Hidden)
-		add(named{what: what}, task.Solution, task.Restore)
+		add(namedBlob{what: what, isTree: true}, task.Workspace, task.Checker, task.Hidden)
+		add(namedBlob{what: what}, task.Solution, task.Restore)
 		if container := task.Container; container != nil {
-			add(named{what: what}, container.Settings)
-			add(named{what: what, isTree: true}, container.Context)
+			add(namedBlob{what: what}, container.Settings)
+			add(namedBlob{what: what, isTree: true}, container.Context)
 		}
 		if setup := task.Setup; setup != nil {
-			add(named{what: what, isTree: true}, setup.Start, setup.Workspace, setup.Home)
+			add(namedBlob{what: what, isTree: true}, setup.Start, setup.Workspace, setup.Home)
 		}
 	}
 	for _, gate := range m.Gates {
-		add(named{what: "the script of a gate"}, gate.Script)
+		add(namedBlob{what: "the script of a gate"}, gate.Script)
 	}
 	for i, arm := range m.Arms {
 		what := fmt.Sprintf("an input of arm %q", arm.Name)
-		add(named{what: what, isTree: true}, arm.Files, arm.Home, arm.Install.Tree)
-		add(named{what: what, isTree: true, isMount: true}, arm.Mounts)
-		add(named{what: fmt.Sprintf("the agent of arm %q", arm.Name), isTree: true, isAgent: true}, arm.Program.Tree)
+		add(namedBlob{what: what, isTree: true}, arm.Files, arm.Home, arm.Install.Tree)
+		add(namedBlob{what: what, isTree: true, isMount: true}, arm.Mounts)
+		add(namedBlob{what: fmt.Sprintf("the agent of arm %q", arm.Name), isTree: true, isAgent: true}, arm.Program.Tree)
 		for _, spec := range m.SpecsOf(i) {
-			add(named{what: what}, spec.Prompt, spec.Recipe)
+			add(namedBlob{what: what}, spec.Prompt, spec.Recipe)
 		}
 	}
 	return all
@@ -85,7 +85,7 @@ func inputsOf(m *manifest.Manifest) (all []named) {
 
 // Inputs returns every blob that a manifest's attempts may read.
 func Inputs(m *manifest.Manifest, trees tree.Reader) ([]digest.Hash, error) {
-	refs, err := present(inputsOf(m), func(ledger.Ref) bool { return true }, trees)
+	refs, err := requireBlobs(inputsOf(m), func(ledger.Ref) bool { return true }, trees)
 	hashes := make([]digest.Hash, len(refs))
 	for i, ref := range refs {
 		hashes[i] = ref.Hash
@@ -93,8 +93,8 @@ func Inputs(m *manifest.Manifest, trees tree.Reader) ([]digest.Hash, error) {
 	return hashes, err
 }
 
-// present returns the blobs, and the files of those that are trees. It fails unless has is true of each.
-func present(blobs []named, has func(ledger.Ref) bool, trees tree.Reader) ([]ledger.Ref, error) {
+// requireBlobs returns the blobs, and the files of those that are trees. It fails unless has is true of each.
+func requireBlobs(blobs []namedBlob, has func(ledger.Ref) bool, trees tree.Reader) ([]ledger.Ref, error) {
 	var refs []ledger.Ref
 	opened := map[digest.Hash]bool{}
 	for _, blob := range blobs {
@@ -131,8 +131,8 @@ func sorted(refs []ledger.Ref) []ledger.Ref {
 	return slices.Compact(refs)
 }
 
-// divide says what a bundle of the run holds, and what it only lists. A withheld tree stands for its files.
-func divide(run *history.Run, withText bool) (held []named, withheld []ledger.Ref) {
+// splitWithheld says what a bundle of the run holds, and what it only lists. A withheld tree stands for its files.
+func splitWithheld(run *history.Run, withText bool) (held []namedBlob, withheld []ledger.Ref) {
 	for _, blob := range namedBy(run) {
 		if withText && !blob.isAgent && !blob.isMount && (blob.Section == ledger.Evidence || run.Manifest.Transcripts != manifest.Redacted) {
 			held = append(held, blob)

@@ -72,7 +72,7 @@ func TestAnyChangeToAStoredEventFails(t *testing.T) {
 	must(t, os.CopyFS(folder, os.DirFS(string(fixture))))
 	path := filepath.Join(folder, "ledger.sqlite")
 	sound, err := os.ReadFile(path)
-	contents, gatherErr := gather(fixture, false)
+	contents, gatherErr := bundleContents(fixture, false)
 	must(t, err, gatherErr)
 	rapid.Check(t, func(t *rapid.T) {
 		must(t, os.WriteFile(path, sound, 0o600))
@@ -99,7 +99,7 @@ type forgery struct {
 }
 
 func genuine(t testing.TB) func() *forgery {
-	contents, err := gather(fixture, false)
+	contents, err := bundleContents(fixture, false)
 	must(t, err)
 	return func() *forgery {
 		f := &forgery{events: make([]event.Event, len(contents.Events))}
@@ -253,7 +253,7 @@ func TestABundleMustFollowFromItsEvents(t *testing.T) {
 		"more text": {func(c *ledger.BundleContents) { c.WithText = false }, "should withhold"},
 		"withheld":  {func(c *ledger.BundleContents) { c.Withheld = nil }, "list of withheld"},
 	} {
-		contents, err := gather(fixture, true)
+		contents, err := bundleContents(fixture, true)
 		c.change(&contents)
 		file, createErr := os.Create(filepath.Join(t.TempDir(), "bundle"))
 		must(t, err, createErr, ledger.WriteBundle(file, contents), file.Close())
@@ -265,7 +265,7 @@ func TestABundleMustFollowFromItsEvents(t *testing.T) {
 
 func TestNoBundleHoldsAnAgent(t *testing.T) {
 	m := manifest.Manifest{Arms: []manifest.Arm{{Program: manifest.Program{Tree: "agent"}, Mounts: "command", Files: "files"}}}
-	held, withheld := divide(history.New(m, ""), true)
+	held, withheld := splitWithheld(history.New(m, ""), true)
 	if len(held) != 1 || held[0].Hash != "files" || fmt.Sprint(withheld) != "[inputs/agent inputs/command]" {
 		t.Errorf("it holds %v and withholds %v", held, withheld)
 	}

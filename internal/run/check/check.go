@@ -26,8 +26,8 @@ type checker struct {
 	// study holds the tasks and arms that can be tried, in the order of the temporary run's manifest.
 	study *study.Study
 	temp  *runner.TempRun
-	// armsFit is false once a stand-in has replaced the study's arms.
-	armsFit bool
+	// armsValid is false once a stand-in has replaced the study's arms.
+	armsValid bool
 	// statuses has one entry for each task of the temporary run.
 	statuses []Status
 }
@@ -52,7 +52,7 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 			c.Warnings = slices.Clone(c.temp.Warnings)
 		}
 		c.proveTasks(ctx)
-		if c.armsFit && ctx.Err() == nil {
+		if c.armsValid && ctx.Err() == nil {
 			c.rehearseArms(ctx)
 		}
 	}

@@ -18,15 +18,15 @@ import (
 // salvage lists what is invalid, and tries the rest, so that one mistake hides no other. An invalid task is left out. After
 // any other problem, the tasks are tried without the arms.
 func (c *checker) salvage(ctx context.Context, s study.Study, err error) {
-	c.study, c.armsFit = &s, true
+	c.study, c.armsValid = &s, true
 	failedSetups := map[string]bool{}
 	for ctx.Err() == nil {
 		beyondTasks := c.dropInvalidTasks(problemsOf(codeInvalid, err), failedSetups)
-		if len(s.Tasks) == 0 || beyondTasks && !c.armsFit {
+		if len(s.Tasks) == 0 || beyondTasks && !c.armsValid {
 			return
 		}
 		if beyondTasks {
-			s, c.armsFit = withoutArms(s), false
+			s, c.armsValid = withoutArms(s), false
 		}
 		c.temp, err = runner.NewTempRun(ctx, &s, c.Progress)
 		if err == nil {

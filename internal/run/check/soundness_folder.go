@@ -23,8 +23,8 @@ type TaskOptions struct {
 	Sandbox sandbox.Level
 }
 
-// loneStudy holds one task. Its agent never starts.
-const loneStudy = `version: 1
+// singleTaskStudy holds one task. Its agent never starts.
+const singleTaskStudy = `version: 1
 tasks: [%s]
 sandbox: %s
 canary: false
@@ -46,17 +46,17 @@ func ProveFolder(ctx context.Context, folder string, options TaskOptions) (Sound
 		return Soundness{}, err
 	}
 	defer func() { _ = paths.Remove(home) }()
-	if err := os.WriteFile(filepath.Join(home, study.FileName), fmt.Appendf(nil, loneStudy, quoted, cmp.Or(options.Sandbox, "auto")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(home, study.FileName), fmt.Appendf(nil, singleTaskStudy, quoted, cmp.Or(options.Sandbox, "auto")), 0o600); err != nil {
 		return Soundness{}, err
 	}
-	lone, err := study.Load(home)
+	single, err := study.Load(home)
 	if err != nil {
 		return Soundness{}, err
 	}
-	if len(lone.Tasks) != 1 || lone.Tasks[0].Dir != paths.Real(folder) {
+	if len(single.Tasks) != 1 || single.Tasks[0].Dir != paths.Real(folder) {
 		return Soundness{}, fmt.Errorf("%s is not a task: it has neither prompt.md nor check", folder)
 	}
-	temp, err := runner.NewTempRun(ctx, lone, nil)
+	temp, err := runner.NewTempRun(ctx, single, nil)
 	if err != nil {
 		return Soundness{}, err
 	}

@@ -17,8 +17,8 @@ type trial struct {
 
 func (t trial) passed() bool { return t.Checker == opt.Of(0) }
 
-// split counts the passes, and returns the first trial that failed, or else the first.
-func split(trials []trial) (passes int, failed trial) {
+// countPasses counts the passes, and returns the first trial that failed, or else the first.
+func countPasses(trials []trial) (passes int, failed trial) {
 	for _, t := range trials {
 		if t.passed() {
 			passes++
@@ -35,7 +35,7 @@ func flaky(passes, of int, where, output string) Soundness {
 }
 
 func judgeUntouched(trials []trial) Soundness {
-	passes, failed := split(trials)
+	passes, failed := countPasses(trials)
 	switch fault := slices.IndexFunc(trials, func(t trial) bool { return event.CannotJudge(t.Checker) }); {
 	case passes == len(trials):
 		return Soundness{
@@ -56,7 +56,7 @@ func judgeUntouched(trials []trial) Soundness {
 
 // judgeSolved lets the checker alone decide: a solution's own status only explains a failure.
 func judgeSolved(trials []trial) Soundness {
-	switch passes, failed := split(trials); {
+	switch passes, failed := countPasses(trials); {
 	case passes == len(trials):
 		return Soundness{Solvable: true}
 	case failed.Solution != opt.Of(0):

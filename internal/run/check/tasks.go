@@ -19,7 +19,7 @@ type proof struct {
 }
 
 func (c *checker) proveTasks(ctx context.Context) {
-	proofs, arms := make([]proof, len(c.study.Tasks)), c.distinctStarts()
+	proofs, arms := make([]proof, len(c.study.Tasks)), c.armsWithDistinctFiles()
 	var group errgroup.Group
 	var done atomic.Int64
 	group.SetLimit(c.Parallel)
@@ -55,8 +55,8 @@ func (c *checker) proveTasks(ctx context.Context) {
 	}
 }
 
-// distinctStarts returns the control, and each arm that starts from other files than those before it.
-func (c *checker) distinctStarts() []int {
+// armsWithDistinctFiles returns the control, and each arm that starts from other files than those before it.
+func (c *checker) armsWithDistinctFiles() []int {
 	var distinct []int
 	frozen := c.temp.Manifest.Arms
 	for i, arm := range c.study.Arms {

@@ -17,10 +17,10 @@ import (
 func (s Status) words() string { return strings.ReplaceAll(string(s), "_", " ") }
 
 func (r Report) WriteJSON(out io.Writer) error {
-	harmless := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
+	escapeText := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
 		return encoder.WriteToken(jsontext.String(termtext.Lines(text)))
 	})
-	return doc.WriteJSON(out, r, json.WithMarshalers(harmless))
+	return doc.WriteJSON(out, r, json.WithMarshalers(escapeText))
 }
 
 // WriteText writes the warnings, the problems and last the totals, so that those stay on the screen.

@@ -62,7 +62,7 @@ func (u *upload) add(ctx context.Context, hash digest.Hash, content io.Reader) e
 func (u *upload) flush(ctx context.Context) error {
 	parts := u.pending
 	u.pending, u.size = nil, 0
-	err := u.db.persist(ctx, func(ctx context.Context) error {
+	err := u.db.retry(ctx, func(ctx context.Context) error {
 		var batch pgx.Batch
 		for _, p := range parts {
 			batch.Queue(`INSERT INTO paircheck.blobs (run, hash, part, input, data) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, u.run, p.Hash, p.Number, u.isInput, p.Data)

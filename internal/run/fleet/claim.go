@@ -108,7 +108,7 @@ func (c *Claim) Store(content io.Reader) (digest.Hash, error) {
 func (c *Claim) Totals() (budget event.Budget, spent usage.Spend, err error) {
 	var encoded []byte
 	var usd int64
-	err = c.db.persist(c.ctx, func(ctx context.Context) error {
+	err = c.db.retry(c.ctx, func(ctx context.Context) error {
 		return c.db.pool.QueryRow(ctx, `SELECT budget, usd, tokens FROM paircheck.runs WHERE id = $1`, c.Run).Scan(&encoded, &usd, &spent.Tokens)
 	})
 	spent.USD = money.USD(usd)

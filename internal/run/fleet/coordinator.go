@@ -68,7 +68,7 @@ func (c *coordinator) isGone() bool {
 // submit queues an attempt for one worker, unless the database already knows that attempt.
 func (c *coordinator) submit(ctx context.Context, job Job, worker label.Label) error {
 	job.Run = c.run
-	return c.db.persist(ctx, func(ctx context.Context) error {
+	return c.db.retry(ctx, func(ctx context.Context) error {
 		return pgx.BeginFunc(ctx, c.db.pool, func(tx pgx.Tx) error {
 			added, err := tx.Exec(ctx, `INSERT INTO paircheck.attempts (run, id, worker, state) VALUES ($1, $2, $3, 'queued') ON CONFLICT DO NOTHING`, job.Run, job.Attempt, worker)
 			if err != nil || added.RowsAffected() == 0 {

@@ -45,8 +45,8 @@ type Database struct {
 	pool *pgxpool.Pool
 	// Notice, if set, is told when the database keeps this process waiting. It is called from any goroutine.
 	Notice func(string)
-	// complained says that Notice has been told of a wait that is not over yet.
-	complained atomic.Bool
+	// warned says that Notice has been told of a wait that is not over yet.
+	warned atomic.Bool
 }
 
 // newID names a run or a worker. It says nothing of the machine, since it goes into the ledger.
@@ -147,13 +147,13 @@ func isRetryable(err error) bool {
 	return err != nil && !errors.Is(err, pgx.ErrNoRows)
 }
 
-// persist repeats try until the database answers or ctx ends. A try may have taken effect without an answer,
+// retry repeats try until the database answers or ctx ends. A try may have taken effect without an answer,
 // so each must be idempotent.
-func (d *Database) persist(ctx context.Context, try func(context.Context) error) error {
-	complained := false
+func (d *Database) retry(ctx context.Context, try func(context.Context) error) error {
+	warned := false
 	defer func() {
-		if complained {
-			d.complained.Store(false)
+		if warned {
+			d.warned.Store(false)
 		}
 	}()
 	for began := time.Now(); ; {
@@ -161,13 +161,13 @@ func (d *Database) persist(ctx context.Context, try func(context.Context) error)
 		err := try(bounded)
 		cancel()
 		if !isRetryable(err) {
-			if complained && err == nil {
+			if warned && err == nil {
 				d.Notice("The fleet's database is back.")
 			}
 			return err
 		}
-		if d.Notice != nil && ctx.Err() == nil && time.Since(began) > quietWait && d.complained.CompareAndSwap(false, true) {
-			complained = true
+		if d.Notice != nil && ctx.Err() == nil && time.Since(began) > quietWait && d.warned.CompareAndSwap(false, true) {
+			warned = true
 			d.Notice("Waiting for the fleet's database: " + err.Error())
 		}
 		if !sleep(ctx, pollInterval) {
@@ -177,7 +177,7 @@ func (d *Database) persist(ctx context.Context, try func(context.Context) error)
 }
 
 func (d *Database) exec(ctx context.Context, statement string, arguments ...any) error {
-	return d.persist(ctx, func(ctx context.Context) error {
+	return d.retry(ctx, func(ctx context.Context) error {
 		_, err := d.pool.Exec(ctx, statement, arguments...)
 		return err
 	})
@@ -191,7 +191,7 @@ func query[T any](ctx context.Context, d *Database, statement string, arguments 
 
 // fetch is query, until the database answers.
 func fetch[T any](ctx context.Context, d *Database, statement string, arguments ...any) (rows []T, err error) {
-	err = d.persist(ctx, func(ctx context.Context) error {
+	err = d.retry(ctx, func(ctx context.Context) error {
 		rows, err = query[T](ctx, d, statement, arguments...)
 		return err
 	})

@@ -16,7 +16,7 @@ func TestALongWaitIsAnnouncedOnce(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var told []string
 			db, tries := &Database{Notice: func(text string) { told = append(told, text) }}, 0
-			err := db.persist(t.Context(), func(context.Context) error {
+			err := db.retry(t.Context(), func(context.Context) error {
 				tries++
 				if tries <= failures {
 					return errors.New("refused")

@@ -118,10 +118,10 @@ func (e *Executor) updateWorkers(status workerStatus) {
 	}
 	const waiting = "Waiting for the fleet's database"
 	switch {
-	case errors.Is(status.trouble, ErrRunGone):
-	case status.trouble != nil:
+	case errors.Is(status.err, ErrRunGone):
+	case status.err != nil:
 		if e.told[""] != waiting {
-			e.work.Notice(waiting + ": " + status.trouble.Error())
+			e.work.Notice(waiting + ": " + status.err.Error())
 		}
 		e.told[""] = waiting
 	case e.slots() > 0:

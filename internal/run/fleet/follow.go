@@ -65,22 +65,22 @@ func (c *coordinator) follow(ctx context.Context, id event.AttemptID, copied int
 
 // relay passes on only what an attempt may say, so that no worker can reserve, excuse or seal.
 func (c *coordinator) relay(ctx context.Context, id event.AttemptID, stored storedEvent, sink attempt.Sink) error {
-	var said event.Event
-	if err := json.Unmarshal(stored.Body, &said); err != nil {
+	var received event.Event
+	if err := json.Unmarshal(stored.Body, &received); err != nil {
 		return err
 	}
 	e, blobs := event.Event{Attempt: id}, []digest.Hash{}
 	switch {
-	case said.Request != nil:
-		e.Request = said.Request
+	case received.Request != nil:
+		e.Request = received.Request
 		e.Request.Sent = stored.Written.UTC().Truncate(time.Millisecond)
-	case said.Reply != nil:
-		e.Reply = said.Reply
+	case received.Reply != nil:
+		e.Reply = received.Reply
 		if e.Reply.Error != "" {
 			blobs = append(blobs, e.Reply.Error)
 		}
-	case said.Receipt != nil:
-		e.Receipt, blobs = said.Receipt, said.Receipt.Blobs()
+	case received.Receipt != nil:
+		e.Receipt, blobs = received.Receipt, received.Receipt.Blobs()
 	}
 	for _, hash := range blobs {
 		if err := c.db.download(ctx, c.run, hash, sink.Store); err != nil {

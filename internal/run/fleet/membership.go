@@ -46,7 +46,7 @@ type renewal struct {
 }
 
 // serve runs what comes into the queue, until the run is over or the worker is out of it.
-func (m *membership) serve(ctx, idle context.Context) (err error) {
+func (m *membership) serve(ctx, accepting context.Context) (err error) {
 	m.running = map[event.AttemptID]context.CancelFunc{}
 	// Evidence is written, and the lease renewed, for a while after the attempts are interrupted.
 	writing, stopWriting := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -64,10 +64,10 @@ func (m *membership) serve(ctx, idle context.Context) (err error) {
 		JobTimeout: -1, LeaderElectionDisabled: true, PollOnly: true, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: pollInterval,
 	})
 	if err == nil {
-		err = m.Database.persist(idle, func(context.Context) error { return client.Start(writing) })
+		err = m.Database.retry(accepting, func(context.Context) error { return client.Start(writing) })
 	}
 	if err == nil {
-		err = m.keepLease(writing, idle)
+		err = m.keepLease(writing, accepting)
 	}
 	m.interruptAll()
 	stopWriting(errGivenUp)
@@ -87,12 +87,12 @@ func (m *membership) serve(ctx, idle context.Context) (err error) {
 	return err
 }
 
-func (m *membership) keepLease(ctx, idle context.Context) error {
+func (m *membership) keepLease(ctx, accepting context.Context) error {
 	// Interrupt while the lease still holds, so that no attempt runs at the same time as its replacement.
 	patience := m.lease * 3 / 4
 	alone := false
 	for renewed, cutOff := time.Now(), false; sleep(ctx, min(m.lease/10, time.Second)); {
-		asked, leaving := time.Now(), idle.Err() != nil || m.faulted() != nil
+		asked, leaving := time.Now(), accepting.Err() != nil || m.faulted() != nil
 		rows, err := m.renew(ctx, leaving)
 		switch {
 		case isRetryable(err):

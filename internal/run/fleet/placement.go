@@ -30,9 +30,9 @@ func (p *placement) slots() (total int) {
 	return total
 }
 
-// freest returns the worker with the most free slots, even if that number is not positive. It is empty if there is no
+// leastLoaded returns the worker with the most free slots, even if that number is not positive. It is empty if there is no
 // worker.
-func (p *placement) freest() (worker label.Label, free int) {
+func (p *placement) leastLoaded() (worker label.Label, free int) {
 	load := map[label.Label]int{}
 	for _, id := range p.running {
 		load[id]++
@@ -47,7 +47,7 @@ func (p *placement) freest() (worker label.Label, free int) {
 
 // canPlace needs a free slot for anything but the rest of a block.
 func (p *placement) canPlace(restOfBlock bool) bool {
-	worker, free := p.freest()
+	worker, free := p.leastLoaded()
 	return worker != "" && (free > 0 || restOfBlock)
 }
 
@@ -55,7 +55,7 @@ func (p *placement) canPlace(restOfBlock bool) bool {
 func (p *placement) place(cell *history.Cell) label.Label {
 	worker := p.blocks[cell.Block]
 	if !slices.ContainsFunc(p.members, func(member Member) bool { return member.ID == worker && takesWork(member) }) {
-		worker, _ = p.freest()
+		worker, _ = p.leastLoaded()
 	}
 	p.blocks[cell.Block], p.running[cell] = worker, worker
 	return worker

@@ -22,8 +22,8 @@ type workerStatus struct {
 	members []Member
 	// elsewhere counts the workers that are serving other runs.
 	elsewhere int
-	// trouble is why the database cannot be read. There are no members then.
-	trouble error
+	// err is why the database cannot be read. There are no members then.
+	err error
 }
 
 // Member is a worker that has joined a run, or refused it.
@@ -39,12 +39,12 @@ type Member struct {
 }
 
 func (c *coordinator) watch(ctx context.Context) {
-	var troubled time.Time
+	var lastFailure time.Time
 	for {
 		// Workers could not renew their leases while the database was away, so each gets a whole one afterwards.
-		status, err := c.poll(ctx, time.Since(troubled) > c.lease)
+		status, err := c.poll(ctx, time.Since(lastFailure) > c.lease)
 		if err != nil {
-			troubled = time.Now()
+			lastFailure = time.Now()
 		}
 		if refusal, answered := errors.AsType[*pgconn.PgError](err); answered && refusal.Code == undefinedTable {
 			err = ErrRunGone
@@ -52,7 +52,7 @@ func (c *coordinator) watch(ctx context.Context) {
 		if errors.Is(err, ErrRunGone) {
 			close(c.gone)
 		}
-		status.trouble = err
+		status.err = err
 		replace(c.statuses, status)
 		replace(c.changed, struct{}{})
 		if c.isGone() || !sleep(ctx, pollInterval) {

@@ -35,19 +35,19 @@ type invitation struct {
 
 // Serve works until finish is closed and its attempts have ended. Ending ctx interrupts them.
 func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
-	idle, cancel := context.WithCancel(ctx)
+	accepting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		select {
 		case <-finish:
 			cancel()
-		case <-idle.Done():
+		case <-accepting.Done():
 		}
 	}()
 	refused := []label.Label{}
-	for waiting := false; idle.Err() == nil; {
-		invitations, err := fetch[invitation](idle, w.Database, `SELECT id, offer FROM paircheck.runs WHERE attended_until > now() AND id <> ALL($1) ORDER BY created LIMIT 1`, refused)
-		if err != nil && idle.Err() == nil {
+	for waiting := false; accepting.Err() == nil; {
+		invitations, err := fetch[invitation](accepting, w.Database, `SELECT id, offer FROM paircheck.runs WHERE attended_until > now() AND id <> ALL($1) ORDER BY created LIMIT 1`, refused)
+		if err != nil && accepting.Err() == nil {
 			return err
 		}
 		if len(invitations) == 0 {
@@ -55,11 +55,11 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 				w.Notice("Waiting for a study.")
 			}
 			waiting = true
-			sleep(idle, 2*pollInterval)
+			sleep(accepting, 2*pollInterval)
 			continue
 		}
 		waiting = false
-		err = w.serveRun(ctx, idle, invitations[0], refused)
+		err = w.serveRun(ctx, accepting, invitations[0], refused)
 		if _, isRefusal := errors.AsType[RefusalError](err); isRefusal && !w.Once {
 			w.Notice(err.Error())
 			refused = append(refused, invitations[0].Run)
@@ -70,8 +70,8 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 	return nil
 }
 
-// serveRun serves one run. idle ends when the worker is to take no more work.
-func (w *Worker) serveRun(ctx, idle context.Context, invited invitation, refused []label.Label) error {
+// serveRun serves one run. accepting ends when the worker is to take no more work.
+func (w *Worker) serveRun(ctx, accepting context.Context, invited invitation, refused []label.Label) error {
 	scratch := paths.NewScratch()
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return err
@@ -79,23 +79,23 @@ func (w *Worker) serveRun(ctx, idle context.Context, invited invitation, refused
 	defer func() { _ = paths.Remove(scratch) }()
 	var spec StudySpec
 	if err := json.Unmarshal(invited.Spec, &spec); err != nil {
-		return w.refuse(idle, invited.Run, spec, err)
+		return w.refuse(accepting, invited.Run, spec, err)
 	}
-	site, err := w.prepare(idle, spec, scratch)
+	site, err := w.prepare(accepting, spec, scratch)
 	if err != nil {
-		return w.refuse(idle, invited.Run, spec, err)
+		return w.refuse(accepting, invited.Run, spec, err)
 	}
 	defer site.machine.Close()
-	if err := site.install(idle, w.Database, invited.Run); err != nil {
-		return w.refuse(idle, invited.Run, spec, err)
+	if err := site.install(accepting, w.Database, invited.Run); err != nil {
+		return w.refuse(accepting, invited.Run, spec, err)
 	}
 	for {
 		m := &membership{Worker: w, id: newID(), run: invited.Run, lease: spec.lease(), site: site, refused: refused}
-		if joined, err := w.register(idle, m.run, m.id, spec, ""); !joined {
-			return unlessEnded(idle, err)
+		if joined, err := w.register(accepting, m.run, m.id, spec, ""); !joined {
+			return unlessEnded(accepting, err)
 		}
 		w.Notice(fmt.Sprintf("Working on %s as worker %s, %d at a time.", site.plan.Manifest.Study, m.id, w.Slots))
-		if err := m.serve(ctx, idle); !errors.Is(err, errGivenUp) {
+		if err := m.serve(ctx, accepting); !errors.Is(err, errGivenUp) {
 			return err
 		}
 		w.Notice("The coordinator gave this worker up, and replaces its attempts.")

@@ -12,8 +12,8 @@ import (
 
 // Beyond these, a commit is an import or a reformatting rather than a piece of work.
 const (
-	mostFiles      = 200
-	mostPatchBytes = 512 << 10
+	maxFiles      = 200
+	maxPatchBytes = 512 << 10
 )
 
 // commit is one from the history, with the task that it would make.
@@ -66,7 +66,7 @@ func (s split) flaw() Reason {
 		return NoTests
 	case len(s.code) == 0:
 		return NoCode
-	case len(s.solution)+len(s.hidden) > mostFiles:
+	case len(s.solution)+len(s.hidden) > maxFiles:
 		return TooLarge
 	}
 	return ""
@@ -132,7 +132,7 @@ func (m *miner) fill(ctx context.Context, c *commit, logged gitrepo.Commit) (Rea
 	c.commands.Test = c.layout.Expand(c.commands.Test, parts.tests, after.Files)
 	c.Test = c.commands.Test
 	c.solution, err = m.repository.Patch(ctx, c.parent, logged.Hash, parts.solution)
-	if err != nil || len(c.solution) > mostPatchBytes {
+	if err != nil || len(c.solution) > maxPatchBytes {
 		return TooLarge, err
 	}
 	if err := m.flag(ctx, c, parts); err != nil || m.DropFlagged && (c.ThinPrompt || len(c.UngivenNames) > 0) {

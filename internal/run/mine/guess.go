@@ -40,7 +40,7 @@ type ecosystem struct {
 }
 
 var ecosystems = []ecosystem{
-	{"**/*.go", guessGo}, {"**/*.rs", guessRust}, {"**/*.{java,kt}", guessJava}, {"**/*." + script, guessNode}, {"**/*.py", guessPython},
+	{"**/*.go", guessGo}, {"**/*.rs", guessRust}, {"**/*.{java,kt}", guessJava}, {"**/*." + jsExtensions, guessNode}, {"**/*.py", guessPython},
 }
 
 // guess returns a project's commands. Where it has several languages, that of the changed files decides.

@@ -23,14 +23,14 @@ const (
 	Runner
 )
 
-const script = "{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
+const jsExtensions = "{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
 
 var (
 	testPatterns = []string{
 		"**/{test,tests,testdata,__tests__,__snapshots__,__mocks__,__fixtures__}/**",
 		"**/*_test.go",
 		"**/{test_*,*_test,tests}.py",
-		"**/{*.test,*.spec,*_test,*-test,test}." + script,
+		"**/{*.test,*.spec,*_test,*-test,test}." + jsExtensions,
 		"**/{tests,*_test,*_tests}.rs",
 		"**/*{Test,Tests}.java",
 	}
@@ -83,12 +83,12 @@ func (l Layout) Running(command string, files []string) Layout {
 		file := path.Clean(word)
 		started := strings.HasPrefix(word, "./") || strings.HasSuffix(word, ".sh") || strings.Contains(strings.ToLower(path.Base(word)), "test")
 		if started && slices.Contains(files, file) && l.Role(file) == Code {
-			l.Runner = append(l.Runner, literal.Replace(file))
+			l.Runner = append(l.Runner, globEscaper.Replace(file))
 		}
 	}
 	return l
 }
 
-var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
 
 func matches(file string, patterns paths.Patterns) bool { return patterns.Covers(file) }

@@ -55,12 +55,12 @@ func Mine(ctx context.Context, options Options, observer Observer) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	lock, err := m.claim()
+	lock, err := m.lockOutput()
 	if err != nil {
 		return Result{}, err
 	}
 	defer lock.Close()
-	outcomes, err := m.work(ctx, commits, observer)
+	outcomes, err := m.tryCommits(ctx, commits, observer)
 	return Result{Commits: len(commits), Outcomes: slices.DeleteFunc(outcomes, func(o Outcome) bool { return o.Commit == "" })}, err
 }
 
@@ -100,8 +100,8 @@ func (m *miner) read(ctx context.Context) (_ []gitrepo.Commit, err error) {
 	return commits, err
 }
 
-// claim makes the folder this process's own, and clears what a killed one left.
-func (m *miner) claim() (*flock.Flock, error) {
+// lockOutput makes the folder this process's own, and clears what a killed one left.
+func (m *miner) lockOutput() (*flock.Flock, error) {
 	pos := problem.Pos{File: m.Out}
 	m.Out = paths.Real(m.Out)
 	if m.Out == m.repository.Folder || paths.Within(m.Out, filepath.Join(m.repository.Folder, ".git")) {
@@ -126,8 +126,8 @@ func (m *miner) claim() (*flock.Flock, error) {
 	return lock, nil
 }
 
-// work starts a trial only if Max may still need it, so the tasks are the newest sound ones whatever Parallel is.
-func (m *miner) work(ctx context.Context, commits []gitrepo.Commit, observer Observer) ([]Outcome, error) {
+// tryCommits starts a trial only if Max may still need it, so the tasks are the newest sound ones whatever Parallel is.
+func (m *miner) tryCommits(ctx context.Context, commits []gitrepo.Commit, observer Observer) ([]Outcome, error) {
 	type ending struct {
 		index   int
 		outcome Outcome

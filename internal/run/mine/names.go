@@ -32,7 +32,7 @@ func ungivenNames(prompt string, solution, tests []byte, newFiles []string) []st
 			}
 		}
 	}
-	for _, file := range filter(newFiles, "**/*.{py,rs}", "**/*."+script) { // these are imported by name
+	for _, file := range filter(newFiles, "**/*.{py,rs}", "**/*."+jsExtensions) { // these are imported by name
 		declared = append(declared, strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	}
 	used, given := wordsOf(strings.Join(addedLines(tests), "\n")), wordsOf(strings.ToLower(prompt))

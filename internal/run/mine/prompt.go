@@ -8,7 +8,7 @@ import (
 
 var (
 	// Lines that credit people or serve tools, wherever in a message they stand: a squashed one has them throughout.
-	bookkeeping = regexp.MustCompile(`(?i)^[\s*-]*(?:` +
+	trailer = regexp.MustCompile(`(?i)^[\s*-]*(?:` +
 		`(?:[a-z-]*(?:ed|off)-(?:by|on|with)|thanks-to|(?:change|message|git-svn|ghstack-source|fbshipit-source)-id|pr-url|reviewers?|subscribers|differential revision|bug-url)\s*:.*` +
 		`|(?:cc|author)\s*:(?:.*@.*|(?-i:(?:\s+\p{Lu}\S*){1,4}))` +
 		`|(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see(?: also)?|link|issue|bug):?(?:[\s,]+(?:[\w./-]*#\d+|https?://\S+|gh-\d+))+\.?` +
@@ -39,7 +39,7 @@ func Prompt(message string, people []string) string {
 	}
 	lines := strings.Split(message, "\n")
 	lines = append(lines[:1], slices.DeleteFunc(lines[1:], ticket.MatchString)...)
-	text := strings.Join(slices.DeleteFunc(lines, bookkeeping.MatchString), "\n")
+	text := strings.Join(slices.DeleteFunc(lines, trailer.MatchString), "\n")
 	text = pullNumber.ReplaceAllString(text, "")
 	text = trackerLink.ReplaceAllString(text, "[link]")
 	text = address.ReplaceAllStringFunc(text, func(match string) string {
@@ -59,12 +59,14 @@ func Prompt(message string, people []string) string {
 	return strings.TrimSpace(blankLines.ReplaceAllString(text, "\n\n"))
 }
 
-const fairWords = 8
+const minPromptWords = 8
 
 var promptWord = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\pL\d][\pL\d_'.-]*`)
 
 // isThin reports whether a prompt is too short to say what is wanted.
-func isThin(prompt string) bool { return len(promptWord.FindAllString(prompt, fairWords)) < fairWords }
+func isThin(prompt string) bool {
+	return len(promptWord.FindAllString(prompt, minPromptWords)) < minPromptWords
+}
 
 var slugWord = regexp.MustCompile(`[a-z0-9]+`)
 

@@ -21,8 +21,8 @@ type frozenArm struct {
 	source study.Arm
 	// recipe still lacks the settings, which depend on the task.
 	recipe agent.Recipe
-	// idleRemovals holds the paths in `remove` that are in no workspace so far.
-	idleRemovals map[string]bool
+	// unusedRemovals holds the paths in `remove` that are in no workspace so far.
+	unusedRemovals map[string]bool
 }
 
 func (f *freezer) arms() []frozenArm {
@@ -52,9 +52,9 @@ func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
 			Install: f.install(arm), OpenNetwork: arm.OpenNetwork, MeterOff: arm.MeterOff, Outside: arm.Outside,
 			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), Expect: expectations(arm, probes),
 		},
-		source:       arm,
-		recipe:       agent.Recipe{Env: arm.Env, Remove: arm.Remove, Mounts: mounts, Probes: probes, Route: arm.Route},
-		idleRemovals: map[string]bool{},
+		source:         arm,
+		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Mounts: mounts, Probes: probes, Route: arm.Route},
+		unusedRemovals: map[string]bool{},
 	}
 	frozen.Interpreter = f.interpreter(frozen, mounted)
 	if arm.Route != nil {
@@ -64,18 +64,18 @@ func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
 		}
 	}
 	for _, name := range arm.Remove {
-		frozen.idleRemovals[name] = true
+		frozen.unusedRemovals[name] = true
 	}
 	return frozen
 }
 
 func defaults(arm study.Arm) map[string]label.Label {
 	launch, _ := arm.Adapter.Launch(arm.SettingsFor(study.Task{}), agent.Env{HomeFile: func(string) []byte { return nil }}) // the study has been checked
-	standing := map[string]label.Label{}
+	values := map[string]label.Label{}
 	for name, value := range launch.Defaults {
-		standing[name] = label.Of(cmp.Or(arm.Env[name], value))
+		values[name] = label.Of(cmp.Or(arm.Env[name], value))
 	}
-	return standing
+	return values
 }
 
 // labels keeps nil apart from empty.
@@ -171,9 +171,9 @@ func (f *freezer) exposes(arm study.Arm, key, path string) bool {
 	return what != ""
 }
 
-func (f *freezer) warnOfIdleRemovals(arms []frozenArm) {
+func (f *freezer) warnOfUnusedRemovals(arms []frozenArm) {
 	for _, arm := range arms {
-		for _, name := range slices.Sorted(maps.Keys(arm.idleRemovals)) {
+		for _, name := range slices.Sorted(maps.Keys(arm.unusedRemovals)) {
 			f.Warnings = append(f.Warnings, fmt.Sprintf("arm %q removes %s, which no task's workspace has", arm.Name, name))
 		}
 	}

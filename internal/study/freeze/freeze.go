@@ -112,7 +112,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	for _, task := range s.Tasks {
 		m.Tasks = append(m.Tasks, f.task(ctx, task, arms))
 	}
-	f.warnOfIdleRemovals(arms)
+	f.warnOfUnusedRemovals(arms)
 	f.warnOfDifferences(arms)
 	f.checkPrompts(arms)
 	keepResolved(m, options.Earlier)

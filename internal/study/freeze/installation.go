@@ -21,7 +21,7 @@ import (
 // A script in an npm package brings that package and all it depends on; anything else stands alone.
 func snapshotAgent(executable string, batch *blob.Batch) (files tree.Tree, path string, err error) {
 	name := filepath.Base(executable)
-	executable = behindShim(paths.Real(executable))
+	executable = shimTarget(paths.Real(executable))
 	if folder, inPackage := packageOf(executable); inPackage && bytes.HasPrefix(head(executable), []byte("#!")) {
 		return snapshotPackages(folder, executable, batch)
 	}
@@ -45,8 +45,8 @@ func head(path string) []byte {
 
 var shimCall = regexp.MustCompile(`(?s)^#!/bin/sh\nbasedir=.*"\$basedir/([^"]+)" +"\$@"`)
 
-// behindShim returns the program that a shim starts. pnpm writes such scripts where npm makes links.
-func behindShim(path string) string {
+// shimTarget returns the program that a shim starts. pnpm writes such scripts where npm makes links.
+func shimTarget(path string) string {
 	if call := shimCall.FindSubmatch(head(path)); call != nil {
 		if target := filepath.Join(filepath.Dir(path), string(call[1])); paths.Exists(target) {
 			return paths.Real(target)

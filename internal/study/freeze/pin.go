@@ -53,7 +53,7 @@ func installPackage(files tree.Tree, batch *blob.Batch) error {
 	if files["package.json"].Hash == "" {
 		return nil
 	}
-	d, err := describe(files, batch)
+	d, err := readPackageJSON(files, batch)
 	if err != nil {
 		return err
 	}
@@ -72,15 +72,15 @@ func installPackage(files tree.Tree, batch *blob.Batch) error {
 	return err
 }
 
-// description is a package.json.
-type description struct {
+// packageJSON is a package.json.
+type packageJSON struct {
 	Name         string            `json:"name"`
 	Version      string            `json:"version"`
 	Bin          jsontext.Value    `json:"bin"`
 	Dependencies map[string]string `json:"dependencies"`
 }
 
-func describe(files tree.Tree, batch *blob.Batch) (d description, err error) {
+func readPackageJSON(files tree.Tree, batch *blob.Batch) (d packageJSON, err error) {
 	if files["package.json"].Hash == "" {
 		return d, errors.New("it has no package.json")
 	}
@@ -95,7 +95,7 @@ func describe(files tree.Tree, batch *blob.Batch) (d description, err error) {
 }
 
 // commands maps each command to its script, which it makes executable.
-func (d description) commands(files tree.Tree) (map[string]string, error) {
+func (d packageJSON) commands(files tree.Tree) (map[string]string, error) {
 	declared, commands := map[string]string{}, map[string]string{}
 	if only := ""; json.Unmarshal(d.Bin, &only) == nil && only != "" {
 		declared[d.Name] = only

@@ -41,7 +41,7 @@ func (p Package) addTo(modules tree.Tree, versions map[string]string, batch *blo
 			return fmt.Errorf("it holds the link %q, which npm would drop", name)
 		}
 	}
-	d, err := describe(files, batch)
+	d, err := readPackageJSON(files, batch)
 	if err != nil {
 		return err
 	}

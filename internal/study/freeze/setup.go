@@ -82,7 +82,7 @@ func (f *freezer) runSetups(ctx context.Context, m manifest.Manifest) {
 	}
 	_ = group.Wait()
 	for _, job := range pending {
-		f.adopt(job, cache)
+		f.applySetupResult(job, cache)
 	}
 }
 
@@ -94,7 +94,7 @@ func (p *pendingSetup) names() string {
 	return problem.Some(names)
 }
 
-func (f *freezer) adopt(job *pendingSetup, cache setupCache) {
+func (f *freezer) applySetupResult(job *pendingSetup, cache setupCache) {
 	if job.err != nil {
 		f.problems.At(job.tasks[0].PosOf("setup"), fmt.Sprintf("for %s, %v", job.names(), job.err),
 			"put the command right; it runs in the sandbox, with the network and a fresh HOME")

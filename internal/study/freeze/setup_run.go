@@ -43,15 +43,15 @@ func setupFailure(how, output string) error {
 	return errors.New("setup " + how + ":\n    " + strings.ReplaceAll(output, "\n", "\n    "))
 }
 
-// passedOn are the variables by which a machine reaches its package mirrors.
-var passedOn = []string{
+// mirrorVariables are the variables by which a machine reaches its package mirrors.
+var mirrorVariables = []string{
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST",
 	"UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY",
 }
 
-// certificates are the variables that name a file of trusted authorities.
-var certificates = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO"}
+// certificateVariables are the variables that name a file of trusted authorities.
+var certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO"}
 
 // run works in folder, which it makes, and adds what the command wrote to written.
 func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, folder string, written *blob.Batch) (setupResult, error) {
@@ -69,7 +69,7 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	printed := &clip.Writer{Limit: clip.LogBytes}
 	limited, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: connect(box), Stdout: printed, Stderr: printed})
+	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: openNetwork(box), Stdout: printed, Stderr: printed})
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return setupResult{}, errors.Join(err, ctx.Err())
@@ -83,20 +83,20 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	return setupResult{files, home}, errors.Join(filesErr, homeErr)
 }
 
-// connect gives the box the host's network, and returns the variables that go with it.
-func connect(box *sandbox.Box) map[string]string {
+// openNetwork gives the box the host's network, and returns the variables that go with it.
+func openNetwork(box *sandbox.Box) map[string]string {
 	box.OpenNetwork = true
 	if paths.Exists("/etc/hosts") {
 		box.Mount("/etc/hosts", "/etc/hosts")
 	}
 	// Files lose their times in the cache. This makes Python check its compiled files by content instead.
 	env := map[string]string{"SOURCE_DATE_EPOCH": "1577880000"}
-	for _, name := range passedOn {
+	for _, name := range mirrorVariables {
 		if value := os.Getenv(name); value != "" {
 			env[name] = value
 		}
 	}
-	for _, name := range certificates {
+	for _, name := range certificateVariables {
 		if file := os.Getenv(name); paths.Exists(file) {
 			env[name] = box.Mount(paths.Real(file), sandbox.Inputs+"/certificates/"+name)
 		}

@@ -35,10 +35,10 @@ func (f *freezer) task(ctx context.Context, task study.Task, arms []frozenArm) m
 	frozen.Container = f.container(task, workspace)
 	for i, arm := range f.study.Arms {
 		frozen.Specs = append(frozen.Specs, f.spec(arms[i], task, task.Prompt(arm)))
-		for name := range arms[i].idleRemovals {
+		for name := range arms[i].unusedRemovals {
 			// What an image holds is not known here.
 			if _, present := workspace[name]; present || task.Translated != nil {
-				delete(arms[i].idleRemovals, name)
+				delete(arms[i].unusedRemovals, name)
 			}
 		}
 	}
