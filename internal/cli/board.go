@@ -18,6 +18,7 @@ import (
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/interop"
+	"paircheck/internal/interop/needlebench"
 	"paircheck/internal/report"
 	"paircheck/internal/report/board"
 	"paircheck/internal/report/html"
@@ -48,7 +49,7 @@ Sources mix freely. Each is a run folder, a bundle,
   paircheck board --print-rules > rules.yaml && paircheck board runs --rules rules.yaml`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if flags.printRules {
-				_, err := fmt.Print(interop.DefaultRules())
+				_, err := fmt.Print(needlebench.DefaultRules)
 				return err
 			}
 			if err := arguments(1, math.MaxInt)(command, args); err != nil {
@@ -73,7 +74,7 @@ func (f *boardFlags) board(sources []string) error {
 	if !(f.coverage >= 0 && f.coverage <= 1) {
 		return problem.New(fmt.Sprintf("--coverage cannot be %v", f.coverage), "give a share from 0 to 1")
 	}
-	rules, err := interop.ReadRules(f.rules)
+	rules, err := needlebench.ReadRules(f.rules)
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func (f *boardFlags) overwrites(entries []board.Entry) bool {
 	})
 }
 
-func readEntries(source string, rules *interop.Rules) ([]board.Entry, error) {
+func readEntries(source string, rules *needlebench.Rules) ([]board.Entry, error) {
 	refuse := func(cause string) error { return problem.At(problem.Pos{File: source}, cause, "name "+boardSources) }
 	if _, err := os.Stat(source); err != nil {
 		return nil, refuse("cannot be read: " + errors.Unwrap(err).Error())

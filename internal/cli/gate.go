@@ -111,8 +111,8 @@ func (f *gateFlags) readLimits() error {
 		}
 	}
 	within("rounds", f.options.Rounds, gate.MinRounds, gate.MaxRounds)
-	within("max-tokens", f.options.MaxTokens, 16, 1<<17)
-	within("fill", f.options.Fill, 1, 20_000_000)
+	within("max-tokens", f.options.MaxTokens, gate.LeastTokens, gate.MostTokens)
+	within("fill", f.options.Fill, 1, gate.MaxFill)
 	timeout := f.timeout
 	if _, err := strconv.ParseFloat(timeout, 64); err == nil {
 		timeout += "s"

@@ -14,19 +14,11 @@ import (
 	"paircheck/internal/report/results"
 )
 
-// Kinds names the folders that Read understands.
+// Kinds names the folders that ReadResults understands.
 const Kinds = "a needle-bench score tree (runs/<model>-<native|kernel|kernel-cpu>/<benchmark>.score.json) or a Harbor job"
 
-// Rules are the lists that a user can edit.
-type Rules = needlebench.Rules
-
-func DefaultRules() string { return needlebench.DefaultRules }
-
-// ReadRules lays the file at path, if there is a path, over the built-in rules.
-func ReadRules(path string) (*Rules, error) { return needlebench.ReadRules(path) }
-
 // ReadResults returns nothing if the folder holds no results of a known kind.
-func ReadResults(folder string, rules *Rules) ([]board.Entry, error) {
+func ReadResults(folder string, rules *needlebench.Rules) ([]board.Entry, error) {
 	scores, err := needlebench.Read(folder, rules)
 	if err != nil {
 		return nil, err

@@ -31,8 +31,8 @@ func readGate(n yamlfile.Node, dir string, inherited *Gate) *Gate {
 		n.Map(yamlfile.Keys{
 			"probes":     func(n yamlfile.Node) { g.Probes = readProbes(n) },
 			"rounds":     func(n yamlfile.Node) { g.Rounds = int(n.Int(gate.MinRounds, gate.MaxRounds)) },
-			"max_tokens": func(n yamlfile.Node) { g.MaxTokens = int(n.Int(16, 1<<17)) },
-			"fill":       func(n yamlfile.Node) { g.Fill = int(n.Int(1, 20_000_000)) },
+			"max_tokens": func(n yamlfile.Node) { g.MaxTokens = int(n.Int(gate.LeastTokens, gate.MostTokens)) },
+			"fill":       func(n yamlfile.Node) { g.Fill = int(n.Int(1, gate.MaxFill)) },
 			"timeout":    func(n yamlfile.Node) { g.Timeout = n.Duration() },
 			"script":     func(n yamlfile.Node) { g.readScript(n, dir) },
 		})

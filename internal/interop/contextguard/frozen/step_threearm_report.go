@@ -151,7 +151,7 @@ func decide(d design, a attemptTally) decision {
 				id.Status = invalid
 			}
 			faults = append(faults, id)
-		case solved, failed, ruledOut:
+		default:
 		}
 	}
 	result.Consumed = len(slots)
