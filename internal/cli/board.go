@@ -61,7 +61,8 @@ Sources mix freely. Each is a run folder, a bundle,
 	flags.addFlags(command)
 	command.Flags().StringVar(&flags.metric, "metric", "", "usd or tokens (default: usd if any cell has dollars)")
 	command.Flags().StringArrayVar(&flags.exclude, "exclude", nil, "leave out this `TASK`; may be repeated")
-	command.Flags().Float64Var(&flags.coverage, "coverage", board.DefaultCoverage, "the `SHARE` of its widest row's tasks that a ranking keeps; 0 ranks all rows together")
+	command.Flags().Float64Var(&flags.coverage, "coverage", board.DefaultCoverage,
+		"the `SHARE` of its widest row's tasks that a ranking keeps; 0 ranks all rows together")
 	command.Flags().StringVar(&flags.rules, "rules", "", "read lists of models, providers, prices and exclusions from `FILE`")
 	command.Flags().BoolVar(&flags.printRules, "print-rules", false, "print the built-in rules, to edit for --rules")
 	return command

@@ -56,7 +56,8 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 	}
 	command.Flags().StringVar(&from.Tasks, "from", "", "convert the suite whose tasks.json is `FILE`")
 	command.Flags().StringVar(&from.Variants, "variants", "", "with --from, its variants' `FILE` (default: variants.json beside the tasks)")
-	command.Flags().StringVar(&from.ProjectRoot, "project-root", "", "with --from, start tasks without a fixture tree from a copy of `DIR` (default: this folder)")
+	command.Flags().StringVar(&from.ProjectRoot, "project-root", "",
+		"with --from, start tasks without a fixture tree from a copy of `DIR` (default: this folder)")
 	return command
 }
 

@@ -112,7 +112,8 @@ func openRun(path string) (*inspect.Source, error) {
 func (f *reportFlags) readCSV(path string) (report.Input, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return report.Input{}, problem.At(problem.Pos{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), "name a run folder, a bundle or a results CSV")
+		return report.Input{}, problem.At(problem.Pos{File: path},
+			"cannot be read: "+errors.Unwrap(err).Error(), "name a run folder, a bundle or a results CSV")
 	}
 	defer file.Close()
 	options := results.Options{Control: f.control, Metric: metric.Metric(f.metric), Scope: manifest.Scope(f.scope), Margin: opt.Of(f.margin)}

@@ -182,7 +182,8 @@ Or in a spreadsheet:
 // openFinished loads a run that can take addenda.
 func openFinished(folder string) (*history.Run, error) {
 	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
-		return nil, problem.At(problem.Pos{File: folder}, "this is a file, and only a run folder can be added to", "name the run folder, and export its bundle again afterwards")
+		return nil, problem.At(problem.Pos{File: folder}, "this is a file, and only a run folder can be added to",
+			"name the run folder, and export its bundle again afterwards")
 	}
 	source, err := openRun(folder)
 	if err != nil {

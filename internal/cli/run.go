@@ -144,13 +144,16 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 	}
 	switch {
 	case stop != nil && errors.Is(stop.Err, fleet.ErrRunGone):
-		return statusError{statusStopped, problem.New("the run stopped early: "+stop.Err.Error(), "resume it with --abandon, which replaces the attempts that were running")}
+		return statusError{statusStopped, problem.New("the run stopped early: "+stop.Err.Error(),
+			"resume it with --abandon, which replaces the attempts that were running")}
 	case stop != nil:
 		return statusError{statusStopped, fmt.Errorf("the run stopped early: %w\n  Nothing is lost: the same command resumes it.", stop.Err)} //nolint:staticcheck,revive // a message for people
 	case err != nil:
-		return statusError{statusStopped, problem.New("the run is finished, but its report could not be written: "+err.Error(), "run `paircheck report` on its folder")}
+		return statusError{statusStopped, problem.New("the run is finished, but its report could not be written: "+err.Error(),
+			"run `paircheck report` on its folder")}
 	case !built.HasEvidence():
-		return statusError{statusStopped, problem.New("no cell is valid, so there is no evidence to judge", "put right what the report names, and run the study again with another --out")}
+		return statusError{statusStopped, problem.New("no cell is valid, so there is no evidence to judge",
+			"put right what the report names, and run the study again with another --out")}
 	}
 	return nil
 }

@@ -67,7 +67,8 @@ func (f *workerFlags) serve(ctx context.Context) (err error) {
 	if _, refused := errors.AsType[fleet.RefusalError](err); err == nil || refused {
 		return err
 	}
-	return statusError{statusStopped, problem.New("the worker stopped: "+err.Error(), "put that right and start it again; the coordinator replaces its attempts")}
+	return statusError{statusStopped, problem.New("the worker stopped: "+err.Error(),
+		"put that right and start it again; the coordinator replaces its attempts")}
 }
 
 func allowedProviders(entries []string) (allowed []fleet.Provider, _ error) {

@@ -104,13 +104,15 @@ func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	refuse(a.Provider.Gate != nil && (a.Settings.Login || !a.Provider.Private() && a.Provider.API != model.OpenAI), "provider.gate",
 		"the gate is for an OpenAI-compatible server that takes a key or none", "give the server's `base_url`, or write `gate: false` in this arm's provider")
 	refuse(a.Settings.Bearer && traits.BearerEnv == "", "auth", "the "+traits.Name+" agent has one way to send a key", "remove `auth`")
-	refuse(len(a.Hooks) > 0 && !traits.Hooks, "expect", "the "+traits.Name+" agent's hook runs cannot be counted", "prove the change with request_contains or tools_used")
+	refuse(len(a.Hooks) > 0 && !traits.Hooks, "expect", "the "+traits.Name+" agent's hook runs cannot be counted",
+		"prove the change with request_contains or tools_used")
 	refuse(len(a.Hooks) > 0 && a.Settings.Bare, "expect", "a bare agent runs no hooks", "remove `bare` or expect.hooks")
 	refuse(a.MeterOff && traits.Executable == "", "meter", "the "+traits.Name+" agent reports no usage of its own", "leave the meter on")
 	refuse(a.MeterOff && (len(a.Expect[agent.RequestContains])+len(a.Expect[agent.ToolsOffered]) > 0 || a.Route != nil), "meter",
 		"without the meter, no request can be checked against `expect` or `route`", "leave the meter on, or remove those")
 	for name, server := range a.Settings.MCP {
-		refuse(server.URL != "" && !a.OpenNetwork, "mcp", fmt.Sprintf("the MCP server %q is at a URL, which the sandbox cannot reach", name), "add `network: open`")
+		refuse(server.URL != "" && !a.OpenNetwork, "mcp",
+			fmt.Sprintf("the MCP server %q is at a URL, which the sandbox cannot reach", name), "add `network: open`")
 	}
 	if a.Route != nil {
 		if err := a.Route.Validate(); err != nil {

@@ -34,7 +34,8 @@ func (f Forecast) Text() string {
 	if p := f.Power; p != nil {
 		write("Spend", p.spend())
 		write("Success", p.success(f.Analysis.Margin))
-		write("Arms", phrase.When(len(f.Arms) > 2, fmt.Sprintf("The chances are for each of the %d candidates, whose bounds are wider so that all hold at once.", len(f.Arms)-1)))
+		write("Arms", phrase.When(len(f.Arms) > 2,
+			fmt.Sprintf("The chances are for each of the %d candidates, whose bounds are wider so that all hold at once.", len(f.Arms)-1)))
 		if len(f.Looks) > 0 {
 			write("Looks", fmt.Sprintf("The run may stop after %d or %d tasks, and then costs less. The figures are for all %d.", f.Looks[0], f.Looks[1], f.Looks[2]))
 		}

@@ -42,7 +42,8 @@ func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	}
 	reasons = append(reasons, selfReportReasons(receipt)...)
 	check := receipt.Check
-	if unjudged := check == nil || check.NoOutcome || event.CannotJudge(check.ExitCode) && event.CannotJudge(check.Untouched); unjudged && !attempt.Cell.IsCanary() {
+	unjudged := check == nil || check.NoOutcome || event.CannotJudge(check.ExitCode) && event.CannotJudge(check.Untouched)
+	if unjudged && !attempt.Cell.IsCanary() {
 		reasons = append(reasons, cell.CheckerFault)
 	}
 	if m.Analysis.Metric.Info().Priced && attempt.Spend.Unpriced {

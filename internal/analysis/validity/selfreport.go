@@ -60,7 +60,8 @@ func unmeteredReasons(attempt *history.Attempt) []cell.Reason {
 	switch {
 	case attempt.Spend.Tokens == 0 && attempt.Receipt.Ending == event.Exited && !Solved(attempt):
 		return []cell.Reason{cell.ZeroWork}
-	case attempt.Spend.Tokens == 0 || attempt.Receipt.Ending == event.TimedOut || attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > signalled:
+	case attempt.Spend.Tokens == 0 || attempt.Receipt.Ending == event.TimedOut ||
+		attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > signalled:
 		// A killed agent prints no total.
 		return []cell.Reason{cell.UsageMissing}
 	case !slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Model == "" || model.Matches(bound, pass.Model) }):

@@ -23,7 +23,8 @@ func (f *finding) shiftedObjection() string {
 			unmeasured++
 		}
 	}
-	return phrase.When(unmeasured > 0, fmt.Sprintf("the arm declares outside spend, and %s did not report it in %s", phrase.Count(unmeasured, "cell"), f.Analysis.Metric))
+	return phrase.When(unmeasured > 0,
+		fmt.Sprintf("the arm declares outside spend, and %s did not report it in %s", phrase.Count(unmeasured, "cell"), f.Analysis.Metric))
 }
 
 // meteredControl returns the study without the outside spend that the control reports, if it reports any.

@@ -57,7 +57,8 @@ var markdownEscaper = strings.NewReplacer(
 func escapeMarkdown(text string) string {
 	text = markdownEscaper.Replace(strings.TrimSpace(termtext.Line(text)))
 	// A name at the start of a line could begin a list.
-	if word, rest, spaced := strings.Cut(text, " "); spaced && strings.ContainsAny(word[len(word)-1:], "-+.)") && strings.Trim(word[:len(word)-1], "0123456789") == "" {
+	word, rest, spaced := strings.Cut(text, " ")
+	if spaced && strings.ContainsAny(word[len(word)-1:], "-+.)") && strings.Trim(word[:len(word)-1], "0123456789") == "" {
 		return word[:len(word)-1] + `\` + word[len(word)-1:] + " " + rest
 	}
 	return text

@@ -60,7 +60,8 @@ func (f Folder) Lock() (*Writer, error) {
 	f.Evidence().Sweep()
 	f.Inputs().Sweep()
 	if err := errors.Join(os.Chmod(string(f), 0o700), writeDurably(f.path(".gitignore"), []byte("*\n"))); err != nil {
-		return nil, problem.New("cannot write to the run folder: "+errors.Join(err, writer.lock.Unlock()).Error(), "make room on the disk, or choose another --out")
+		return nil, problem.New("cannot write to the run folder: "+errors.Join(err, writer.lock.Unlock()).Error(),
+			"make room on the disk, or choose another --out")
 	}
 	return writer, nil
 }

@@ -59,7 +59,8 @@ func (t *Translation) addTask(task Task, variants []Variant) error {
 	if task.FixtureTree == "" {
 		t.inProject = append(t.inProject, folder)
 		if err := t.addCommand(task, put); err != nil {
-			return problem.New(fmt.Sprintf("task %s: %v", task.ID, err), "give it a success_command that is one program and its arguments, or a fixture_tree and a success_checker")
+			return problem.New(fmt.Sprintf("task %s: %v", task.ID, err),
+				"give it a success_command that is one program and its arguments, or a fixture_tree and a success_checker")
 		}
 		return nil
 	}
@@ -122,7 +123,8 @@ func (t *Translation) addCommand(task Task, put func(string, TranslatedFile)) er
 	if toBeMade {
 		// If this counted as a fault, the run would be repeated until it was solved.
 		script += enter + " && command -v " + words[0] + " >/dev/null || exit 1\n"
-		t.Warnings = append(t.Warnings, fmt.Sprintf("task %s: the project lacks the program or the folder of its success_command, so a run fails unless the agent makes it", task.ID))
+		t.Warnings = append(t.Warnings,
+			fmt.Sprintf("task %s: the project lacks the program or the folder of its success_command, so a run fails unless the agent makes it", task.ID))
 	} else {
 		script += enter + " || exit 127\n"
 	}

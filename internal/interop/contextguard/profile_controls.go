@@ -101,7 +101,8 @@ func checkControls(task Task, row ProfileRow) (ProfileFinding, error) {
 	shifted := c.control("shifted_cost", flagShape("external_tokens_measured"), flagShape("external_cost_measured"),
 		shape{"status", "measured or unmeasured", func(v gjson.Result) bool { return v.Str == "measured" || v.Str == "unmeasured" }})
 	tokens, cost := shifted["external_tokens_measured"].Bool(), shifted["external_cost_measured"].Bool()
-	c.require(tokens == row.ExternalTokensMeasured && cost == row.ExternalCostMeasured, MeasurementInconsistent, "shifted_cost differs from the row's own flags")
+	c.require(tokens == row.ExternalTokensMeasured && cost == row.ExternalCostMeasured, MeasurementInconsistent,
+		"shifted_cost differs from the row's own flags")
 	c.require((shifted["status"].Str == "measured") == (tokens && cost), MeasurementInconsistent, "shifted_cost.status differs from its flags")
 
 	c.control("control_provenance", textShape("review_source", label), textShape("verifier_label", label))

@@ -44,11 +44,14 @@ func LoadSuite(tasksFile, variantsFile string) (s Suite, err error) {
 			case !slices.Contains(names, name) && task.Profiled():
 				return s, rejected(promptBindingInvalid, "variant_prompt_files references unknown variant(s): "+Redacted)
 			case !slices.Contains(names, name):
-				return s, problem.At(problem.Pos{File: tasksFile}, fmt.Sprintf("task %s variant_prompt_files references unknown variant(s): %s", task.ID, name), problem.Suggest(name, names))
+				return s, problem.At(problem.Pos{File: tasksFile},
+					fmt.Sprintf("task %s variant_prompt_files references unknown variant(s): %s", task.ID, name), problem.Suggest(name, names))
 			case !inside(task.PromptFiles[name]) && task.Profiled():
 				return s, rejected(promptBindingInvalid, "variant "+Redacted+" variant_prompt_files path is unsafe or invalid")
 			case !inside(task.PromptFiles[name]):
-				return s, problem.At(problem.Pos{File: tasksFile}, fmt.Sprintf("task %s variant %s variant_prompt_files path must be relative, without '..': %s", task.ID, name, task.PromptFiles[name]), "put the file below the folder of the tasks file")
+				return s, problem.At(problem.Pos{File: tasksFile},
+					fmt.Sprintf("task %s variant %s variant_prompt_files path must be relative, without '..': %s", task.ID, name, task.PromptFiles[name]),
+					"put the file below the folder of the tasks file")
 			}
 		}
 	}

@@ -34,7 +34,8 @@ func readObjects(file, what string, options ...json.Options) ([]objectReader, er
 	var objects []map[string]jsontext.Value
 	// The decoder's own message quotes the input, which a profiled suite must never see echoed.
 	if json.Unmarshal(data, &objects, options...) != nil || objects == nil {
-		return nil, problem.At(pos, what+" file must be a JSON list of objects"+faultLine(data, options), "correct the file; no key may stand twice in an object")
+		return nil, problem.At(pos, what+" file must be a JSON list of objects"+faultLine(data, options),
+			"correct the file; no key may stand twice in an object")
 	}
 	list := make([]objectReader, len(objects))
 	for i, values := range objects {

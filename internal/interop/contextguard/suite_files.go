@@ -45,7 +45,8 @@ func (t Task) PromptFor(variant string) (string, error) {
 	default:
 		return string(data), nil
 	}
-	return "", problem.New(fmt.Sprintf("task %s variant %s variant_prompt_files could not read prompt file: %s: %v", t.ID, variant, name, err), "the path starts at the folder of the tasks file")
+	return "", problem.New(fmt.Sprintf("task %s variant %s variant_prompt_files could not read prompt file: %s: %v", t.ID, variant, name, err),
+		"the path starts at the folder of the tasks file")
 }
 
 // Fixture reads the task's fixture tree and checker. It is empty for a task without them.

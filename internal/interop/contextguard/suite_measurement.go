@@ -70,7 +70,8 @@ func parseMeasurement(variant objectReader, name, folder string) *Measurement {
 	}
 	f.require(f.object("workspace", "mode").text("mode", "") == "isolated", "workspace.mode", "must be isolated")
 	session := f.object("session", "mode", "persistence")
-	f.require(session.text("mode", "") == "isolated" && session.text("persistence", "") == "disabled", "session", "must use isolated mode with disabled persistence")
+	f.require(session.text("mode", "") == "isolated" && session.text("persistence", "") == "disabled", "session",
+		"must use isolated mode with disabled persistence")
 	m.readFiles(f, folder)
 	m.readEnvironment(f)
 	m.readHooks(f)

@@ -113,7 +113,8 @@ func parseTask(f objectReader) Task {
 		f.require(inside(t.FixtureTree), "fixture_tree", "must be a relative path without '..'")
 		f.require(f.given("success_checker"), "fixture_tree", "requires success_checker")
 		f.require(inside(t.SuccessChecker), "success_checker", "must be a relative path without '..'")
-		f.require(!paths.Within(filepath.Join("/", t.SuccessChecker), filepath.Join("/", t.FixtureTree)), "success_checker", "must live outside fixture_tree, where the agent cannot rewrite it")
+		f.require(!paths.Within(filepath.Join("/", t.SuccessChecker), filepath.Join("/", t.FixtureTree)), "success_checker",
+			"must live outside fixture_tree, where the agent cannot rewrite it")
 		f.require(!f.given("success_command"), "fixture_tree", "forbids success_command")
 		f.require(t.SuccessCwd == ".", "fixture_tree", "requires success_cwd '.'")
 	}

@@ -12,8 +12,9 @@ type toolTask struct{ tool, description, parameter, ask, value, result string }
 
 var (
 	weather = toolTask{"get_weather", "Get the weather in a city.", "city", "Use get_weather for the city Lisbon.", "Lisbon", "It is sunny."}
-	search  = toolTask{"search_web", "Search the web for a word.", "word", "Use search_web for the word lighthouse.", "lighthouse", "It is a tower with a lamp."}
-	target  = toolTask{"find_ship", "Find where a ship is.", "ship", "Use find_ship for the ship that the notes name.", "Marigold", ""}
+	search  = toolTask{"search_web", "Search the web for a word.", "word",
+		"Use search_web for the word lighthouse.", "lighthouse", "It is a tower with a lamp."}
+	target = toolTask{"find_ship", "Find where a ship is.", "ship", "Use find_ship for the ship that the notes name.", "Marigold", ""}
 )
 
 // offeredTools carries the nonce too, because a chat template may put the tools before the messages.

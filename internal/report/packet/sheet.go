@@ -51,7 +51,8 @@ func ReadSheet(text []byte, file string, r *review.Review, reviewer label.Label)
 		case !isScore:
 			problems.At(pos, fmt.Sprintf("%.40q is not a score", typed), "write 0, 1, 2 or unknown, or leave it empty for later")
 		case scored && earlier != score:
-			problems.At(pos, fmt.Sprintf("%s has already scored packet %s, and a score cannot be changed", reviewer, id), "restore the score, or leave it empty")
+			problems.At(pos, fmt.Sprintf("%s has already scored packet %s, and a score cannot be changed", reviewer, id),
+				"restore the score, or leave it empty")
 		case scored:
 		case !packet.Awaits(reviewer):
 			problems.At(pos, fmt.Sprintf("packet %s already has %d scores", id, review.MaxScores), "leave it empty")

@@ -67,7 +67,8 @@ func (s *sheet) rowsAt(text []byte, positions []int) (rows []Row, err error) {
 		line, _ := reader.FieldPos(0)
 		row := Row{line + s.header.line - 1, make([]string, len(positions))}
 		if slices.ContainsFunc(fields[min(len(fields), len(s.header.fields)):], hasText) {
-			return nil, s.problem(row.Line, "this row has more fields than the header", "give each column a name, and put quotes around a value that holds the delimiter")
+			return nil, s.problem(row.Line, "this row has more fields than the header",
+				"give each column a name, and put quotes around a value that holds the delimiter")
 		}
 		for i, at := range positions {
 			if at < len(fields) {

@@ -49,7 +49,8 @@ func (c *checker) rehearseArms(ctx context.Context) {
 		}
 		c.Warnings = append(c.Warnings, found[i].warnings...)
 		if described.DeliveryUnproven {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("nothing proves that the change of arm %q reaches the model, so no saving could be claimed: give it an `expect`", described.Name))
+			c.Warnings = append(c.Warnings,
+				fmt.Sprintf("nothing proves that the change of arm %q reaches the model, so no saving could be claimed: give it an `expect`", described.Name))
 		}
 	}
 	c.add(problemsOf(codeInvalid, err)...)
@@ -99,7 +100,8 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 		case validity.HookFired(outcome.Attempt, hook):
 		// The default canary expects only the hooks that any prompt fires.
 		case frozen.Canary != nil && arm.CanaryPrompt == "" && slices.Contains(frozen.Canary.Expect.Hooks, hook):
-			fail(string(cell.ChangeUnused), fmt.Sprintf("%s: no %s hook ran, though every attempt has that event", lead, hook), "correct the hook's settings, or `expect.hooks`")
+			fail(string(cell.ChangeUnused), fmt.Sprintf("%s: no %s hook ran, though every attempt has that event", lead, hook),
+				"correct the hook's settings, or `expect.hooks`")
 		default:
 			unused = append(unused, hook)
 		}

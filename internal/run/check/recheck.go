@@ -33,7 +33,8 @@ func Recheck(ctx context.Context, result *verify.Result) error {
 	}
 	// A folder may come from a stranger too, so it gets the same sandbox as a bundle.
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
-		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(), "install bubblewrap and allow user namespaces, or leave out --recheck")
+		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(),
+			"install bubblewrap and allow user namespaces, or leave out --recheck")
 	}
 	folder := paths.NewScratch(paths.Real(source))
 	if err := os.Mkdir(folder, 0o700); err != nil {
@@ -81,7 +82,8 @@ func Recheck(ctx context.Context, result *verify.Result) error {
 	}
 	result.Checked = append(result.Checked, "the outcome of "+phrase.Count(agreed, "attempt")+", by running the checkers again")
 	for _, why := range slices.Sorted(maps.Keys(omitted)) {
-		result.NotChecked = append(result.NotChecked, fmt.Sprintf("the outcome of %s whose changes were not kept (%s)", phrase.Count(omitted[why], "attempt"), why))
+		result.NotChecked = append(result.NotChecked,
+			fmt.Sprintf("the outcome of %s whose changes were not kept (%s)", phrase.Count(omitted[why], "attempt"), why))
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ func (c *checker) proveTasks(ctx context.Context) {
 		c.Warnings = append(c.Warnings, "without a solution file, nothing shows that a task's check can pass: "+problem.Some(unproven))
 	}
 	if len(slow) > 0 {
-		c.Warnings = append(c.Warnings, "the check runs out of time on the untouched workspace, so a failed attempt may wait out check_timeout: "+problem.Some(slow))
+		c.Warnings = append(c.Warnings,
+			"the check runs out of time on the untouched workspace, so a failed attempt may wait out check_timeout: "+problem.Some(slow))
 	}
 }
 

@@ -61,7 +61,8 @@ func Connect(ctx context.Context, dsn string) (*Database, error) {
 	}
 	// A slash in a password ends the address early, and the rest would be sent and shown as the database's name.
 	if strings.Contains(dsn, "://") && strings.Contains(config.ConnConfig.Database, "@") && !strings.Contains(dsn, "%40") {
-		return nil, problem.New("--fleet has an @ in the database's name, as when a password holds a /", "put the password in PGPASSWORD, or write / as %2F and @ as %40")
+		return nil, problem.New("--fleet has an @ in the database's name, as when a password holds a /",
+			"put the password in PGPASSWORD, or write / as %2F and @ as %40")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second

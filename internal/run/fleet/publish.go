@@ -38,7 +38,8 @@ func (*Executor) Keys(s *study.Study) ([]string, error) {
 	keys, _ := s.Keys(os.Getenv)
 	for i, arm := range s.Arms {
 		if arm.Settings.Login {
-			problems.At(arm.Pos("auth"), "`auth: login` cannot run on a fleet: the study is frozen to one token, and each worker brings its own", "use a key, or run without --fleet")
+			problems.At(arm.Pos("auth"), "`auth: login` cannot run on a fleet: the study is frozen to one token, and each worker brings its own",
+				"use a key, or run without --fleet")
 		}
 		if keys[i] != "" && strings.Contains(arm.Provider.BaseURL, keys[i]) {
 			problems.At(arm.Pos("provider.base_url"), "base_url holds the key, which must not enter the fleet's database", "give the key through key_env alone")

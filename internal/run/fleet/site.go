@@ -94,7 +94,8 @@ func (w *Worker) permits(frozen manifest.Manifest, wanted []Provider) error {
 	}
 	for _, provider := range wanted {
 		if !slices.Contains(w.Allowed, provider) {
-			return problem.New("the study needs "+strings.TrimPrefix(provider.KeyEnv+"="+provider.BaseURL, "=")+", which --allow does not list", "add it if you trust that address")
+			return problem.New("the study needs "+strings.TrimPrefix(provider.KeyEnv+"="+provider.BaseURL, "=")+
+				", which --allow does not list", "add it if you trust that address")
 		}
 	}
 	if frozen.Sandbox == manifest.Unisolated {
@@ -114,7 +115,8 @@ func (s *site) checkInterpreters(frozen map[string]digest.Hash) error {
 			found, _, err = blob.File(path).Hash()
 		}
 		if err != nil || found != want {
-			return problem.New(fmt.Sprintf("the agent runs on %s, which here is missing or not the coordinator's build", name), "install the same one on every machine")
+			return problem.New(fmt.Sprintf("the agent runs on %s, which here is missing or not the coordinator's build", name),
+				"install the same one on every machine")
 		}
 		s.host.Guard.Watch(path, want)
 	}

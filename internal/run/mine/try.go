@@ -35,7 +35,8 @@ func (m *miner) recordFile(c commit) string {
 }
 
 func (m *miner) trial(c commit) digest.Hash {
-	return digest.Of(fmt.Appendf(Check(c.commands, c.deleted), "%q %q %q %d %d", c.commands.Setup, c.commands.SetupInputs, c.layout.Restore(), m.Timeout, m.Rounds))
+	return digest.Of(fmt.Appendf(Check(c.commands, c.deleted),
+		"%q %q %q %d %d", c.commands.Setup, c.commands.SetupInputs, c.layout.Restore(), m.Timeout, m.Rounds))
 }
 
 // earlierOutcome returns what an earlier run settled. An existing task belongs to the user, and is never written again.

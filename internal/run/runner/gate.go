@@ -45,7 +45,8 @@ func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
 		case err == nil:
 			s.settleGate(index, name, result, scrubber)
 		case isSpent:
-			s.halt(event.StopBudget, problem.New(fmt.Sprintf("the budget cannot cover %s: %v", name, spent), "raise the total in `limits`, or give the gate fewer `probes` or `rounds`"))
+			s.halt(event.StopBudget, problem.New(fmt.Sprintf("the budget cannot cover %s: %v", name, spent),
+				"raise the total in `limits`, or give the gate fewer `probes` or `rounds`"))
 		case errors.Is(cause, ErrInterrupted) || errors.Is(cause, context.Canceled):
 			s.halt(event.StopSignal, ErrInterrupted)
 		case cause != nil:

@@ -98,7 +98,8 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 		}
 		// This can happen only with a wrapper, which runs a program outside its snapshot.
 		if p.earlier != nil && found != arm.Program.Version {
-			refusals[i] = problem.At(p.study.Arms[i].Pos("agent"), fmt.Sprintf("the agent of arm %q was version %s and is now %s", arm.Name, arm.Program.Version, found),
+			refusals[i] = problem.At(p.study.Arms[i].Pos("agent"),
+				fmt.Sprintf("the agent of arm %q was version %s and is now %s", arm.Name, arm.Program.Version, found),
 				"put that version back to resume the run, or start a new one with another --out")
 			continue
 		}
@@ -129,7 +130,8 @@ func (p *Prepared) probe(ctx context.Context, machine *Machine, arm int, spec ma
 	namesFlag := slices.ContainsFunc(preview.Argv, func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
 		name, isLong := strings.CutPrefix(flag, "--")
-		return isLong && name != "" && strings.Contains(complaint, name) || slices.Contains(source.Settings.Args, word) && strings.Contains(complaint, "'"+flag+"'")
+		return isLong && name != "" && strings.Contains(complaint, name) ||
+			slices.Contains(source.Settings.Args, word) && strings.Contains(complaint, "'"+flag+"'")
 	})
 	if namesFlag || agent.IsAlias(source.Adapter.Traits(), string(spec.Model)) {
 		cause := "does not start"

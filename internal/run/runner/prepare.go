@@ -125,14 +125,16 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 		return nil
 	}
 	// A study that stopped at a gate or a canary has not begun, so it may be corrected.
-	if p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" && !slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() }) {
+	if p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" &&
+		!slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() }) {
 		p.Close()
 		p.superseded, p.earlier = p.earlier, nil
 		ran := "canaries"
 		if len(p.superseded.Attempts) == 0 && len(p.superseded.GateRuns) > 0 {
 			ran = "gates"
 		}
-		p.Warnings = append(p.Warnings, "the study has changed since its "+ran+" ran, so it starts afresh; their record moves to "+filepath.Join(string(p.Folder), "superseded"))
+		p.Warnings = append(p.Warnings, "the study has changed since its "+ran+
+			" ran, so it starts afresh; their record moves to "+filepath.Join(string(p.Folder), "superseded"))
 		return p.freeze(ctx, level)
 	}
 	const shown = 10
@@ -269,7 +271,8 @@ func (p *Prepared) warn() {
 	}
 	for _, arm := range m.Arms {
 		if arm.MeterOff && !m.Rehearsal {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("arm %q runs without the meter: its agent gets the real key and the network, only its timeout caps an attempt, and no saving can be claimed", arm.Name))
+			p.Warnings = append(p.Warnings,
+				fmt.Sprintf("arm %q runs without the meter: its agent gets the real key and the network, only its timeout caps an attempt, and no saving can be claimed", arm.Name))
 		}
 	}
 	var unsolvable []string

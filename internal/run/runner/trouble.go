@@ -65,12 +65,14 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 
 	switch retry := retryAt(attempt); {
 	case has(cell.ProviderRefused) && !retry.IsZero():
-		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()), "it resets at "+clock(retry)))
+		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()),
+			"it resets at "+clock(retry)))
 	case has(cell.ProviderRefused):
 		s.halt(event.StopRefused, problem.New(fmt.Sprintf("the provider refused arm %q (%s)", result.Arm, result.Summary()), "check the key and its balance"))
 	case lost && retry.Sub(now) > s.study.Outage:
 		s.excuse(health)
-		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()), "it says to come back at "+clock(retry)))
+		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()),
+			"it says to come back at "+clock(retry)))
 	case lost:
 		s.lastLoss = result
 		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), retry.Sub(now)))

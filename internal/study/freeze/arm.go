@@ -166,7 +166,8 @@ func (f *freezer) exposes(arm study.Arm, key, path string) bool {
 		}
 	}
 	if what != "" {
-		f.problems.At(arm.Pos(key), fmt.Sprintf("%s would expose %s to the agent, through %s", key, what, path), "name only the files that the agent needs, outside tasks and runs")
+		f.problems.At(arm.Pos(key), fmt.Sprintf("%s would expose %s to the agent, through %s", key, what, path),
+			"name only the files that the agent needs, outside tasks and runs")
 	}
 	return what != ""
 }

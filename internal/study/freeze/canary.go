@@ -50,7 +50,8 @@ func (f *freezer) canary(index int, arm frozenArm) *manifest.Canary {
 		canary.Expect.Tools = nil
 		canary.Expect.Hooks = slices.DeleteFunc(slices.Clone(arm.Expect.Hooks), func(hook label.Label) bool { return !slices.Contains(certainHooks, hook) })
 		if len(canary.Expect.Hooks)+len(canary.Expect.Tools) < len(arm.Expect.Hooks)+len(arm.Expect.Tools) {
-			f.Warnings = append(f.Warnings, "the canary of arm "+strconv.Quote(arm.Name)+" cannot show that its hook or tool works: give it a canary_prompt that makes it fire")
+			f.Warnings = append(f.Warnings, "the canary of arm "+strconv.Quote(arm.Name)+
+				" cannot show that its hook or tool works: give it a canary_prompt that makes it fire")
 		}
 	}
 	return canary

@@ -19,7 +19,8 @@ func (f *freezer) gates() (gates []manifest.Gate) {
 			model := arm.SettingsFor(task).Model
 			same := slices.IndexFunc(gates, func(gate manifest.Gate) bool {
 				other := f.study.Arms[gate.Arms[0]].Provider
-				return gate.Model == label.Of(model) && other.BaseURL == arm.Provider.BaseURL && other.KeyEnv == arm.Provider.KeyEnv && reflect.DeepEqual(other.Gate, asked)
+				return gate.Model == label.Of(model) && other.BaseURL == arm.Provider.BaseURL &&
+					other.KeyEnv == arm.Provider.KeyEnv && reflect.DeepEqual(other.Gate, asked)
 			})
 			if same < 0 {
 				gate := manifest.Gate{Arms: []int{index}, Model: label.Of(model), Probes: labels(asked.Probes), Rounds: asked.Rounds, MaxTokens: asked.MaxTokens, Fill: asked.Fill}

@@ -102,10 +102,12 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 	}
 	files, err := repository.Tree(ctx, task.Commit)
 	if err != nil {
-		f.problems.At(task.PosOf("commit"), fmt.Sprintf("cannot read commit %s: %v", task.Commit, err), "check `repo` and `commit`, and fetch the commit if it is missing")
+		f.problems.At(task.PosOf("commit"), fmt.Sprintf("cannot read commit %s: %v", task.Commit, err),
+			"check `repo` and `commit`, and fetch the commit if it is missing")
 	}
 	if inside, err := filepath.Rel(task.Repo, task.Dir); err == nil && files[inside].Kind == tree.Folder {
-		f.problems.At(task.PosOf("commit"), "this commit holds the task's own folder, so the agent would see the check", "start from a commit without it, or keep tasks outside the repository")
+		f.problems.At(task.PosOf("commit"), "this commit holds the task's own folder, so the agent would see the check",
+			"start from a commit without it, or keep tasks outside the repository")
 	}
 	return files
 }

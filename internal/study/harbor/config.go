@@ -145,7 +145,8 @@ func (c config) refuseHostVariables(problems *problem.List, pos problem.Pos) {
 		table := []string{"environment", "verifier", "solution"}[i]
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			if !variableName.MatchString(name) || strings.ContainsRune(env[name], 0) {
-				problems.At(pos, fmt.Sprintf("%s.env has %q, which cannot be a variable", table, name), "use letters, digits and _ in its name, and no NUL in its value")
+				problems.At(pos, fmt.Sprintf("%s.env has %q, which cannot be a variable", table, name),
+					"use letters, digits and _ in its name, and no NUL in its value")
 			}
 			for _, match := range hostVariable.FindAllStringSubmatch(env[name], -1) {
 				problems.At(pos, fmt.Sprintf("%s.env.%s asks for this machine's variable %s, and paircheck gives a task none", table, name, match[1]),

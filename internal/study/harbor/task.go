@@ -95,7 +95,8 @@ func (t *Task) findImage(problems *problem.List, folder string) {
 	environment := filepath.Join(folder, "environment")
 	for _, name := range []string{"docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml"} {
 		if file := filepath.Join(environment, name); paths.Exists(file) {
-			problems.At(problem.Pos{File: file}, fmt.Sprintf("the task asks for Compose services (%s), which paircheck lacks", name), "leave this task out of the study")
+			problems.At(problem.Pos{File: file}, fmt.Sprintf("the task asks for Compose services (%s), which paircheck lacks", name),
+				"leave this task out of the study")
 			return
 		}
 	}

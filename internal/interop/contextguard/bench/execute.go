@@ -61,7 +61,8 @@ func hideStudyPath(err error, b *batch) error {
 	if !strings.Contains(err.Error(), b.study()) {
 		return err
 	}
-	return errors.New(strings.ReplaceAll(err.Error(), b.study()+"/", "the translated ") + "\n  `paircheck init --from` writes that study, where all of it can be changed")
+	return errors.New(strings.ReplaceAll(err.Error(), b.study()+"/", "the translated ") +
+		"\n  `paircheck init --from` writes that study, where all of it can be changed")
 }
 
 // batchRunner is the runner's policy and observer: it lets the pending pairs through, and writes their rows as they end.

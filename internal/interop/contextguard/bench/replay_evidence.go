@@ -52,7 +52,8 @@ type line struct {
 
 func parseLine(text []byte, pos problem.Pos) (contextguard.ProfileRow, error) {
 	if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) || !gjson.ParseBytes(text).IsObject() {
-		return contextguard.ProfileRow{}, problem.At(pos, "the line is not one JSON object", "write each row on one line, without NaN, comments or a trailing comma")
+		return contextguard.ProfileRow{}, problem.At(pos, "the line is not one JSON object",
+			"write each row on one line, without NaN, comments or a trailing comma")
 	}
 	if !jsontext.Value(text).IsValid() {
 		return contextguard.ProfileRow{}, problem.At(pos, "the line repeats a key", "keep one value for each key")

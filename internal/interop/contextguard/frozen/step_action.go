@@ -109,7 +109,8 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 	}
 	// If the environment now names another provider, such as a free local one, the prepared one must not be paid.
 	if named := strings.TrimSuffix(strings.TrimRight(s.BaseURL, "/"), "/v1"); s.Action != "prepare" && named != "" && named != loaded.Arms[0].Provider.BaseURL {
-		return RefusedError{problemAt(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with", "unset it, or prepare the study again in another folder")}
+		return RefusedError{problemAt(s.Root, "ANTHROPIC_BASE_URL names another provider than the one that this study was prepared with",
+			"unset it, or prepare the study again in another folder")}
 	}
 	loaded.Uncapped = true
 	if s.TotalUSD.Known() {
@@ -130,7 +131,8 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 	case err != nil:
 		return RefusedError{err}
 	case stop != nil && stop.Cause == event.StopBudget:
-		return StoppedError{problem.New("the study stopped early: what is left of --total-usd cannot cover the next attempts", "resume with a higher --total-usd, which counts what is already spent")}
+		return StoppedError{problem.New("the study stopped early: what is left of --total-usd cannot cover the next attempts",
+			"resume with a higher --total-usd, which counts what is already spent")}
 	case stop != nil && !errors.Is(stop.Err, errDone):
 		return StoppedError{fmt.Errorf("the study stopped early: %w", stop.Err)}
 	}

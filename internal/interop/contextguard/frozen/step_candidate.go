@@ -141,12 +141,14 @@ func (c Candidate) lookUp(ctx context.Context, remote string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	git := exec.CommandContext(ctx, "git", "-c", "credential.helper=", "ls-remote", "--refs", "--", remote, c.Ref)
-	git.Env, git.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1"), time.Second
+	git.Env, git.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "GIT_CONFIG_GLOBAL="+
+		os.DevNull, "GIT_CONFIG_NOSYSTEM=1"), time.Second
 	var complaint bytes.Buffer
 	git.Stderr = &complaint
 	listed, err := git.Output()
 	if err != nil {
-		return problem.New(fmt.Sprintf("git cannot list the candidate's repository: %v: %.300s", err, strings.TrimSpace(complaint.String())), "name it with --study-v2-remote")
+		return problem.New(fmt.Sprintf("git cannot list the candidate's repository: %v: %.300s", err, strings.TrimSpace(complaint.String())),
+			"name it with --study-v2-remote")
 	}
 	if string(listed) != c.Commit+"\t"+c.Ref+"\n" {
 		return problem.New(c.Ref+" is not at the approved commit in the candidate's repository", "push it there")

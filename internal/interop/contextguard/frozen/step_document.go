@@ -37,11 +37,13 @@ func readDocument[T any](file, fixed string) (document T, hash digest.Hash, err 
 		return document, "", err
 	}
 	if json.Unmarshal(data, &members) != nil || !bytes.Equal(bytes.TrimSpace(canonical(members)), bytes.TrimSuffix(data, []byte("\n"))) {
-		return document, "", problemAt(file, "it must be canonical JSON: one object on one line of ASCII, with sorted keys and no spaces", "rewrite it with `jq -acS .`")
+		return document, "", problemAt(file,
+			"it must be canonical JSON: one object on one line of ASCII, with sorted keys and no spaces", "rewrite it with `jq -acS .`")
 	}
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		if want := canonical(wanted[key]); !bytes.Equal(canonical(members[key]), want) {
-			return document, "", problemAt(file, fmt.Sprintf("%s must equal %s", key, bytes.TrimSpace(want)), "the study's design is frozen; use `paircheck run` for another")
+			return document, "", problemAt(file, fmt.Sprintf("%s must equal %s", key, bytes.TrimSpace(want)),
+				"the study's design is frozen; use `paircheck run` for another")
 		}
 		delete(members, key)
 	}

@@ -113,7 +113,8 @@ func designThreeArms(tasks []contextguard.Task, in Inputs) (d design, err error)
 		}
 	}
 	if drift != nil {
-		return d, problemAt(in.Plan, "the plan was made for other files: their "+strings.Join(drift, ", "), "restore the files, or put these hashes into a new plan")
+		return d, problemAt(in.Plan, "the plan was made for other files: their "+strings.Join(drift, ", "),
+			"restore the files, or put these hashes into a new plan")
 	}
 	d.ThreeArms, d.Inputs.Plan, d.Margin, d.Schedule = true, planHash, plan.Margin, threeArmSchedule(d.Tasks, plan.Seed)
 	d.Candidate, d.Namespace = digest.Hash(in.Candidate.Hash), "contextguard.bench.v2"

@@ -42,7 +42,8 @@ func (s Step) TwoArms(ctx context.Context, planFile, tasksFile, variantsFile str
 	}
 	d.Files = prepared.Files
 	if prepared.hash() != d.hash() {
-		return problemAt(s.Root, "the plan, the tasks, the variants or their settings have changed since this study was prepared", "undo the change, or prepare it again in another folder")
+		return problemAt(s.Root, "the plan, the tasks, the variants or their settings have changed since this study was prepared",
+			"undo the change, or prepare it again in another folder")
 	}
 	if s.Action != "analyze" && d.Files != "" {
 		// The study has its own copy, so it also runs once the originals are gone.

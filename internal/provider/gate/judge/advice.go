@@ -45,7 +45,8 @@ func (e Evidence) fix(kind Kind, r Reply, probes []string) string {
 		return "see the server's log and run the gate again; a slow server needs a longer --timeout"
 	case kind == Marginal:
 		// Corrupt state can reach cold prompts too, so the model is not the only suspect.
-		return "restart the server with its prefix cache off, and run the gate again; if the misses are gone, suspect the cache; if not, " + e.fix(ColdMiss, r, probes)
+		return "restart the server with its prefix cache off, and run the gate again; if the misses are gone, suspect the cache; if not, " +
+			e.fix(ColdMiss, r, probes)
 	case r.cut():
 		return e.leaveOut("raise --max-tokens", probes)
 	case e.Probe == Replay:

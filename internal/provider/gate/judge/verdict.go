@@ -61,7 +61,8 @@ func Run(all []Evidence) Result {
 			}
 		}
 		result.Verdict = Pass
-		result.Summary = "No corruption was seen. At 95% confidence, it could have missed a fault that strikes up to this share of rounds: " + strings.Join(rates, ", ") + "." + doubts
+		result.Summary = "No corruption was seen. At 95% confidence, it could have missed a fault that strikes up to this share of rounds: " +
+			strings.Join(rates, ", ") + "." + doubts
 	}
 	return result
 }
