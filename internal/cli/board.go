@@ -59,7 +59,7 @@ Sources mix freely. Each is a run folder, a bundle,
 		},
 	}
 	flags.addFlags(command)
-	command.Flags().StringVar(&flags.metric, "metric", "", "usd or tokens (default: usd if any cell has dollars)")
+	command.Flags().StringVar(&flags.metric, "metric", "", metric.Choices()+" (default: usd if any cell has dollars)")
 	command.Flags().StringArrayVar(&flags.exclude, "exclude", nil, "leave out this `TASK`; may be repeated")
 	command.Flags().Float64Var(&flags.coverage, "coverage", board.DefaultCoverage,
 		"the `SHARE` of its widest row's tasks that a ranking keeps; 0 ranks all rows together")

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/interop/contextguard"
+	"paircheck/internal/provider/gate"
 	"paircheck/internal/provider/gate/judge"
 	"paircheck/internal/report"
 	"paircheck/internal/report/board"
@@ -75,7 +77,14 @@ func TestAllThatWasReleasedIsStillOffered(t *testing.T) {
 		t.Fatal(err)
 	}
 	released := strings.Split(strings.TrimSpace(string(text)), "\n")
-	offered := &offer{constants: stringConstants(t)}
+	offered := &offer{constants: map[string][]string{}}
+	offered.readSource(t)
+	for _, format := range formats() {
+		offered.add("choice paircheck report --format %s", format)
+	}
+	for _, format := range gate.Formats() {
+		offered.add("choice paircheck gate --format %s", format)
+	}
 	offered.command(rootCommand())
 	offered.keys("study.yaml ", gjson.Parse(study.StudySchema), gjson.Parse(study.StudySchema))
 	offered.keys("task.yaml ", gjson.Parse(study.TaskSchema), gjson.Parse(study.TaskSchema))
@@ -113,6 +122,9 @@ func (o *offer) command(command *cobra.Command) {
 	command.InitDefaultVersionFlag()
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		o.add("flag %s --%s %s", path, flag.Name, flag.Value.Type())
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
+			o.add("default %s --%s %s", path, flag.Name, flag.DefValue)
+		}
 		if flag.Shorthand != "" {
 			o.add("flag %s -%s is --%s", path, flag.Shorthand, flag.Name)
 		}
@@ -180,9 +192,10 @@ func (o *offer) codes(path string, of reflect.Type) {
 	}
 }
 
-// stringConstants reads the product's source, since reflection does not see constants.
-func stringConstants(t *testing.T) map[string][]string {
-	constants := map[string][]string{}
+var variableName = regexp.MustCompile(`^"PAIRCHECK_[A-Z_]+"$`)
+
+// readSource finds the constants and the environment variables, which reflection does not see.
+func (o *offer) readSource(t *testing.T) {
 	err := filepath.WalkDir(filepath.Join(testenv.Root(), "internal"), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -192,6 +205,9 @@ func stringConstants(t *testing.T) map[string][]string {
 			return err
 		}
 		for node := range ast.Preorder(file) {
+			if literal, isLiteral := node.(*ast.BasicLit); isLiteral && variableName.MatchString(literal.Value) {
+				o.add("variable %s", literal.Value)
+			}
 			spec, isValue := node.(*ast.ValueSpec)
 			if !isValue || spec.Type == nil {
 				continue
@@ -202,7 +218,7 @@ func stringConstants(t *testing.T) map[string][]string {
 			}
 			for _, value := range spec.Values {
 				if literal, isLiteral := value.(*ast.BasicLit); isLiteral && literal.Kind == token.STRING {
-					constants[name] = append(constants[name], literal.Value)
+					o.constants[name] = append(o.constants[name], literal.Value)
 				}
 			}
 		}
@@ -211,5 +227,4 @@ func stringConstants(t *testing.T) map[string][]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return constants
 }

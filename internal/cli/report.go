@@ -43,7 +43,7 @@ is read too.`,
 	flags.addFlags(command)
 	command.Flags().StringVar(&flags.require, "require", "", "exit 1 unless every comparison is a `saving`, or is no-worse")
 	command.Flags().StringVar(&flags.control, "control", "", "for a CSV: the control `ARM` (default: baseline, control, or the first)")
-	command.Flags().StringVar(&flags.metric, "metric", "", "for a CSV: usd or tokens (default: usd if the file has dollars)")
+	command.Flags().StringVar(&flags.metric, "metric", "", "for a CSV: "+metric.Choices()+" (default: usd if the file has dollars)")
 	command.Flags().StringVar(&flags.scope, "scope", "", "for a CSV: tasks or suite (default: tasks)")
 	command.Flags().Float64Var(&flags.margin, "margin", manifest.DefaultMargin, "for a CSV: how much lower success may be")
 	return command

@@ -166,7 +166,7 @@ func (s *simulation) run() (study verdict.Study, tasks int) {
 	if !s.study.Analysis.Looks {
 		return s.draw(0, s.Tasks), s.Tasks
 	}
-	for i, end := range verdict.LookSizes(s.Tasks) {
+	for i, end := range verdict.LookSizes(s.study.Analysis, s.Tasks) {
 		study, tasks = s.draw(tasks, end), end
 		study.Look = i + 1
 		if _, stops := verdict.Stops(study); stops {

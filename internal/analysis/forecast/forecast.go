@@ -53,7 +53,7 @@ func Make(d Design, noise Noise, saving float64) Forecast {
 		Attempts: attemptsOf(d), Cost: costOf(d, noise), Noise: noise.Source, Warnings: slices.Clone(noise.warnings),
 	}
 	if d.Analysis.Looks {
-		f.Looks = verdict.LookSizes(f.Size.Tasks)
+		f.Looks = verdict.LookSizes(d.Analysis, f.Size.Tasks)
 	}
 	if len(d.Arms) > 1 {
 		f.Power = powerOf(d, noise, saving)

@@ -17,7 +17,7 @@ import (
 // Estimator compares a candidate with the control. Each of its bounds is wrong with the chance alpha.
 type Estimator func(tasks []stats.Task, alpha float64) stats.Estimates
 
-// Rules is all that depends on the method.
+// Rules is what a method may change. All else in the analysis is the same for every method so far.
 type Rules struct {
 	// reasons and blockers list the codes that count. They are nil in the latest method, where all do.
 	reasons  []cell.Reason
@@ -25,9 +25,17 @@ type Rules struct {
 	// Replacements is how often a cell's attempt is replaced after an outside event.
 	Replacements int
 	Estimators   map[manifest.Scope]Estimator
-	// Tail is how often one end of an interval may be wrong. LookTails replaces it at each look of a study with looks.
-	Tail      float64
-	LookTails []float64
+	// Tail is how often one end of an interval may be wrong, in a study without looks.
+	Tail  float64
+	Looks []Look
+}
+
+// Look is a point at which a study with looks is judged. The last comes after all tasks.
+type Look struct {
+	PercentOfTasks int
+	Tail           float64
+	// Futile takes a candidate's saving, as minus the logarithm of its ratio, and the standard error of that.
+	Futile func(saving, se float64) bool
 }
 
 // first is method 1. It must never change.
@@ -45,10 +53,14 @@ var first = Rules{
 	Estimators:   map[manifest.Scope]Estimator{manifest.ScopeTasks: stats.AcrossTasks, manifest.ScopeSuite: stats.WithinSuite},
 	Tail:         0.025,
 	// O'Brien and Fleming's levels: the chance that a bound is wrong at any of the three looks is Tail.
-	LookTails: []float64{0.0021, 0.0097, 0.0215},
+	Looks: []Look{
+		{50, 0.0021, func(saving, _ float64) bool { return saving < 0 }},
+		{75, 0.0097, func(saving, se float64) bool { return saving < se || saving <= 0 }},
+		{100, 0.0215, nil},
+	},
 }
 
-var second = Rules{Replacements: first.Replacements, Estimators: first.Estimators, Tail: first.Tail, LookTails: first.LookTails}
+var second = Rules{Replacements: first.Replacements, Estimators: first.Estimators, Tail: first.Tail, Looks: first.Looks}
 
 func Of(analysis manifest.Analysis) *Rules {
 	if analysis.Method == manifest.FirstMethod {

@@ -23,9 +23,9 @@ type request struct {
 
 // requestsTo includes those of gates, canaries, lost attempts and invalid cells. A subscription's are on no bill.
 func requestsTo(provider label.Label, run *history.Run) (requests []request) {
-	for _, gating := range run.GateRuns {
-		if arm := run.Manifest.Arms[run.Manifest.Gates[gating.Index].Arms[0]]; label.Label(arm.Provider.API) == provider {
-			for _, exchange := range gating.Exchanges {
+	for _, gateRun := range run.GateRuns {
+		if arm := run.Manifest.Arms[run.Manifest.Gates[gateRun.Index].Arms[0]]; label.Label(arm.Provider.API) == provider {
+			for _, exchange := range gateRun.Exchanges {
 				requests = append(requests, requestOf(exchange, run))
 			}
 		}

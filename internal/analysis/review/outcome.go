@@ -97,7 +97,7 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 	}
 	estimate := method.Of(analysis).Estimators[analysis.Scope]
 	passed := true
-	gate := func(severity int) string {
+	condition := func(severity int) string {
 		byTask := make([]stats.Task, tasks)
 		var controls, candidates int
 		for _, p := range pairs {
@@ -117,7 +117,7 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 			candidates, len(pairs), controls, verdict.Percent(max(rise, 0), verdict.Up))
 	}
 	summary := fmt.Sprintf("a correction was needed in %s, and a major one in %s; the margin is %s points",
-		gate(minor), gate(major), verdict.Percent(analysis.Margin, verdict.Exact))
+		condition(minor), condition(major), verdict.Percent(analysis.Margin, verdict.Exact))
 	if doubtful := len(slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !p.doubtful })); doubtful > 0 {
 		summary += fmt.Sprintf("; unknown scores, split scores or invalid cells were counted against the candidate in %d of the pairs", doubtful)
 	}

@@ -26,7 +26,7 @@ func NextLookOf(run *history.Run) NextLook {
 		study.Arms = append(study.Arms, verdict.Arm{Name: arm.Name})
 	}
 	var next NextLook
-	for i, tasks := range verdict.LookSizes(len(m.Tasks)) {
+	for i, tasks := range verdict.LookSizes(m.Analysis, len(m.Tasks)) {
 		next = NextLook{Cells: min(tasks*m.Repetitions*len(m.Arms), len(run.Cells)), Look: i + 1}
 		if next.Cells == len(run.Cells) { // in a tiny study, an earlier look may already cover every task
 			continue

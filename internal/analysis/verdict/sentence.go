@@ -20,7 +20,7 @@ func (f *finding) sentence() string {
 		caveats = append(caveats, "unfinished run")
 	}
 	if f.Look > 0 {
-		caveats = append(caveats, lookName(f.Look))
+		caveats = append(caveats, f.lookName())
 	}
 	return f.headline() + phrase.When(len(caveats) > 0, " ("+strings.Join(caveats, ", ")+")") + ": " + f.statement()
 }
@@ -111,7 +111,7 @@ func (f *finding) circumstances() string {
 	}
 	candidates := len(f.Arms) - 1
 	parts := []string{
-		"Measured in " + measure + " on " + phrase.Count(f.result.Tasks, "task") + phrase.When(f.Look > 0, ", at "+lookName(f.Look)),
+		"Measured in " + measure + " on " + phrase.Count(f.result.Tasks, "task") + phrase.When(f.Look > 0, ", at "+f.lookName()),
 		"95% confidence" + phrase.When(candidates > 1, fmt.Sprintf(" for all %d candidates at once", candidates)) +
 			phrase.When(f.Look > 0, ", allowing for every look"),
 		f.fact("model", f.control.Model, f.candidate.Model),

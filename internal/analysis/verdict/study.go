@@ -51,7 +51,7 @@ type Study struct {
 	Manifest digest.Hash
 	// Unisolated says that the attempts ran without a real sandbox.
 	Unisolated bool
-	// Look is the one that the analysis belongs to, from 1 to LastLook; it is 0 without looks.
+	// Look is the one that the analysis belongs to, from 1; it is 0 without looks.
 	Look int
 	// Billed says that the provider's own export confirms the dollars.
 	Billed bool

@@ -36,7 +36,12 @@ func Decode(data []byte) ([]byte, error) {
 		text, _ := coding.NewDecoder().Bytes(data)
 		// The decoder never fails: it replaces what is broken, which would change a prompt unnoticed.
 		if again, _ := coding.NewEncoder().Bytes(text); !bytes.Equal(again, data) {
-			return nil, fmt.Errorf("line %d is broken UTF-16 text", lineOf(text, bytes.IndexRune(text, utf8.RuneError)))
+			same := 0
+			for data[same] == again[same] {
+				same++
+			}
+			before, _ := coding.NewDecoder().Bytes(data[:same])
+			return nil, fmt.Errorf("line %d is broken UTF-16 text", lineOf(before, len(before)))
 		}
 		data = text
 	}

@@ -47,11 +47,12 @@ func TestDecodeKeepsACarriageReturnInsideALine(t *testing.T) {
 
 func TestDecodeNamesTheCause(t *testing.T) {
 	for saved, want := range map[string]string{
-		"a\ncaf\xe9\n":                  "line 2 is not UTF-8 text (byte 0xE9)",
-		"a long line\nwith\x00 one\n":   "line 2 holds a zero byte",
-		"\xff\xfea\x00b":                "middle of a character",
-		"\xff\xfe\n\x00\x3d\xd8":        "line 2 is broken UTF-16",
-		"\xff\xfe\x00\x00a\x00\x00\x00": "UTF-32",
+		"a\ncaf\xe9\n":                         "line 2 is not UTF-8 text (byte 0xE9)",
+		"a long line\nwith\x00 one\n":          "line 2 holds a zero byte",
+		"\xff\xfea\x00b":                       "middle of a character",
+		"\xff\xfe\xfd\xff\n\x00\n\x00\xfd\xd8": "line 3 is broken UTF-16",
+		"\xff\xfe\n\x00\x3d\xd8":               "line 2 is broken UTF-16",
+		"\xff\xfe\x00\x00a\x00\x00\x00":        "UTF-32",
 	} {
 		if _, err := textfile.Decode([]byte(saved)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", saved, err, want)

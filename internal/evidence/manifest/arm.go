@@ -23,7 +23,7 @@ type Arm struct {
 	Home        digest.Hash `json:"home,omitzero"`
 	Mounts      digest.Hash `json:"mounts,omitzero"`
 	Install     Install     `json:"install,omitzero"`
-	// Defaults holds the variables that paircheck sets unless the arm does, such as deferred tool loading, as they stand.
+	// Defaults holds the final values of the variables that paircheck sets unless the arm does, such as deferred tool loading.
 	Defaults map[string]label.Label `json:"defaults,omitempty"`
 	// AlsoModels, unless nil, lists the only helper models allowed.
 	AlsoModels []label.Label `json:"also_models,omitzero"`

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
@@ -89,6 +90,15 @@ func All() (all []Metric) {
 		all = append(all, table[i].Name)
 	}
 	return all
+}
+
+// Choices lists the metrics for a flag's help.
+func Choices() string {
+	var names []string
+	for _, name := range All() {
+		names = append(names, string(name))
+	}
+	return english.WordSeries(names, "or")
 }
 
 // Info describes the metric, which must be one of All.

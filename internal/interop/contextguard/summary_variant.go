@@ -49,7 +49,7 @@ func (v *variant) failureRate() number {
 	return ratio(float64(len(v.all)-len(v.solved)), float64(len(v.all)))
 }
 
-// counters are added up as they stand, measured or not.
+// counters are summed over all rows, whether or not a row marks them as measured.
 type counters struct{ tokens, cached, artifacts, corrections, before, after, turns, hooks float64 }
 
 func countersOf(runs []run) (c counters) {

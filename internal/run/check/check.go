@@ -26,7 +26,7 @@ type checker struct {
 	// study holds the tasks and arms that can be tried, in the order of the temporary run's manifest.
 	study *study.Study
 	temp  *runner.TempRun
-	// armsValid is false once a stand-in has replaced the study's arms.
+	// armsValid is false if the study's arms have a problem. The tasks are then tried with an empty arm.
 	armsValid bool
 	// statuses has one entry for each task of the temporary run.
 	statuses []Status

@@ -48,9 +48,9 @@ func (h *health) observe(attempt *history.Attempt, lost bool, now time.Time) {
 type diagnosis int
 
 const (
-	// chance is a few losses, or losses while other cells were answered.
+	// chance means that the losses are few, or that other cells were answered meanwhile.
 	chance diagnosis = iota
-	// unclear is losses in one task only. The next task will show whether the provider is down, or fails on this task.
+	// unclear means that only one task has lost attempts. The next task will show whether the provider is down.
 	unclear
 	outage
 )

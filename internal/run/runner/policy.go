@@ -13,7 +13,6 @@ type Policy interface {
 	// Hold is asked before each launch. An error stops the run, which can be resumed.
 	Hold(*history.Run) error
 	// Next takes the next cell to attempt from the queue. It returns nil if none can start now.
-	// A cell that it takes and does not return stays absent in this session, and leaves the run unsealed.
 	Next(*Queue) *history.Cell
 }
 
@@ -37,6 +36,17 @@ type Queue struct {
 func (q *Queue) Take() (cell *history.Cell) {
 	s := q.session
 	s.writer.View(func(*history.Run) { cell, q.shortfall = s.schedule.take(s.exploring()) })
+	return cell
+}
+
+// TakeWanted is Take, but it drops the cells before the first wanted one. They stay absent in this session,
+// so the run cannot be sealed, nor pass a look that needs them.
+func (q *Queue) TakeWanted(wanted func(*history.Cell) bool) *history.Cell {
+	cell := q.Take()
+	for cell != nil && !wanted(cell) {
+		q.session.droppedCells = true
+		cell = q.Take()
+	}
 	return cell
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -24,6 +25,8 @@ type session struct {
 	schedule *schedule
 	ended    chan ended
 	stop     *Stop
+	// droppedCells says that the policy left some cells out.
+	droppedCells bool
 
 	health             map[string]*health
 	throttle           throttle
@@ -236,9 +239,10 @@ func (s *session) conclude() *Stop {
 		}
 		s.haltForError(err)
 	}
-	if s.stop == nil {
-		return nil // the policy left the other cells out
+	if s.stop == nil && s.droppedCells {
+		return nil
 	}
+	s.stop = cmp.Or(s.stop, &Stop{event.StopError, errors.New("cells are left, but the policy offers none")})
 	stillRunning := false
 	s.writer.View(func(run *history.Run) { stillRunning = run.AwaitsFleet() })
 	if !stillRunning {

@@ -78,7 +78,7 @@ func defaults(arm study.Arm) map[string]label.Label {
 	return values
 }
 
-// labels keeps nil apart from empty.
+// labels returns nil only for nil, since an empty list means something else: none allowed.
 func labels(texts []string) []label.Label {
 	if texts == nil {
 		return nil

@@ -94,14 +94,8 @@ func (w *batchRunner) execute(ctx context.Context, targets []contextguard.Target
 	return plan.Execute(ctx, w.Finish, w)
 }
 
-// Next passes over the cells that are not wanted.
 func (w *batchRunner) Next(queue *runner.Queue) *history.Cell {
-	for {
-		cell := queue.Take()
-		if cell == nil || cell.IsCanary() || w.admit(cell.Task.Name, cell.Arm.Name) {
-			return cell
-		}
-	}
+	return queue.TakeWanted(func(cell *history.Cell) bool { return cell.IsCanary() || w.admit(cell.Task.Name, cell.Arm.Name) })
 }
 
 func (w *batchRunner) admit(task, arm string) bool {
