@@ -27,9 +27,11 @@ const (
 	DefaultTimeout   = 300 * time.Second
 	DefaultFill      = 20000
 
-	MinRounds, MaxRounds    = 3, 30
-	LeastTokens, MostTokens = 16, 1 << 17
-	MaxFill                 = 20_000_000
+	MinRounds   = 3
+	MaxRounds   = 30
+	LeastTokens = 16
+	MostTokens  = 1 << 17
+	MaxFill     = 20_000_000
 )
 
 // Options say what to test. Only URL and Model are required.
