@@ -166,7 +166,13 @@ var ErrTooNew = errors.New("a newer paircheck wrote it")
 // Decode reads a stored manifest. It refuses one that this release would misjudge, or whose indexes lead nowhere.
 func Decode(data []byte) (Manifest, error) {
 	m := Manifest{Analysis: Analysis{Method: FirstMethod}}
-	err := json.Unmarshal(data, &m)
+	strictErr := json.Unmarshal(data, &m, json.RejectUnknownMembers(true))
+	var err error
+	if strictErr != nil {
+		// Read on past any unknown member, to tell a newer manifest from a damaged one.
+		m = Manifest{Analysis: Analysis{Method: FirstMethod}}
+		err = json.Unmarshal(data, &m)
+	}
 	switch analysis := m.Analysis; {
 	case m.Schema != Schema && m.Schema != "":
 		return m, fmt.Errorf("%w: its manifest is a %.80q", ErrTooNew, m.Schema)
@@ -182,10 +188,9 @@ func Decode(data []byte) (Manifest, error) {
 		return m, fmt.Errorf("%w: its metric is %.80q", ErrTooNew, analysis.Metric)
 	case analysis.Scope != ScopeTasks && analysis.Scope != ScopeSuite:
 		return m, fmt.Errorf("%w: its scope is %.80q", ErrTooNew, analysis.Scope)
-	}
-	// A member that this release does not know could change what the evidence means.
-	if err := json.Unmarshal(data, new(Manifest), json.RejectUnknownMembers(true)); err != nil {
-		return m, fmt.Errorf("%w: its manifest: %w", ErrTooNew, err)
+	case strictErr != nil:
+		// A member that this release does not know could change what the evidence means.
+		return m, fmt.Errorf("%w: its manifest: %w", ErrTooNew, strictErr)
 	}
 	return m, nil
 }
