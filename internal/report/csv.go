@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
@@ -33,7 +34,7 @@ func writeCSV(w io.Writer, r Report) error {
 		}
 		_ = rows.Write([]string{
 			SpreadsheetText(c.Task), SpreadsheetText(c.Arm), strconv.Itoa(c.Repetition), success, tokens, usd,
-			string(c.Status), Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
+			string(c.Status), phrase.Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
 		})
 	}
 	rows.Flush()

@@ -83,7 +83,7 @@ func describeGate(gate Gate) string {
 		outcome += " on resuming after " + phrase.Count(gate.AfterAttempts, "attempt")
 	}
 	text := fmt.Sprintf("The gate on %s for %s %s (%s; %s%s).", gate.Model, english.WordSeries(gate.Arms, "and"), outcome,
-		Join(gate.Probes, ", "), phrase.Count(gate.Rounds, "round"), phrase.When(gate.OwnScript, "; the study's own script"))
+		phrase.Join(gate.Probes, ", "), phrase.Count(gate.Rounds, "round"), phrase.When(gate.OwnScript, "; the study's own script"))
 	if verdict == event.GateFail && gate.AfterAttempts > 0 {
 		text += " The server may already have been faulty during those attempts, which still count."
 	}

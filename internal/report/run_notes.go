@@ -55,7 +55,7 @@ func runNotes(run *history.Run) []string {
 			endings[fmt.Sprintf("%s in %s", ending, arm)]++
 		}
 	}
-	list := func(counts map[string]int) string { return JoinCounts(counts, "%s (%d)", ", ") }
+	list := func(counts map[string]int) string { return phrase.JoinCounts(counts, "%s (%d)", ", ") }
 	var notes []string
 	note := func(applies bool, text string) {
 		if applies {

@@ -2,8 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
@@ -179,22 +177,4 @@ func (a ArmTotals) Row(measure metric.Metric) []string {
 func (r Report) DescribeSandbox() string {
 	level := r.Sandbox.Or("")
 	return level + phrase.When(level == manifest.Unisolated, " (not isolated)")
-}
-
-// Join is strings.Join for labels and codes.
-func Join[T ~string](items []T, separator string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = string(item)
-	}
-	return strings.Join(texts, separator)
-}
-
-// JoinCounts lists each name and its count in format, sorted by name.
-func JoinCounts[T ~string](counts map[T]int, format, separator string) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf(format, name, counts[name]))
-	}
-	return strings.Join(parts, separator)
 }

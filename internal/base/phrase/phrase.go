@@ -1,7 +1,14 @@
 // Package phrase builds the small pieces of the sentences that people read.
 package phrase
 
-import "github.com/dustin/go-humanize/english"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+)
 
 // Count returns a number and its noun: "1 task", "1,200 replies".
 func Count(n int, noun string) string { return english.Plural(n, noun, "") }
@@ -15,4 +22,22 @@ func When(condition bool, text string) string {
 		return text
 	}
 	return ""
+}
+
+// Join is strings.Join for labels and codes.
+func Join[T ~string](items []T, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return strings.Join(texts, separator)
+}
+
+// JoinCounts lists each name and its count in format, sorted by name.
+func JoinCounts[T ~string](counts map[T]int, format, separator string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf(format, name, counts[name]))
+	}
+	return strings.Join(parts, separator)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"paircheck/internal/base/phrase"
+
 	"github.com/agnivade/levenshtein"
 )
 
@@ -46,10 +48,8 @@ func (e *Error) Error() string {
 
 // Suggest names the choice that word is probably a typo for, or else lists them all.
 func Suggest[T ~string](word T, choices []T) string {
-	var names []string
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, choice := range choices {
-		names = append(names, string(choice))
 		distance := levenshtein.ComputeDistance(strings.ToLower(string(word)), strings.ToLower(string(choice)))
 		if distance < bestDistance && distance < len(choice) {
 			best, bestDistance = string(choice), distance
@@ -58,7 +58,7 @@ func Suggest[T ~string](word T, choices []T) string {
 	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	return "use one of: " + strings.Join(names, ", ")
+	return "use one of: " + phrase.Join(choices, ", ")
 }
 
 // Some lists the first few of what may be many names.

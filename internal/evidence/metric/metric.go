@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/usage"
 )
@@ -93,13 +93,7 @@ func All() (all []Metric) {
 }
 
 // Choices lists the metrics for a flag's help.
-func Choices() string {
-	var names []string
-	for _, name := range All() {
-		names = append(names, string(name))
-	}
-	return english.WordSeries(names, "or")
-}
+func Choices() string { return phrase.Join(All(), " or ") }
 
 // Info describes the metric, which must be one of All.
 func (m Metric) Info() *Info {

@@ -9,6 +9,7 @@ import (
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/report"
 )
@@ -106,4 +107,4 @@ func ifKnown[T comparable](value opt.Value[T], write func(T) string) string {
 	return ""
 }
 
-func histogram(counts map[cell.Reason]int) string { return report.JoinCounts(counts, "%s=%d", " ") }
+func histogram(counts map[cell.Reason]int) string { return phrase.JoinCounts(counts, "%s=%d", " ") }

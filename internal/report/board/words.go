@@ -113,7 +113,7 @@ func (b Board) Gaps(r *Row) string {
 	var parts []string
 	add := func(count int, what string, reasons map[cell.Reason]int) {
 		if len(reasons) > 0 {
-			what += " (" + report.JoinCounts(reasons, "%s %d", ", ") + ")"
+			what += " (" + phrase.JoinCounts(reasons, "%s %d", ", ") + ")"
 		}
 		if count > 0 {
 			parts = append(parts, report.Whole(count)+" "+what)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/report"
@@ -66,7 +67,7 @@ func (r Request) result() string {
 	case outcome != event.Answered || len(r.Tools) == 0:
 		return string(outcome)
 	}
-	return "called " + report.Join(r.Tools, ", ")
+	return "called " + phrase.Join(r.Tools, ", ")
 }
 
 func duration(millis opt.Value[int64]) string {

@@ -3,6 +3,7 @@ package runner
 import (
 	"strings"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/usage"
 )
@@ -36,9 +37,5 @@ type Result struct {
 }
 
 func (r Result) Summary() string {
-	codes := make([]string, len(r.Reasons))
-	for i, reason := range r.Reasons {
-		codes[i] = string(reason)
-	}
-	return strings.TrimSuffix(strings.Join(codes, ", ")+": "+r.Detail, ": ")
+	return strings.TrimSuffix(phrase.Join(r.Reasons, ", ")+": "+r.Detail, ": ")
 }
