@@ -28,8 +28,8 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 	for i, e := range verdict.Measure(pilot) {
 		if e.PerSolved.Obstacle != stats.None {
 			return Noise{}, problem.New(
-				fmt.Sprintf("the pilot gives no interval in %s for arm %q, because %s", d.Analysis.Metric, pilot.Arms[i+
-					1].Name, verdict.Because(e.PerSolved.Obstacle)),
+				fmt.Sprintf("the pilot gives no interval in %s for arm %q, because %s",
+					d.Analysis.Metric, pilot.Arms[i+1].Name, verdict.Because(e.PerSolved.Obstacle)),
 				fmt.Sprintf("use a pilot of %d tasks or more, or --noise", leastPilotTasks))
 		}
 		if i == 0 || e.PerSolved.CautiousSE()*math.Sqrt(float64(e.Tasks)) > noisiest.PerSolved.CautiousSE()*math.Sqrt(float64(noisiest.Tasks)) {

@@ -120,8 +120,8 @@ func setupOf(r report.Report) (lines []string) {
 	add := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
 	for _, arm := range r.Arms {
 		if agent, known := arm.Agent.Get(); known {
-			add("%s is the agent %s with the model %s, from %s.", arm.Name, strings.TrimSpace(agent+" "+
-				arm.AgentVersion.Or("")), arm.Model.Or(report.Unknown), arm.Provider.Or(report.Unknown))
+			add("%s is the agent %s with the model %s, from %s.",
+				arm.Name, strings.TrimSpace(agent+" "+arm.AgentVersion.Or("")), arm.Model.Or(report.Unknown), arm.Provider.Or(report.Unknown))
 		}
 	}
 	lines = append(lines, r.Setup()...)

@@ -173,8 +173,8 @@ func growthOf(all []traffic) *growth {
 		}
 		// The first point is there twice, so that a line of one point is a dot.
 		g.Lines = append(g.Lines, growthLine{
-			t.arm, points[0] + " " + strings.Join(points, " "), report.Whole(int(medians[0] +
-				0.5)), report.Whole(int(medians[len(medians)-1] + 0.5)), t.series, len(medians),
+			t.arm, points[0] + " " + strings.Join(points, " "),
+			report.Whole(int(medians[0] + 0.5)), report.Whole(int(medians[len(medians)-1] + 0.5)), t.series, len(medians),
 		})
 	}
 	for _, size := range sizes.roundTicks() {

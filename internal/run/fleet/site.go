@@ -94,8 +94,8 @@ func (w *Worker) permits(frozen manifest.Manifest, wanted []Provider) error {
 	}
 	for _, provider := range wanted {
 		if !slices.Contains(w.Allowed, provider) {
-			return problem.New("the study needs "+strings.TrimPrefix(provider.KeyEnv+"="+provider.BaseURL, "=")+
-				", which --allow does not list", "add it if you trust that address")
+			return problem.New("the study needs "+strings.TrimPrefix(provider.KeyEnv+"="+provider.BaseURL, "=")+", which --allow does not list",
+				"add it if you trust that address")
 		}
 	}
 	if frozen.Sandbox == manifest.Unisolated {

@@ -41,8 +41,11 @@ func Check(commands Commands, deleted []string) []byte {
 	return []byte(script.String() + commands.Test + "\n")
 }
 
-var runnable = []string{"**/*_test.go", "**/{test_*,*_test,tests}.py", "**/{*.test,*.spec,*_test,*-test,test}." +
-	jsExtensions, "**/{test,tests,__tests__}/*." + jsExtensions, "**/*{Test,Tests}.java", "**/tests/*.rs"}
+var runnable = []string{
+	"**/*_test.go", "**/{test_*,*_test,tests}.py",
+	"**/{*.test,*.spec,*_test,*-test,test}." + jsExtensions, "**/{test,tests,__tests__}/*." + jsExtensions,
+	"**/*{Test,Tests}.java", "**/tests/*.rs",
+}
 
 // Expand fills in {files}, the test programs that a commit changed, and {dirs}, their folders.
 // A changed fixture or helper stands for the test programs in the nearest folder above it that has any.

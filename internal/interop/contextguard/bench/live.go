@@ -27,8 +27,8 @@ type live struct {
 
 func (l *live) run(ctx context.Context, targets []contextguard.Target) error {
 	if slices.ContainsFunc(targets, func(target contextguard.Target) bool { return target.Task.Profiled() }) {
-		return problem.New("profile_replay_required: task "+contextguard.Redacted+
-			" has an evaluation profile, which is for replay only", "give --evidence-jsonl")
+		return problem.New("profile_replay_required: task "+contextguard.Redacted+" has an evaluation profile, which is for replay only",
+			"give --evidence-jsonl")
 	}
 	if !l.DryRun {
 		if err := l.recover(); err != nil {
@@ -110,8 +110,8 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 	}
 	o := l.Outputs
 	translated, err := contextguard.Translate(selected, contextguard.TranslateOptions{
-		ProjectRoot: l.ProjectRoot, Bin: bin, Getenv: os.Getenv, Omit: []string{o.CSV, o.CSV +
-			".lock", o.Ledger, o.Ledger + ".lock", o.Report, o.Dashboard, l.Measurement.OutputRoot},
+		ProjectRoot: l.ProjectRoot, Bin: bin, Getenv: os.Getenv,
+		Omit:           []string{o.CSV, o.CSV + ".lock", o.Ledger, o.Ledger + ".lock", o.Report, o.Dashboard, l.Measurement.OutputRoot},
 		StrictCommands: l.Measurement.Action != "",
 	})
 	if err != nil {

@@ -141,8 +141,8 @@ func (c Candidate) lookUp(ctx context.Context, remote string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	git := exec.CommandContext(ctx, "git", "-c", "credential.helper=", "ls-remote", "--refs", "--", remote, c.Ref)
-	git.Env, git.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "GIT_CONFIG_GLOBAL="+
-		os.DevNull, "GIT_CONFIG_NOSYSTEM=1"), time.Second
+	git.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	git.WaitDelay = time.Second
 	var complaint bytes.Buffer
 	git.Stderr = &complaint
 	listed, err := git.Output()

@@ -112,6 +112,6 @@ func (s *Server) write(w http.ResponseWriter, r Request, a Answer, limit int) {
 	} else if s.Timings {
 		cached = fmt.Sprintf(`},"timings":{"cache_n":%d}`, a.Cached)
 	}
-	fmt.Fprintf(w, `data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d%s}`+
-		"\n\ndata: [DONE]\n\n", len(r.Prompt)/bytesPerToken+1, tokens, cached)
+	fmt.Fprintf(w, `data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d%s}`+"\n\ndata: [DONE]\n\n",
+		len(r.Prompt)/bytesPerToken+1, tokens, cached)
 }
