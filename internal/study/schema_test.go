@@ -50,15 +50,7 @@ func validate(s *jsonschema.Schema, text string) error {
 func reader(t *testing.T, name string) func(text string) string {
 	t.Helper()
 	folder := t.TempDir()
-	write := func(name, text string) {
-		path := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
+	write := func(name, text string) { testenv.WriteFiles(t, folder, 0o755, map[string]string{name: text}) }
 	write("study.yaml", "arms: [{name: a, agent: claude, model: m}]")
 	write("tasks/t/prompt.md", "Do it.")
 	write("tasks/t/check", "#!/bin/sh\n")

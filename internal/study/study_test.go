@@ -1,8 +1,6 @@
 package study_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +10,7 @@ import (
 	"paircheck/internal/base/money"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/study"
+	"paircheck/test/testenv"
 )
 
 const header = "defaults: {agent: claude, model: claude-sonnet-4-6}\n"
@@ -22,12 +21,7 @@ func load(t *testing.T, text string, more ...string) (*study.Study, error) {
 	t.Chdir(t.TempDir())
 	files := append([]string{"study.yaml", text, "tasks/one/prompt.md", "Do it.\n", "tasks/one/check", "#!/bin/sh\n"}, more...)
 	for i := 0; i < len(files); i += 2 {
-		if err := os.MkdirAll(filepath.Dir(files[i]), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(files[i], []byte(files[i+1]), 0o755); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFiles(t, "", 0o755, map[string]string{files[i]: files[i+1]})
 	}
 	return study.Load(".")
 }

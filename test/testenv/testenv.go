@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,4 +62,15 @@ func Agent(t testing.TB, name string) string {
 		Missing(t, "needs the pinned "+name+" CLI: run `npm install --prefix .ci/agents`")
 	}
 	return path
+}
+
+// WriteFiles writes files below root, with the folders above them.
+func WriteFiles(t testing.TB, root string, mode os.FileMode, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode)); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -2,13 +2,13 @@ package needlebench
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"paircheck/internal/base/money"
 	"paircheck/internal/report/board"
+	"paircheck/test/testenv"
 )
 
 func defaultRules(t testing.TB) *Rules {
@@ -20,15 +20,7 @@ func defaultRules(t testing.TB) *Rules {
 }
 
 func write(t testing.TB, root string, files map[string]string) string {
-	for name, content := range files {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testenv.WriteFiles(t, root, 0o644, files)
 	return root
 }
 

@@ -3,14 +3,13 @@ package freeze
 import (
 	"bytes"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/study"
+	"paircheck/test/testenv"
 )
 
 const studyText = `name: trial
@@ -31,15 +30,7 @@ func writeStudy(t *testing.T, changed map[string]string) *study.Study {
 	}
 	maps.Copy(files, changed)
 	folder := t.TempDir()
-	for name, text := range files {
-		path := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testenv.WriteFiles(t, folder, 0o755, files)
 	loaded, err := study.Load(folder)
 	if err != nil {
 		t.Fatal(err)
