@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"paircheck/internal/base/money"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 )
 
@@ -125,11 +126,7 @@ func Choice[T ~string](n Node, choices ...T) T {
 	if slices.Contains(choices, T(n.text)) {
 		return T(n.text)
 	}
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
-	n.expected("one of "+strings.Join(names, ", "), problem.Suggest(n.text, names))
+	n.expected("one of "+phrase.Join(choices, ", "), problem.Suggest(T(n.text), choices))
 	return ""
 }
 
