@@ -108,23 +108,24 @@ func ParseCSV(name string, source io.Reader) ([]Row, error) {
 	}
 }
 
-// appendCSV locks the folder and then the lock file, in the same order as the ContextGuard runner.
-// The folder's lock lets a refusal leave no file behind.
-func appendCSV(path string, now time.Time, ifPresent IfPresent, results []Result) (written []Result, err error) {
+// appendCSV adds the results that choose returns for the rows that are there. It locks the folder and then the
+// lock file, in the same order as the ContextGuard runner. The folder's lock lets a refusal leave no file behind.
+func appendCSV(path string, now time.Time, onlyIfEmpty bool, choose func([]Row) ([]Result, error)) (written []Result, err error) {
 	err = holding(path, filepath.Dir(path), os.O_RDONLY, func() error {
-		if ifPresent == Refuse && HasContent(path) {
+		if onlyIfEmpty && HasContent(path) {
 			return ErrNotEmpty
 		}
-		return viewCSV(path, func(rows []Row) error {
+		return viewCSV(path, func(rows []Row) (err error) {
+			written, err = choose(rows)
+			if err != nil {
+				return err
+			}
 			var lines [][]string
 			if !HasContent(path) {
 				lines = append(lines, Columns())
 			}
-			keys := keysOf(rows)
-			for _, result := range results {
-				if present := ifPresent == Skip && keys.Has(result.Key) || ifPresent == Once && slices.ContainsFunc(rows, result.isIn); !present {
-					lines, written = append(lines, fieldsOf(now, result)), append(written, result)
-				}
+			for _, result := range written {
+				lines = append(lines, fieldsOf(now, result))
 			}
 			var text bytes.Buffer
 			writer := csv.NewWriter(&text)
@@ -141,9 +142,14 @@ func appendCSV(path string, now time.Time, ifPresent IfPresent, results []Result
 	return written, nil
 }
 
-// isIn tells one run of a key from another by its tokens and its time, which is in milliseconds.
-func (r Result) isIn(row Row) bool {
-	return row.Key == r.Stored() && row.Tokens == r.Tokens && sixPlaces(row.WallSeconds) == sixPlaces(r.WallSeconds)
+// countIn counts the rows with the result's key, tokens and time. Other runs than this one can have the same.
+func (r Result) countIn(rows []Row) (count int) {
+	for _, row := range rows {
+		if row.Key == r.Stored() && row.Tokens == r.Tokens && sixPlaces(row.WallSeconds) == sixPlaces(r.WallSeconds) {
+			count++
+		}
+	}
+	return count
 }
 
 // IsCSVHeader reports whether a CSV's first line starts as this format's does, in any of its versions.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"paircheck/internal/base/paths"
@@ -53,7 +55,6 @@ type IfPresent int
 const (
 	Add    IfPresent = iota // write every result
 	Skip                    // leave out a result whose key has a row
-	Once                    // leave out a result that was itself written before, but not another run of its key
 	Refuse                  // write nothing, and return ErrNotEmpty, unless the CSV is empty
 )
 
@@ -62,8 +63,30 @@ var ErrNotEmpty = errors.New("the CSV is not empty")
 
 // Append adds results to the CSV in one locked step, then to the ledger, and returns those it wrote.
 func (o Outputs) Append(ifPresent IfPresent, results ...Result) ([]Result, error) {
+	return o.append(ifPresent == Refuse, func(rows []Row) ([]Result, error) {
+		keys := keysOf(rows)
+		return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return ifPresent == Skip && keys.Has(r.Key) }), nil
+	})
+}
+
+// AppendOnce is Append for a paid result, whose command may be killed while it writes. Before the row is written,
+// the file note gets the number of rows like it. If there are more at a later call, the row was written.
+func (o Outputs) AppendOnce(ifPresent IfPresent, result Result, note string) (bool, error) {
+	written, err := o.append(ifPresent == Refuse, func(rows []Row) ([]Result, error) {
+		alike := result.countIn(rows)
+		noted, _ := os.ReadFile(note) // without a whole note, the write never began
+		before, err := strconv.Atoi(string(noted))
+		if err == nil && alike > before || ifPresent == Skip && keysOf(rows).Has(result.Key) {
+			return nil, nil
+		}
+		return []Result{result}, os.WriteFile(note, []byte(strconv.Itoa(alike)), 0o600)
+	})
+	return len(written) > 0, err
+}
+
+func (o Outputs) append(onlyIfEmpty bool, choose func([]Row) ([]Result, error)) ([]Result, error) {
 	now := time.Now()
-	written, err := appendCSV(o.CSV, now, ifPresent, results)
+	written, err := appendCSV(o.CSV, now, onlyIfEmpty, choose)
 	if err != nil || o.Ledger == "" || len(written) == 0 {
 		return written, err
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"paircheck/test/testenv"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -31,15 +33,22 @@ func TestTelemetry(t *testing.T) {
 	}
 }
 
-func TestOnceKeepsAnotherRunOfTheKey(t *testing.T) {
-	outputs := Outputs{CSV: filepath.Join(t.TempDir(), "r.csv")}
+func TestAppendOnceTellsEqualRunsApart(t *testing.T) {
+	folder := t.TempDir()
+	outputs := Outputs{CSV: filepath.Join(folder, "r.csv")}
+	testenv.WriteFiles(t, folder, 0o600, map[string]string{"torn": "", "begun": "3"})
 	for i, step := range []struct {
-		seconds float64
-		written int
-	}{{1.001, 1}, {1.002, 1}, {1.001, 0}} {
-		written, err := outputs.Append(Once, Result{Key: Key{"=t", "v"}, WallSeconds: step.seconds})
-		if err != nil || len(written) != step.written {
-			t.Errorf("step %d wrote %d rows: %v", i, len(written), err)
+		note      string
+		ifPresent IfPresent
+		written   bool
+	}{
+		{"first", Skip, true}, {"first", Add, false},
+		{"second", Skip, false}, {"second", Add, true}, {"second", Add, false},
+		{"torn", Add, true}, {"begun", Add, true}, {"begun", Add, false},
+	} {
+		written, err := outputs.AppendOnce(step.ifPresent, Result{Key: Key{"=t", "v"}, WallSeconds: 1.001}, filepath.Join(folder, step.note))
+		if err != nil || written != step.written {
+			t.Errorf("step %d: written is %t: %v", i, written, err)
 		}
 	}
 }

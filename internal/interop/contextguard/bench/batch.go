@@ -17,7 +17,8 @@ import (
 	"paircheck/internal/interop/contextguard"
 )
 
-const pairsVersion = 1
+// pairsVersion 2 says that each row is noted before it is written. Version 1 has no notes.
+const pairsVersion = 2
 
 // batch is the folder of one command's runs. run/ stays. pending/ is there until every result is in
 // the CSV: it holds the translated study, the pairs, and a mark for each pair that has been collected.
@@ -68,6 +69,7 @@ func (b *batch) mark(p pair) string {
 	return b.pending(string(digest.OfText(p.Key.Task, p.Key.Variant)))
 }
 
+func (b *batch) rowNote(p pair) string      { return b.mark(p) + ".row" }
 func (b *batch) isCollected(p pair) bool    { return paths.Exists(b.mark(p)) }
 func (b *batch) markCollected(p pair) error { return os.WriteFile(b.mark(p), nil, 0o600) }
 
@@ -113,15 +115,31 @@ func abandonedBatches(parent string) (batches []*batch, _ error) {
 			continue
 		}
 		err = errors.Join(err, json.Unmarshal(data, &file))
-		if (err != nil || file.Version != pairsVersion) && b.hasRun() {
+		if (err != nil || file.Version < 1 || file.Version > pairsVersion) && b.hasRun() {
 			b.lock.Close()
 			return batches, problem.New(fmt.Sprintf("%s holds runs that may not be in the CSV, and this paircheck cannot read its pairs.json", b.folder),
 				"use the paircheck that wrote it, or remove its pending folder")
 		}
 		b.index(file.Pairs)
+		if file.Version == 1 {
+			if err := b.noteEveryRow(); err != nil {
+				b.lock.Close()
+				return batches, err
+			}
+		}
 		batches = append(batches, b)
 	}
 	return batches, nil
+}
+
+// noteEveryRow is for a batch without notes, of which any row may have been written.
+func (b *batch) noteEveryRow() error {
+	for _, p := range b.pairs {
+		if err := os.WriteFile(b.rowNote(p), []byte("0"), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // close keeps the evidence, and whatever is still needed to collect it.

@@ -165,30 +165,25 @@ func (l *live) collect(b *batch, detail string) error {
 		if known >= 0 {
 			l.faults = slices.Delete(l.faults, known, known+1)
 		}
-		if err := l.write(result, b.recovered); err != nil {
-			return err
-		}
-		if err := b.markCollected(pair); err != nil {
+		if err := l.write(b, pair, result); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *live) write(result contextguard.Result, recovered bool) error {
+func (l *live) write(b *batch, p pair, result contextguard.Result) error {
 	ifPresent := contextguard.Add
-	if recovered {
-		ifPresent = contextguard.Once
-	} else if l.Resume {
+	if l.Resume && !b.recovered {
 		ifPresent = contextguard.Skip
 	}
-	written, err := l.Outputs.Append(ifPresent, result)
+	written, err := l.Outputs.AppendOnce(ifPresent, result, b.rowNote(p))
 	if err != nil {
 		return err
 	}
 	l.completed++
-	l.say("  %s%s", result.Outcome(), phrase.When(len(written) == 0, " (CSV not updated; row already present)"))
-	return nil
+	l.say("  %s%s", result.Outcome(), phrase.When(!written, " (CSV not updated; row already present)"))
+	return b.markCollected(p)
 }
 
 // recover writes the rows that a killed command paid for and did not get to write.
