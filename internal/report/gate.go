@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
@@ -43,7 +44,7 @@ func gatesOf(run *history.Run) (all []Gate) {
 			gate.Arms = append(gate.Arms, run.Manifest.Arms[arm].Name)
 		}
 		for _, exchange := range gateRun.Exchanges {
-			if mayBeUncounted(exchange.Reply) {
+			if validity.UsageMissing(exchange) {
 				gate.Uncounted++
 			}
 		}
@@ -53,10 +54,6 @@ func gatesOf(run *history.Run) (all []Gate) {
 		all = append(all, gate)
 	}
 	return all
-}
-
-func mayBeUncounted(reply *event.Reply) bool {
-	return reply == nil || !reply.FinalUsage && reply.Outcome != event.Rejected && reply.Outcome != event.Refused && reply.Outcome != event.Unavailable
 }
 
 func gateNotes(all []Gate) (notes []string) {

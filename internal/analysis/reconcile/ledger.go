@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
@@ -45,13 +46,12 @@ func requestsTo(provider label.Label, run *history.Run) (requests []request) {
 
 func requestOf(exchange history.Exchange, run *history.Run) request {
 	asked, reply := exchange.Request.Model, exchange.Reply
-	r := request{start: exchange.Time, end: exchange.Time, partial: true, unpriced: exchange.Spend.Unpriced}
+	r := request{start: exchange.Time, end: exchange.Time, partial: validity.UsageMissing(exchange), unpriced: exchange.Spend.Unpriced}
 	if reply == nil {
 		r.charges = []event.Charge{{Item: model.Family(asked)}}
 		return r
 	}
 	r.end = r.start.Add(time.Duration(reply.Millis) * time.Millisecond)
-	r.partial = !reply.FinalUsage && !slices.Contains([]event.Outcome{event.Rejected, event.Refused, event.Unavailable}, reply.Outcome)
 	spend := func(pass usage.Usage) usage.Spend {
 		return run.Prices().Spend(asked, event.Reply{Model: reply.Model, Usage: []usage.Usage{pass}})
 	}
