@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"paircheck/test/testenv"
-
 	"github.com/tidwall/gjson"
+
+	"paircheck/test/testenv"
 )
 
 func TestTelemetry(t *testing.T) {
@@ -40,13 +40,14 @@ func TestAppendOnceTellsEqualRunsApart(t *testing.T) {
 	for i, step := range []struct {
 		note      string
 		ifPresent IfPresent
+		seconds   float64
 		written   bool
 	}{
-		{"first", Skip, true}, {"first", Add, false},
-		{"second", Skip, false}, {"second", Add, true}, {"second", Add, false},
-		{"torn", Add, true}, {"begun", Add, true}, {"begun", Add, false},
+		{"first", Skip, 1.001, true}, {"first", Add, 1.002, true}, {"first", Add, 1.001, false},
+		{"second", Skip, 1.001, false}, {"second", Add, 1.001, true}, {"second", Add, 1.001, false},
+		{"torn", Add, 1.001, true}, {"begun", Add, 1.001, true}, {"begun", Add, 1.001, false},
 	} {
-		written, err := outputs.AppendOnce(step.ifPresent, Result{Key: Key{"=t", "v"}, WallSeconds: 1.001}, filepath.Join(folder, step.note))
+		written, err := outputs.AppendOnce(step.ifPresent, Result{Key: Key{"=t", "v"}, WallSeconds: step.seconds}, filepath.Join(folder, step.note))
 		if err != nil || written != step.written {
 			t.Errorf("step %d: written is %t: %v", i, written, err)
 		}

@@ -21,7 +21,7 @@ import (
 const pairsVersion = 2
 
 // batch is the folder of one command's runs. run/ stays. pending/ is there until every result is in
-// the CSV: it holds the translated study, the pairs, and a mark for each pair that has been collected.
+// the CSV: it holds the translated study, the pairs, a note for each row begun, and a mark for each pair collected.
 type batch struct {
 	folder string
 	lock   *flock.Flock
