@@ -2,8 +2,11 @@ package study
 
 import (
 	"maps"
+	"slices"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
@@ -47,6 +50,23 @@ func (s *Study) readPriceFile(n yamlfile.Node) {
 	}
 	maps.Copy(s.Prices, file.Table())
 	s.priceFiles = append(s.priceFiles, file)
+}
+
+// PricesToResume returns the study's prices for a run that was frozen with earlier. A version that did not read
+// the 12-hour rates of a price file froze none, and that is no change to the study.
+func (s *Study) PricesToResume(earlier price.Table) price.Table {
+	prices := maps.Clone(s.Prices)
+	for name, rates := range prices {
+		if s.ownPrices[string(name)] || earlier[name].CacheWrite12h.Known() {
+			continue
+		}
+		rates.CacheWrite12h, rates.LongContext = opt.Value[money.USD]{}, slices.Clone(rates.LongContext)
+		for i := range rates.LongContext {
+			rates.LongContext[i].CacheWrite12h = opt.Value[money.USD]{}
+		}
+		prices[name] = rates
+	}
+	return prices
 }
 
 // checkPriceFiles refuses implausible rates for a model that the study names. Those of other models are left out.

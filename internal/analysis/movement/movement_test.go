@@ -17,8 +17,10 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-// A token costs 10 billionths of a dollar, 1 when read from the cache, and 50 as output.
-var prices = price.Table{"m": {Input: opt.Of[money.USD](10e6), CacheRead: opt.Of[money.USD](1e6), Output: opt.Of[money.USD](50e6)}}
+// A token costs 10 billionths of a dollar, 1 when read from the cache, 25 when written to it for 12 hours, and 50 as output.
+var prices = price.Table{"m": {
+	Input: opt.Of[money.USD](10e6), CacheRead: opt.Of[money.USD](1e6), CacheWrite12h: opt.Of[money.USD](25e6), Output: opt.Of[money.USD](50e6),
+}}
 
 func cellOf(arm string, measure metric.Metric, passes ...usage.Usage) cell.Cell {
 	var attempt history.Attempt
@@ -42,6 +44,7 @@ func TestEachChangeLandsInItsOwnPart(t *testing.T) {
 		"one more request":   {[]usage.Usage{first, second, {CacheRead: 1100}}, "[0 1000 100 0 0]"},
 		"a longer tool text": {[]usage.Usage{first, {CacheRead: 1000, Input: 400, Output: 10}}, "[0 0 3000 0 0]"},
 		"a broken cache":     {[]usage.Usage{first, {Input: 1100, Output: 10}}, "[0 0 0 9000 0]"},
+		"a cache rewritten":  {[]usage.Usage{first, {CacheWrite12h: 1000, Output: 10}}, "[0 0 -1000 24000 0]"},
 		"a longer answer":    {[]usage.Usage{first, {CacheRead: 1000, Input: 100, Output: 30}}, "[0 0 0 0 1000]"},
 	} {
 		m, _ := movement.Between("a", "b", []cell.Cell{cellOf("a", metric.USD, first, second), cellOf("b", metric.USD, c.candidate...)}, metric.USD)

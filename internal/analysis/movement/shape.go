@@ -26,7 +26,7 @@ func UsesCache(attempts []*history.Attempt) bool {
 	for _, attempt := range attempts {
 		for _, exchange := range attempt.Exchanges {
 			if exchange.Reply != nil && slices.ContainsFunc(exchange.Reply.Usage, func(pass usage.Usage) bool {
-				return pass.CacheRead+pass.CacheWrite5m+pass.CacheWrite1h > 0
+				return pass.CacheRead+pass.CacheWrite() > 0
 			}) {
 				return true
 			}
@@ -78,7 +78,7 @@ func costs(exchange history.Exchange, sentBefore int64, prices price.Table, meas
 		reply.Usage = make([]usage.Usage, len(reply.Usage))
 		for i, pass := range exchange.Reply.Usage {
 			pass.Output, pass.Searches = 0, 0
-			for _, class := range []*int64{&pass.Input, &pass.CacheWrite5m, &pass.CacheWrite1h} {
+			for _, class := range []*int64{&pass.Input, &pass.CacheWrite5m, &pass.CacheWrite1h, &pass.CacheWrite12h} {
 				if moved := min(*class, reads-pass.CacheRead); moved > 0 && !pass.Unsplit {
 					*class, pass.CacheRead = *class-moved, pass.CacheRead+moved
 				}

@@ -61,7 +61,7 @@ func requestOf(exchange history.Exchange, run *history.Run) request {
 		tokensOnly.Searches = 0
 		charge := event.Charge{
 			Item:  model.Family(cmp.Or(pass.Model, reply.Model, asked)),
-			Input: pass.Input, CacheRead: pass.CacheRead, CacheWrite: pass.CacheWrite5m + pass.CacheWrite1h, Output: pass.Output,
+			Input: pass.Input, CacheRead: pass.CacheRead, CacheWrite: pass.CacheWrite(), Output: pass.Output,
 			USD: spend(tokensOnly).USD,
 		}
 		r.charges, r.unsplit = append(r.charges, charge), r.unsplit || pass.Unsplit

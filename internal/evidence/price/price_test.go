@@ -25,10 +25,11 @@ func parse[T any](t *testing.T, text string) (value T) {
 
 func TestSpendByClass(t *testing.T) {
 	table := parse[Table](t, `{
-		"full": {"input": 3, "output": 15, "cache_read": 0.3, "cache_write_5m": 3.75, "cache_write_1h": 6, "search": 0.01,
+		"full": {"input": 3, "output": 15, "cache_read": 0.3, "cache_write_5m": 3.75, "cache_write_1h": 6, "cache_write_12h": 7.5, "search": 0.01,
 			"long_context": [{"above": 500000, "input": 10, "output": 50}, {"above": 200000, "input": 6, "output": 22.5, "cache_read": 0.6}],
 			"multipliers": {"fast": 2, "us": 1.1}},
 		"plain": {"input": 1, "output": 2},
+		"brief": {"input": 1, "output": 2, "cache_write_5m": 1.25, "cache_write_1h": 2},
 		"free": {"input": 0, "output": 0},
 		"tiny": {"input": 0.0004, "output": 0.0004},
 		"vast": {"input": 4000000000, "output": 1}}`)
@@ -41,6 +42,9 @@ func TestSpendByClass(t *testing.T) {
 		unpriced bool
 	}{
 		{"every class", "full", passes{{Input: 1000, CacheRead: 20000, CacheWrite5m: 400, CacheWrite1h: 50, Output: 7}}, "0.010905", false},
+		{"12-hour writes", "full", passes{{CacheWrite5m: 1000, CacheWrite12h: 1000}}, "0.01125", false},
+		{"they count towards the threshold", "full", passes{{Input: 1000, CacheWrite12h: 200000}}, "0.006", true},
+		{"they borrow no shorter rate", "brief", passes{{CacheWrite12h: 1000}}, "0", true},
 		{"at the threshold", "full", passes{{Input: 200000, Output: 1000}}, "0.615", false},
 		{"cache counts towards the threshold", "full", passes{{Input: 1, CacheRead: 200000, Output: 1000}}, "0.142506", false},
 		{"the highest band", "full", passes{{Input: 600000}}, "6", false},

@@ -18,11 +18,12 @@ import (
 
 // Rates are one model's prices per million tokens. The JSON names are the keys of a study's prices.
 type Rates struct {
-	Input        opt.Value[money.USD] `json:"input,omitzero"`
-	Output       opt.Value[money.USD] `json:"output,omitzero"`
-	CacheRead    opt.Value[money.USD] `json:"cache_read,omitzero"`
-	CacheWrite5m opt.Value[money.USD] `json:"cache_write_5m,omitzero"`
-	CacheWrite1h opt.Value[money.USD] `json:"cache_write_1h,omitzero"`
+	Input         opt.Value[money.USD] `json:"input,omitzero"`
+	Output        opt.Value[money.USD] `json:"output,omitzero"`
+	CacheRead     opt.Value[money.USD] `json:"cache_read,omitzero"`
+	CacheWrite5m  opt.Value[money.USD] `json:"cache_write_5m,omitzero"`
+	CacheWrite1h  opt.Value[money.USD] `json:"cache_write_1h,omitzero"`
+	CacheWrite12h opt.Value[money.USD] `json:"cache_write_12h,omitzero"`
 
 	LongContext []Band `json:"long_context,omitempty"`
 	// Search is the price of one web search.
@@ -33,12 +34,13 @@ type Rates struct {
 
 // Band holds the rates for every token of a pass whose prompt is longer than Above.
 type Band struct {
-	Above        int64                `json:"above"`
-	Input        opt.Value[money.USD] `json:"input,omitzero"`
-	Output       opt.Value[money.USD] `json:"output,omitzero"`
-	CacheRead    opt.Value[money.USD] `json:"cache_read,omitzero"`
-	CacheWrite5m opt.Value[money.USD] `json:"cache_write_5m,omitzero"`
-	CacheWrite1h opt.Value[money.USD] `json:"cache_write_1h,omitzero"`
+	Above         int64                `json:"above"`
+	Input         opt.Value[money.USD] `json:"input,omitzero"`
+	Output        opt.Value[money.USD] `json:"output,omitzero"`
+	CacheRead     opt.Value[money.USD] `json:"cache_read,omitzero"`
+	CacheWrite5m  opt.Value[money.USD] `json:"cache_write_5m,omitzero"`
+	CacheWrite1h  opt.Value[money.USD] `json:"cache_write_1h,omitzero"`
+	CacheWrite12h opt.Value[money.USD] `json:"cache_write_12h,omitzero"`
 }
 
 // Validate names the first key that is missing or out of range.
@@ -100,12 +102,13 @@ func (b Band) lines(pass usage.Usage) []line {
 		{"cache_read", false, b.CacheRead, pass.CacheRead},
 		{"cache_write_5m", false, b.CacheWrite5m, pass.CacheWrite5m},
 		{"cache_write_1h", false, b.CacheWrite1h, pass.CacheWrite1h},
+		{"cache_write_12h", false, b.CacheWrite12h, pass.CacheWrite12h},
 	}
 }
 
 // band returns the rates for a prompt of this many tokens.
 func (r Rates) band(prompt int64) Band {
-	chosen := Band{0, r.Input, r.Output, r.CacheRead, r.CacheWrite5m, r.CacheWrite1h}
+	chosen := Band{0, r.Input, r.Output, r.CacheRead, r.CacheWrite5m, r.CacheWrite1h, r.CacheWrite12h}
 	for _, band := range r.LongContext {
 		if prompt > band.Above && band.Above > chosen.Above {
 			chosen = band

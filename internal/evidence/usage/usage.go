@@ -12,10 +12,11 @@ type Usage struct {
 	Model label.Label `json:"model,omitzero"`
 
 	// Input is uncached input; or all input, when Unsplit.
-	Input        int64 `json:"input"`
-	CacheRead    int64 `json:"cache_read,omitzero"`
-	CacheWrite5m int64 `json:"cache_write_5m,omitzero"`
-	CacheWrite1h int64 `json:"cache_write_1h,omitzero"`
+	Input         int64 `json:"input"`
+	CacheRead     int64 `json:"cache_read,omitzero"`
+	CacheWrite5m  int64 `json:"cache_write_5m,omitzero"`
+	CacheWrite1h  int64 `json:"cache_write_1h,omitzero"`
+	CacheWrite12h int64 `json:"cache_write_12h,omitzero"`
 	// Output includes reasoning.
 	Output int64 `json:"output"`
 	// Unsplit says that the server gave no cache details.
@@ -28,8 +29,11 @@ type Usage struct {
 	Region   label.Label `json:"region,omitzero"`
 }
 
+// CacheWrite returns the tokens written to the cache, for any lifetime.
+func (u Usage) CacheWrite() int64 { return u.CacheWrite5m + u.CacheWrite1h + u.CacheWrite12h }
+
 // Prompt returns all input tokens, cached or not.
-func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite5m + u.CacheWrite1h }
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite() }
 
 // Tokens returns the counts in the form that reports use.
 func (u Usage) Tokens() Tokens {
@@ -37,7 +41,7 @@ func (u Usage) Tokens() Tokens {
 	if !u.Unsplit {
 		tokens.Input = opt.Of(u.Input)
 		tokens.CacheRead = opt.Of(u.CacheRead)
-		tokens.CacheWrite = opt.Of(u.CacheWrite5m + u.CacheWrite1h)
+		tokens.CacheWrite = opt.Of(u.CacheWrite())
 	}
 	return tokens
 }

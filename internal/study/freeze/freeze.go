@@ -92,6 +92,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	}
 	if earlier := options.Earlier; earlier != nil {
 		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
+		m.Prices.Study = s.PricesToResume(earlier.Prices.Study)
 		m.Superseded, m.Analysis.Method = earlier.Superseded, earlier.Analysis.Method
 	}
 	if s.Redacted {

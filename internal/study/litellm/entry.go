@@ -43,6 +43,7 @@ var classes = []class{
 	{"cache_read_input_token_cost", 0, 1, func(b *price.Band) *opt.Value[money.USD] { return &b.CacheRead }},
 	{"cache_creation_input_token_cost", 0, 4, func(b *price.Band) *opt.Value[money.USD] { return &b.CacheWrite5m }},
 	{"cache_creation_input_token_cost_above_1hr", 1, 4, func(b *price.Band) *opt.Value[money.USD] { return &b.CacheWrite1h }},
+	{"cache_creation_input_token_cost_above_12hr", 1, 4, func(b *price.Band) *opt.Value[money.USD] { return &b.CacheWrite12h }},
 }
 
 var bandKey = regexp.MustCompile(`^` + inputKey + `(_above_([1-9]\d{0,5})k_tokens)$`)
@@ -64,7 +65,8 @@ func (e entry) rates() (price.Rates, error) {
 	}
 	base := bands[0]
 	rates := price.Rates{
-		Input: base.Input, Output: base.Output, CacheRead: base.CacheRead, CacheWrite5m: base.CacheWrite5m, CacheWrite1h: base.CacheWrite1h,
+		Input: base.Input, Output: base.Output, CacheRead: base.CacheRead,
+		CacheWrite5m: base.CacheWrite5m, CacheWrite1h: base.CacheWrite1h, CacheWrite12h: base.CacheWrite12h,
 		LongContext: append([]price.Band(nil), bands[1:]...), Multipliers: e.multipliers(),
 	}
 	rates.Search, err = e.search()
