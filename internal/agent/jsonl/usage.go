@@ -50,7 +50,7 @@ func ByModel(parts ...usage.Usage) []usage.Usage {
 			Model: part.Model, Unsplit: sum.Unsplit || part.Unsplit,
 			Input: sum.Input + part.Input, CacheRead: sum.CacheRead + part.CacheRead,
 			CacheWrite5m: sum.CacheWrite5m + part.CacheWrite5m, CacheWrite1h: sum.CacheWrite1h + part.CacheWrite1h,
-			Output: sum.Output + part.Output, Searches: sum.Searches + part.Searches,
+			CacheWrite12h: sum.CacheWrite12h + part.CacheWrite12h, Output: sum.Output + part.Output, Searches: sum.Searches + part.Searches,
 		}
 	}
 	var sorted []usage.Usage

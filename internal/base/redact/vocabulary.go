@@ -37,7 +37,7 @@ var usageKeys = keys(map[rule]string{
 	number: `input output reasoning total read write cached duration_ms tool_calls tool_uses
 		input_tokens output_tokens total_tokens prompt_tokens completion_tokens thinking_tokens reasoning_output_tokens
 		cached_input_tokens cache_write_input_tokens cache_read_input_tokens cache_creation_input_tokens
-		ephemeral_5m_input_tokens ephemeral_1h_input_tokens cache_read cache_write_5m cache_write_1h
+		ephemeral_5m_input_tokens ephemeral_1h_input_tokens cache_read cache_write_5m cache_write_1h cache_write_12h
 		inputTokens outputTokens thinkingTokens cacheReadInputTokens cacheCreationInputTokens webSearchRequests costUSD`,
 	usageBlock: `cache cache_creation output_tokens_details`,
 	byModel:    `models`,
