@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,11 +57,11 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range loaded.Warnings {
+	for _, warning := range slices.Concat(loaded.Warnings, loaded.PriceWarnings(study.Today())) {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 	}
 	design := designOf(loaded)
-	noise, err := f.noiseFor(command, design)
+	noise, err := f.noiseFor(command, loaded, design)
 	if err != nil {
 		return err
 	}
@@ -92,14 +93,19 @@ func designOf(s *study.Study) forecast.Design {
 	return d
 }
 
-func (f *planFlags) noiseFor(command *cobra.Command, d forecast.Design) (forecast.Noise, error) {
+func (f *planFlags) noiseFor(command *cobra.Command, s *study.Study, d forecast.Design) (forecast.Noise, error) {
 	if f.pilot == "" {
 		return forecast.Assume(cmp.Or(forecast.Level(f.noise), forecast.Typical), d.Analysis.Scope), nil
 	}
 	reader := reportFlags{metric: string(d.Analysis.Metric), margin: d.Analysis.Margin}
-	pilot, _, err := reader.read(command, f.pilot)
+	pilot, source, err := reader.read(command, f.pilot)
 	if err != nil {
 		return forecast.Noise{}, err
+	}
+	if source != nil {
+		for _, change := range s.Repriced(source.Run.Manifest, study.Today()) {
+			fmt.Fprintln(os.Stderr, "warning: expected dollars are at the pilot's prices, and today's differ for", termtext.Line(change))
+		}
 	}
 	return forecast.FromPilot(verdict.Study{Arms: pilot.Arms, Cells: pilot.Cells, Complete: pilot.Complete, Evidence: pilot.Evidence}, d)
 }

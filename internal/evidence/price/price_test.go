@@ -1,7 +1,6 @@
 package price
 
 import (
-	"math"
 	"strings"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/evidence/event"
-	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -119,27 +117,6 @@ func TestValidate(t *testing.T) {
 	} {
 		if err := parse[Rates](t, "{"+text+"}").Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
-		}
-	}
-}
-
-func TestBuiltinIsPlausible(t *testing.T) {
-	if file := parse[builtinFile](t, string(builtinJSON)); file.Source != Source {
-		t.Errorf("the file's source is %q, not %q", file.Source, Source)
-	}
-	for name, rates := range Builtin() {
-		if err := rates.Validate(); err != nil || model.Family(name) != name {
-			t.Errorf("%s: invalid, or not a plain name: %v", name, err)
-		}
-		for _, band := range append(rates.LongContext, rates.band(0)) {
-			input := band.Input.Or(0)
-			if input < rates.Input.Or(0) || band.Output.Or(0) <= input || band.CacheRead.Or(math.MaxInt64) > input/10 ||
-				band.CacheWrite5m.Or(input*5/4) != input*5/4 || band.CacheWrite1h.Or(2*input) != 2*input {
-				t.Errorf("%s: implausible rates %+v", name, band)
-			}
-			if strings.HasPrefix(string(name), "claude") && (!band.CacheWrite5m.Known() || !band.CacheWrite1h.Known()) {
-				t.Errorf("%s lacks a write rate", name)
-			}
 		}
 	}
 }

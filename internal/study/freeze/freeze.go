@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
@@ -23,6 +24,8 @@ import (
 type Options struct {
 	Rehearsal bool
 	Sandbox   sandbox.Level
+	// Today chooses the list prices.
+	Today time.Time
 	// RunFolder, absolute and without links, must be no part of any input.
 	RunFolder string
 	// Earlier is the manifest of the run being resumed. What was chosen for the user then stands:
@@ -88,8 +91,9 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	m := manifest.Manifest{
 		Schema: manifest.Schema, Study: s.Name, Rehearsal: options.Rehearsal, Sandbox: string(options.Sandbox),
 		Transcripts: manifest.Full, Git: gitrepo.Installed(ctx), Repetitions: s.Repetitions, Retries: s.Retries, Analysis: s.Analysis,
-		Prices: manifest.Prices{Source: price.Source, List: price.Builtin(), Study: s.Prices},
+		Prices: manifest.Prices{Study: s.Prices},
 	}
+	m.Prices.List, m.Prices.Source = price.BuiltinList().On(options.Today)
 	if earlier := options.Earlier; earlier != nil {
 		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
 		m.Prices.Study = s.PricesToResume(earlier.Prices.Study)
@@ -162,7 +166,8 @@ func (f *freezer) seed(m manifest.Manifest) (int64, error) {
 	if f.Earlier != nil {
 		return f.Earlier.Seed, nil
 	}
-	m.Analysis.Method = 0 // a new method alone does not change a study's order
+	// Neither a new method nor the calendar changes a study's order.
+	m.Analysis.Method, m.Prices.Source, m.Prices.List = 0, "", nil
 	m.Arms = slices.Clone(m.Arms)
 	for i := range m.Arms {
 		m.Arms[i].Login = "" // a dry run may not have the token
