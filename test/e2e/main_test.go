@@ -23,6 +23,7 @@ import (
 	"paircheck/internal/cli"
 	"paircheck/internal/cli/selfexec"
 	"paircheck/internal/sandbox"
+	"paircheck/internal/study"
 	"paircheck/test/testenv"
 )
 
@@ -30,7 +31,10 @@ func TestMain(m *testing.M) {
 	gjson.AddModifier("distinct", distinct)
 	selfexec.Dispatch()
 	testscript.Main(m, map[string]func(){
-		"paircheck": func() { os.Exit(cli.Main()) },
+		"paircheck": func() {
+			study.Today = today
+			os.Exit(cli.Main())
+		},
 		// Not os.Exit, in which the race detector sleeps: GORACE does not reach into a sandbox.
 		"ask": func() { syscall.Exit(ask(os.Args[1:])) },
 	})

@@ -108,7 +108,7 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 
 func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) {
 	options := freeze.Options{Rehearsal: p.options.Rehearse, Sandbox: level, RunFolder: paths.Real(string(p.Folder)), Keys: p.keys,
-		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order()}
+		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order(), Today: study.Today()}
 	if p.earlier != nil {
 		options.Earlier, options.Snapshots = &p.earlier.Manifest, p.programs(p.earlier.Manifest)
 	}
@@ -264,6 +264,13 @@ func (p *Prepared) checkBudget() error {
 func (p *Prepared) warn() {
 	m := p.Manifest
 	p.Warnings = append(p.Warnings, p.frozen.Warnings...)
+	if !p.finished() {
+		p.Warnings = append(p.Warnings, p.study.PriceWarnings(study.Today())...)
+		for _, change := range p.study.Repriced(m, study.Today()) {
+			p.Warnings = append(p.Warnings, "the list price has changed for "+change+
+				"; this run counts its dollars and caps at the frozen price, so the bill will differ")
+		}
+	}
 	if len(m.Arms) == 1 {
 		p.Warnings = append(p.Warnings, "the study has one arm, so there is nothing to compare it with")
 	} else if warning, unreachable := verdict.Unreachable(m.Analysis, len(m.Tasks), m.Repetitions, len(m.Arms)-1); unreachable {
