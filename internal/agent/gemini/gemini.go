@@ -28,7 +28,7 @@ func (Adapter) Traits() agent.Traits {
 			"-w", "--worktree", "-r", "--resume", "--acp", "--experimental-acp",
 		},
 		InstructionFile: "GEMINI.md",
-		StarterModel:    "gemini-2.5-pro",
+		StarterModel:    "gemini-3.8-flash",
 		Answer:          readAnswer,
 	}
 }
