@@ -107,6 +107,8 @@ type Env struct {
 	Program, Home string
 	// Meter is the base URL without /v1, and Key the throwaway key that it takes.
 	Meter, Key string
+	// Provider is what reports call the provider behind the meter: a vendor's own host, or a phrase for any other.
+	Provider string
 	// Self is paircheck's own executable, and HookLog the file where its hook wrapper notes each run.
 	Self, HookLog string
 	// HomeFile returns a file of the arm's `home`, or nil. It is never nil itself.

@@ -1,5 +1,5 @@
 // Package builtin is paircheck's own agent: a model, one shell tool and a loop. It speaks Anthropic
-// Messages and OpenAI Chat Completions, so a bare model or a self-hosted server can be an arm.
+// Messages, OpenAI Responses and Chat Completions, so a bare model or a self-hosted server can be an arm.
 //
 // The loop reads the prompt from standard input and works in the current folder. The server and its key
 // come from ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY, or OPENAI_BASE_URL (which ends in /v1) and
@@ -57,7 +57,15 @@ func (Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, err
 	if settings.Toolless() {
 		argv = append(argv, "--no-tools")
 	}
-	return agent.Launch{Argv: append(argv, settings.Args...), Env: command.Variables(env)}, nil
+	protocol, err := Protocol(settings, env.Provider)
+	if err != nil {
+		return agent.Launch{}, err
+	}
+	variables := command.Variables(env)
+	if protocol != "" {
+		variables[protocolEnv] = protocol
+	}
+	return agent.Launch{Argv: append(argv, settings.Args...), Env: variables}, nil
 }
 
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {

@@ -17,7 +17,11 @@ type protocol struct {
 	open                     func(chosen options, system, prompt string) dialogue
 }
 
-var protocols = map[string]protocol{"anthropic": anthropicProtocol, "openai": chatProtocol}
+// protocols holds each API's protocols. The one without a name is its default.
+var protocols = map[string]map[string]protocol{
+	"anthropic": {"": anthropicProtocol},
+	"openai":    {"": chatProtocol, chat: chatProtocol, responses: responsesProtocol},
+}
 
 // dialogue is a conversation in one protocol's own form.
 type dialogue interface {

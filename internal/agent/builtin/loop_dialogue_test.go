@@ -69,6 +69,29 @@ func TestDialogues(t *testing.T) {
 			plain(`{"choices":[{"finish_reason":"stop","message":{"reasoning":"Hm.",
 				"tool_calls":[{"function":{"name":"shell","arguments":{"command":"echo two"}}}]}}]}`),
 		}},
+		"responses_stream": {"made-up", everyFlag, []http.HandlerFunc{stream(
+			`{"type":"response.created","response":{"status":"in_progress","output":[],"error":null,"incomplete_details":null}}`,
+			`{"type":"response.output_item.added","item":{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"half"}}`,
+			`{"type":"response.output_item.done","item":{"type":"reasoning","id":"rs_1","status":"completed","summary":[],"encrypted_content":"whole"}}`,
+			`{"type":"response.output_text.delta","delta":"Looking."}`,
+			`{"type":"response.output_item.done","item":{"type":"message","id":"msg_1","status":"completed","role":"assistant",`+
+				`"phase":"commentary","content":[{"type":"output_text","text":"Looking.","annotations":[]}]}}`,
+			`{"type":"response.output_item.done","item":{"type":"function_call","id":"fc_1","call_id":"a","name":"shell","arguments":"{\"command\":\"true\"}"}}`,
+			`{"type":"response.output_item.done","item":{"type":"function_call","id":"fc_2","call_id":"b","name":"shell","arguments":"{command: ls"}}`,
+			`{"type":"response.completed","response":{"output":[]}}`,
+		)}},
+		"responses_loose_server": {"", nil, []http.HandlerFunc{
+			plain(`{"output":[{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":null},
+				{"type":"function_call","id":"fc_1","name":"shell","arguments":{"command":"echo one"}}]}`),
+			plain(`{"output":[{"type":"reasoning","id":"rs_2","summary":[],"content":[{"type":"reasoning_text","text":"Hm."}]},
+				{"type":"function_call","id":"fc_2","call_id":"b","name":"shell","arguments":"{\"command\":\"echo two\"}"}]}`),
+		}},
+		"responses_truncated": {"", nil, []http.HandlerFunc{
+			plain(`{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"},
+				"output":[{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"alone"}]}`),
+			stream(`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"},` +
+				`"output":[{"type":"function_call","call_id":"a","name":"shell","arguments":"{\"command\":\"echo ha"}]}}`),
+		}},
 		"openai_truncated": {"", nil, []http.HandlerFunc{
 			stream(`{"choices":[{"delta":{"content":"So far"},"finish_reason":"length"}]}`),
 			plain(`{"choices":[{"finish_reason":"length","message":{

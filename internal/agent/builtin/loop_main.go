@@ -42,12 +42,12 @@ func run(args []string, h host) int {
 }
 
 func work(args []string, h host, log *transcript) (turns int, ending status, err error) {
-	chosen, err := parseFlags(args)
+	chosen, err := parseFlags(args, h.getenv(protocolEnv))
 	log.start(chosen)
 	if err != nil {
 		return 0, failed, err
 	}
-	protocol := protocols[chosen.api]
+	protocol := protocols[chosen.api][chosen.protocol]
 	server, err := connect(protocol, h)
 	if err != nil {
 		return 0, failed, err
@@ -70,19 +70,20 @@ func work(args []string, h host, log *transcript) (turns int, ending status, err
 }
 
 type options struct {
-	api, model, effort string
+	api, protocol, model, effort string
 	// A limit of 0 is not set.
 	maxTurns, maxTokens uint
 	noTools             bool
 }
 
-func parseFlags(args []string) (options, error) {
-	const usage = "use --api anthropic|openai --model M [--effort E] [--max-turns N] [--max-tokens N] [--no-tools], " +
-		"with the prompt on standard input"
+func parseFlags(args []string, protocol string) (options, error) {
+	const usage = "use --api anthropic|openai --model M [--protocol chat|responses] [--effort E] " +
+		"[--max-turns N] [--max-tokens N] [--no-tools], with the prompt on standard input"
 	var o options
 	flags := flag.NewFlagSet("builtin", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&o.api, "api", "", "")
+	flags.StringVar(&o.protocol, "protocol", protocol, "")
 	flags.StringVar(&o.model, "model", "", "")
 	flags.StringVar(&o.effort, "effort", "", "")
 	flags.UintVar(&o.maxTurns, "max-turns", 0, "")
@@ -91,12 +92,14 @@ func parseFlags(args []string) (options, error) {
 	if err := flags.Parse(args); err != nil {
 		return o, problem.New(err.Error(), usage)
 	}
-	_, known := protocols[o.api]
+	_, known := protocols[o.api][o.protocol]
 	switch {
 	case flags.NArg() > 0:
 		return o, problem.New(fmt.Sprintf("unexpected argument %q", flags.Arg(0)), usage)
-	case !known:
+	case protocols[o.api] == nil:
 		return o, problem.New(fmt.Sprintf("unknown --api %q", o.api), usage)
+	case !known:
+		return o, problem.New(fmt.Sprintf("the %s API has no --protocol %q", o.api, o.protocol), usage)
 	case o.model == "":
 		return o, problem.New("--model is missing", usage)
 	}

@@ -23,7 +23,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var apis = []string{"anthropic", "openai"}
+// apis has the default protocol of each API, and Responses.
+var apis = []string{"anthropic", "openai", responses}
 
 // session is one run of the agent against a test's server.
 type session struct {
@@ -42,6 +43,9 @@ func (s *session) run(t testing.TB, baseURL, api string, args ...string) *sessio
 	env := map[string]string{"OPENAI_BASE_URL": baseURL + "/v1", "OPENAI_API_KEY": s.key}
 	if api == "anthropic" {
 		env = map[string]string{"ANTHROPIC_BASE_URL": baseURL + "/", "ANTHROPIC_API_KEY": s.key}
+	}
+	if api == responses {
+		api, env[protocolEnv] = "openai", responses
 	}
 	s.exit = run(append([]string{"--api", api, "--model", "m-1"}, args...), host{
 		stdin: strings.NewReader(cmp.Or(s.prompt, "Fix it.")), stdout: &s.stdout, stderr: &s.stderr,
@@ -114,8 +118,9 @@ func stream(events ...string) http.HandlerFunc {
 	return plain("data: " + strings.Join(events, "\n\ndata: ") + "\n\n")
 }
 
-// finished is a last reply in both protocols at once.
-var finished = plain(`{"content":[{"type":"text","text":"Done."}],"choices":[{"message":{"content":"Done."}}]}`)
+// finished is a last reply in all protocols at once.
+var finished = plain(`{"content":[{"type":"text","text":"Done."}],"choices":[{"message":{"content":"Done."}}],
+	"output":[{"type":"message","content":[{"type":"output_text","text":"Done."}]}]}`)
 
 func golden(t *testing.T, name, got string) {
 	t.Helper()
@@ -212,6 +217,7 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 	listening := serve(t, finished)
 	for cause, args := range map[string][]string{
 		`unknown --api "gemini"`:   {"--api", "gemini"},
+		`no --protocol "soap"`:     {"--protocol", "soap"},
 		"--model is missing":       {"--model", ""},
 		"not defined: -turns":      {"--turns", "3"},
 		`invalid value "-1"`:       {"--max-turns", "-1"},

@@ -119,6 +119,9 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	}
 	f.warnOfUnusedRemovals(arms)
 	f.warnOfDifferences(arms)
+	if options.Earlier == nil {
+		f.warnOfProtocols()
+	}
 	f.checkPrompts(arms)
 	keepResolved(m, options.Earlier)
 	seed, err := f.seed(m)
