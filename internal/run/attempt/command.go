@@ -70,7 +70,7 @@ func (a *attempt) launch(box *sandbox.Box, inputs tree.Reader, baseURL, key stri
 	mounts := a.mountFiles(box)
 	launch, err := a.adapter.Launch(a.located(mounts), agent.Env{
 		Program: a.mountProgram(box, a.Arm.Program), Home: box.Home(), Meter: baseURL, Key: key,
-		Self: box.Self(), HookLog: path.Join(box.Home(), hookLog),
+		Self: box.Self(), HookLog: path.Join(box.Home(), hookLog), Provider: a.Arm.Provider.Name,
 		HomeFile: func(name string) []byte {
 			content, _ := inputs.Read(home[name].Hash)
 			return content
