@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +34,7 @@ func reconcileCommand() *cobra.Command {
 time, and add the figures to the ledger. Give every page, as the provider's API returned it.
 Once a cost export covers the whole run and matches, the claim says "billed".
 
-Exit status: 0 if the exports match, 1 if not.`,
+Exit status: 0 if the exports match, 1 if not, or if it is too early to tell.`,
 		Example: `  paircheck reconcile RUN cost.json
   paircheck reconcile RUN usage-1.json usage-2.json --dry-run --format json`,
 		Args: arguments(2, math.MaxInt),
@@ -57,16 +57,37 @@ func (f *reconcileFlags) reconcile(folder string, files []string) error {
 	if err != nil {
 		return err
 	}
-	result := reconcile.Judge(run, slices.Concat(reconcile.Recorded(run), exports)).Result(len(exports))
-	if !f.dryRun {
-		if err := recordExports(folder, exports); err != nil {
+	saved, err := lastSaved(files)
+	if err != nil {
+		return err
+	}
+	result, toRecord := reconcile.Check(run, exports, saved)
+	if !f.dryRun && len(toRecord) > 0 {
+		if err := recordExports(folder, toRecord); err != nil {
 			return err
 		}
 	}
 	if err := printResult(f.format, result); err != nil || result.Matches {
 		return err
 	}
+	if result.OnlyEarly() {
+		return statusError{statusCheckFailed, errors.New("the provider's figures may not be out yet; wait, and export again")}
+	}
 	return statusError{statusCheckFailed, errors.New("the ledger and the provider's export do not match")}
+}
+
+// lastSaved goes by the files' times, since an export does not say when it was taken.
+func lastSaved(names []string) (last time.Time, err error) {
+	for _, name := range names {
+		info, err := os.Stat(name)
+		if err != nil {
+			return last, err
+		}
+		if info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last, nil
 }
 
 func readExports(run *history.Run, names []string) ([]event.Export, error) {

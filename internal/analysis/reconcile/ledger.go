@@ -72,6 +72,12 @@ func requestOf(exchange history.Exchange, run *history.Run) request {
 	return r
 }
 
+// span needs at least one request.
+func span(requests []request) (first, last time.Time) {
+	return slices.MinFunc(requests, func(a, b request) int { return a.start.Compare(b.start) }).start,
+		slices.MaxFunc(requests, func(a, b request) int { return a.end.Compare(b.end) }).end
+}
+
 func modelsOf(requests []request) map[label.Label]bool {
 	models := map[label.Label]bool{}
 	for _, r := range requests {
@@ -91,8 +97,8 @@ func Trim(run *history.Run, export event.Export) (event.Export, bool) {
 	if len(requests) == 0 {
 		return export, false
 	}
-	first := slices.MinFunc(requests, func(a, b request) int { return a.start.Compare(b.start) }).start.Add(-slack)
-	last := slices.MaxFunc(requests, func(a, b request) int { return a.end.Compare(b.end) }).end.Add(slack)
+	first, last := span(requests)
+	first, last = first.Add(-slack), last.Add(slack)
 	models, given := modelsOf(requests), export.Buckets
 	export.Buckets = nil
 	for _, bucket := range given {

@@ -33,6 +33,8 @@ type Comparison struct {
 	Files    []digest.Hash    `json:"files"`
 	// Matches says that the export covers every request, and that the rows and the total all match.
 	Matches bool `json:"matches"`
+	// WaitUntil is set if the export falls short, and was saved before the provider's figures were due.
+	WaitUntil time.Time `json:"wait_until,omitzero"`
 	// ByModel is false if the export is not grouped by model, so that only sums could be compared.
 	ByModel bool `json:"by_model"`
 	// Uncovered counts the run's requests at times that the export lacks. They are in no row.
@@ -94,7 +96,10 @@ func measuresOf(kind event.ExportKind, unsplit bool) []measure {
 
 // Compare takes an export as Trim returns it.
 func Compare(run *history.Run, export event.Export) Comparison {
-	return compare(requestsTo(export.Provider, run), export)
+	requests := requestsTo(export.Provider, run)
+	c := compare(requests, export)
+	c.explain(requests)
+	return c
 }
 
 func compare(requests []request, export event.Export) Comparison {
@@ -112,11 +117,19 @@ func compare(requests []request, export event.Export) Comparison {
 		ledger, provider = ledger+row.Ledger.count, provider+row.Provider.count
 	}
 	c.Uncovered, c.Total = uncovered, c.figures(ledger, provider, 0)
-	unpriced := c.Kind == event.CostExport && slices.ContainsFunc(requests, func(r request) bool { return r.unpriced })
-	c.Matches = uncovered == 0 && !unpriced && c.Total.Matches && len(c.Rows) > 0 &&
+	c.Matches = uncovered == 0 && !c.unpriced(requests) && c.Total.Matches && len(c.Rows) > 0 &&
 		!slices.ContainsFunc(c.Rows, func(row Row) bool { return !row.Matches })
-	c.explain(requests, unpriced)
 	return c
+}
+
+func (c Comparison) unpriced(requests []request) bool {
+	return c.Kind == event.CostExport && slices.ContainsFunc(requests, func(r request) bool { return r.unpriced })
+}
+
+// differs reports whether a row or the total has a surplus (+1) or a shortfall (-1).
+func (c Comparison) differs(sign int64) bool {
+	off := func(f Figures) bool { return !f.Matches && sign*(f.Provider.count-f.Ledger.count) > 0 }
+	return off(c.Total) || slices.ContainsFunc(c.Rows, func(row Row) bool { return off(row.Figures) })
 }
 
 func (c *Comparison) figures(ledger, provider, floor int64) Figures {
@@ -154,28 +167,25 @@ func (c *Comparison) addRows(w window, measures []measure) {
 	}
 }
 
-func (c *Comparison) explain(requests []request, unpriced bool) {
+func (c *Comparison) explain(requests []request) {
 	note := func(applies bool, text string) {
 		if applies {
 			c.Notes = append(c.Notes, text)
 		}
 	}
-	differs := func(sign int64) bool {
-		off := func(f Figures) bool { return !f.Matches && sign*(f.Provider.count-f.Ledger.count) > 0 }
-		return off(c.Total) || slices.ContainsFunc(c.Rows, func(row Row) bool { return off(row.Figures) })
-	}
+	note(c.early(), fmt.Sprintf("The provider may not have published all of the run's %s yet. Wait until %s UTC, and export again. This export is not recorded.",
+		c.Kind, c.WaitUntil.Format(minute)))
 	partial := len(slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return !r.partial }))
 	if c.Uncovered > 0 {
-		first := slices.MinFunc(requests, func(a, b request) int { return a.start.Compare(b.start) }).start
-		last := slices.MaxFunc(requests, func(a, b request) int { return a.end.Compare(b.end) }).end
+		first, last := span(requests)
 		note(true, fmt.Sprintf("The export does not cover %d of the run's %d requests. Export all of %s to %s.",
 			c.Uncovered, len(requests), first.UTC().Format(time.RFC3339), last.UTC().Format(time.RFC3339)))
 	}
 	note(!c.ByModel, "The export is not grouped by model, so only sums are compared. Group usage by model, and cost by description (Anthropic) or line_item (OpenAI).")
-	note(unpriced, "Some of the run's usage has no price, so its dollars cannot match.")
-	note(differs(+1), "A surplus is what only the provider counted: other traffic on the key, workspace or project, or a higher price.")
-	note(differs(+1) && partial > 0, fmt.Sprintf("The meter never saw the final usage of %d of the run's requests, which may explain a surplus.", partial))
-	note(differs(-1), "A shortfall is what only the ledger counted: an export taken too early or for another key, or a discount.")
+	note(c.unpriced(requests), "Some of the run's usage has no price, so its dollars cannot match.")
+	note(c.differs(+1), "A surplus is what only the provider counted: other traffic on the key, workspace or project, or a higher price.")
+	note(c.differs(+1) && partial > 0, fmt.Sprintf("The meter never saw the final usage of %d of the run's requests, which may explain a surplus.", partial))
+	note(c.differs(-1) && !c.early(), "A shortfall is what only the ledger counted: an export taken too early or for another key, or a discount.")
 }
 
 // slack allows for the difference between this machine's clock and the provider's.

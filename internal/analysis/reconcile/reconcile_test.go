@@ -47,11 +47,51 @@ func hourly(item label.Label, cents ...money.USD) event.Export {
 	return export
 }
 
-func judge(run *history.Run, exports ...event.Export) Standing {
+func check(run *history.Run, saved time.Duration, exports ...event.Export) (Result, []event.Export) {
 	for i := range exports {
 		exports[i], _ = Trim(run, exports[i])
 	}
-	return Judge(run, exports)
+	return Check(run, exports, midnight.Add(saved))
+}
+
+// judge compares exports that were saved long after the run.
+func judge(run *history.Run, exports ...event.Export) Result {
+	result, _ := check(run, 30*day, exports...)
+	return result
+}
+
+func TestAnEarlyExportIsNoMismatch(t *testing.T) {
+	const minute, hour = time.Minute, time.Hour
+	tokens := func() event.Export {
+		export := hourly("m", 0)
+		export.Kind = event.UsageExport
+		return export
+	}
+	for _, c := range []struct {
+		name             string
+		run, saved, wait time.Duration
+		export           event.Export
+	}{
+		{"the day is left out", 25 * hour, 26 * hour, 3 * day, hourly("m", 100)},
+		{"the day is empty", 10 * minute, hour, 2 * day, hourly("m", 0)},
+		{"the day is in part", 10 * minute, 2*day - minute, 2 * day, hourly("m", 60)},
+		{"only other traffic is out", 10 * minute, hour, 2 * day, hourly("n", 500)},
+		{"a request that ends the next day", day - 30*time.Second, day + hour, 3 * day, hourly("m", 0)},
+		{"usage that lags", 10 * minute, 15 * minute, 72 * minute, tokens()},
+		{"a shortfall in usage that was due", 10 * minute, 2 * hour, 0, tokens()},
+		{"a shortfall in cost that was due", 10 * minute, 2 * day, 0, hourly("m", 60)},
+		{"a surplus", 10 * minute, hour, 0, hourly("m", 150)},
+		{"a match", 10 * minute, hour, 0, hourly("m", 100)},
+	} {
+		result, toRecord := check(runWith(c.run), c.saved, c.export)
+		var want time.Time
+		if c.wait > 0 {
+			want = midnight.Add(c.wait)
+		}
+		if !result.Exports[0].WaitUntil.Equal(want) || (len(toRecord) == 0) != (c.wait > 0) || c.wait > 0 && (result.Matches || result.Billed) {
+			t.Errorf("%s: %d to record, after\n%s", c.name, len(toRecord), result.Text())
+		}
+	}
 }
 
 func TestMatching(t *testing.T) {
@@ -77,8 +117,8 @@ func TestMatching(t *testing.T) {
 		{"one model, not grouped", runWith(10 * minute), hourly(event.ItemUngrouped, 100), true},
 	} {
 		s := judge(c.run, c.export)
-		if s.Comparisons[0].Matches != c.matches || (s.NotBilled == "") != c.matches {
-			t.Errorf("%s:\n%s", c.name, s.Result(1).Text())
+		if s.Matches != c.matches || (s.NotBilled == "") != c.matches {
+			t.Errorf("%s:\n%s", c.name, s.Text())
 		}
 	}
 }
@@ -116,7 +156,7 @@ func TestText(t *testing.T) {
 	run.Attempts[1].Exchanges[0].Reply = nil
 	cost.Buckets[0].Charges = append(cost.Buckets[0].Charges, event.Charge{Item: event.ItemSearch, USD: 2 * money.Cent})
 	tokens.Kind, tokens.Buckets[0].Charges = event.UsageExport, []event.Charge{{Item: "m", Input: 950_000, Output: 100_000}}
-	got := judge(run, cost, tokens).Result(2).Text()
+	got := judge(run, cost, tokens).Text()
 	const golden = "testdata/result.txt"
 	if *update {
 		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {

@@ -71,7 +71,7 @@ func (s Standing) obstacle(run *history.Run) string {
 		case arm.MeterOff:
 			return "the meter was off for arm " + arm.Name
 		case at < 0:
-			return fmt.Sprintf("there is no cost export from %s", provider)
+			return noCostExport(provider)
 		case !s.Comparisons[at].Matches:
 			return fmt.Sprintf("the cost export from %s does not match the ledger", provider)
 		case !s.Comparisons[at].ByModel && len(modelsOf(requestsTo(provider, run))) > 1:
@@ -84,6 +84,10 @@ func (s Standing) obstacle(run *history.Run) string {
 		}
 	}
 	return ""
+}
+
+func noCostExport(provider label.Label) string {
+	return "there is no cost export from " + string(provider)
 }
 
 // Notes tells the reader of a report what was compared.

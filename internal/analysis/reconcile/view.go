@@ -19,18 +19,10 @@ type Result struct {
 	Exports   []Comparison `json:"exports"`
 }
 
-// Result returns the view of the latest exports, which the user has just given.
-func (s Standing) Result(given int) Result {
-	r := Result{"paircheck.reconcile.v1", true, Tolerance, s.NotBilled == "", s.NotBilled, s.Comparisons[len(s.Comparisons)-given:]}
-	for _, c := range r.Exports {
-		r.Matches = r.Matches && c.Matches
-	}
-	return r
-}
+const minute = "2006-01-02 15:04"
 
 // Text returns a table for each export.
 func (r Result) Text() string {
-	const minute = "2006-01-02 15:04"
 	page := doc.NewLines(0)
 	for _, c := range r.Exports {
 		var rows [][]string
@@ -56,7 +48,9 @@ func (r Result) Text() string {
 
 func (c Comparison) headline() string {
 	finding := "matches"
-	if !c.Matches {
+	if c.early() {
+		finding = "was saved too early to compare"
+	} else if !c.Matches {
 		finding = "does not match"
 	}
 	return fmt.Sprintf("The %s export from %s %s", c.Kind, c.Provider, finding)

@@ -27,6 +27,15 @@ type File struct {
 	Hash digest.Hash
 }
 
+// These are how an export looks before the provider has published anything for its dates.
+var (
+	errNoBuckets = errors.New("this export has no time buckets")
+	errDateRange = errors.New("this is the provider's refusal of the dates, as Anthropic gives for a day that has not ended")
+)
+
+const waitOrCheck = "if the run was today or yesterday (UTC), its figures may not be out yet: wait a day, and export again; " +
+	"otherwise check the dates and filters"
+
 // page is one response. Its kind is empty if no bucket has a result.
 type page struct {
 	file     *File
@@ -48,7 +57,9 @@ func Read(files []File) ([]event.Export, error) {
 	var pages []page
 	for i := range files {
 		read, err := readFile(&files[i])
-		if err != nil {
+		if errors.Is(err, errNoBuckets) || errors.Is(err, errDateRange) {
+			return nil, problem.At(problem.Pos{File: files[i].Name}, err.Error(), waitOrCheck)
+		} else if err != nil {
 			return nil, problem.At(problem.Pos{File: files[i].Name}, "cannot be read as a usage or cost export: "+err.Error(),
 				"give the JSON that Anthropic's or OpenAI's usage or cost API returned, unchanged")
 		}
@@ -65,8 +76,7 @@ func Read(files []File) ([]event.Export, error) {
 		case p.kind != "":
 			groups = append(groups, []page{p})
 		default:
-			return nil, p.problem("this page has no results, and continues no other page",
-				"check the dates and filters of the export; a provider's figures can lag by hours")
+			return nil, p.problem("this page has no results, and continues no other page", waitOrCheck)
 		}
 	}
 	var exports []event.Export
@@ -119,7 +129,7 @@ func readFile(file *File) (pages []page, err error) {
 		}
 	}
 	if len(pages) == 0 {
-		return nil, errors.New("it has no time buckets")
+		return nil, errNoBuckets
 	}
 	return pages, nil
 }

@@ -21,6 +21,7 @@ import (
 type rawPage struct {
 	Data    []rawBucket     `json:"data"`
 	HasMore opt.Value[bool] `json:"has_more"`
+	Error   jsontext.Value  `json:"error"`
 }
 
 type rawBucket struct {
@@ -67,6 +68,9 @@ func readPage(value jsontext.Value) (p page, err error) {
 	var raw rawPage
 	if err := json.Unmarshal(value, &raw); err != nil {
 		return p, err
+	}
+	if strings.Contains(string(raw.Error), "ending date must be after starting date") {
+		return p, errDateRange
 	}
 	if raw.Data == nil || !raw.HasMore.Known() {
 		return p, errors.New("it lacks data or has_more")
