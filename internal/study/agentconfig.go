@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/agent"
-	"paircheck/internal/base/paths"
 	"paircheck/internal/base/yamlfile"
 )
 
@@ -19,7 +18,7 @@ func (s *Study) inlineOrFile(n yamlfile.Node, read func(yamlfile.Node)) {
 		read(n)
 		return
 	}
-	file, err := yamlfile.Read(s.displayPath(paths.From(s.Dir, n.Text())))
+	file, err := yamlfile.Read(s.displayPath(n.Path(s.Dir)))
 	if err == nil {
 		read(file.Root)
 		err = file.Problems.Err()

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"paircheck/internal/base/paths"
 	"paircheck/internal/base/yamlfile"
 	"paircheck/internal/provider/gate"
 )
@@ -61,7 +60,7 @@ func (g *Gate) readScript(n yamlfile.Node, dir string) {
 	if n.Text() == "" {
 		return
 	}
-	path := paths.From(dir, n.Text())
+	path := n.Path(dir)
 	script, err := gate.ReadScript(path)
 	if err == nil {
 		g.ScriptText, err = os.ReadFile(path)

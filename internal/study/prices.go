@@ -7,7 +7,6 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
-	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/base/yamlfile"
@@ -38,7 +37,7 @@ func (s *Study) readPrices(n yamlfile.Node) {
 }
 
 func (s *Study) readPriceFile(n yamlfile.Node) {
-	path := s.displayPath(paths.From(s.Dir, n.Text()))
+	path := s.displayPath(n.Path(s.Dir))
 	data, err := textfile.Read(path, maxPriceFileBytes)
 	var file litellm.Prices
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"paircheck/internal/base/money"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 )
@@ -179,4 +180,11 @@ func (n Node) Duration() time.Duration {
 		n.expected("a time above zero, with its unit", "write one such as 30s, 15m or 1h30m")
 	}
 	return duration
+}
+
+// Path returns the file that the value names, starting from folder, and notes it in File.Paths.
+func (n Node) Path(folder string) string {
+	path := paths.From(folder, n.Text())
+	n.file.Paths = append(n.file.Paths, path)
+	return path
 }

@@ -31,7 +31,9 @@ const (
 type File struct {
 	Root     Node
 	Problems problem.List
-	name     string
+	// Paths holds what Node.Path has returned.
+	Paths []string
+	name  string
 }
 
 // Read parses the file at path.
