@@ -34,7 +34,7 @@ early, a run ended in a fault, or a study is invalid.`,
 			display := plainDisplay()
 			ctx, finish, release := onInterrupt(command.Context(), display)
 			defer release()
-			err := bench.Run(ctx, options, bench.Console{Out: os.Stdout, Err: os.Stderr, Progress: display, Finish: finish})
+			err := bench.Run(ctx, options, bench.Console{Out: command.OutOrStdout(), Err: os.Stderr, Progress: display, Finish: finish})
 			if failure, ok := errors.AsType[*bench.Error](err); ok {
 				return statusError{failure.Status, err}
 			}

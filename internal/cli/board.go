@@ -69,7 +69,11 @@ Sources mix freely. Each is a run folder, a bundle,
 }
 
 func (f *boardFlags) board(sources []string) error {
-	if err := errors.Join(f.check(), checkChoice("metric", metric.Metric(f.metric), metric.All())); err != nil {
+	inputs := []string{f.rules}
+	for _, source := range sources {
+		inputs = append(inputs, partsOf(source)...)
+	}
+	if err := errors.Join(f.check(inputs...), checkChoice("metric", metric.Metric(f.metric), metric.All())); err != nil {
 		return err
 	}
 	if !(f.coverage >= 0 && f.coverage <= 1) {
@@ -87,8 +91,8 @@ func (f *boardFlags) board(sources []string) error {
 		}
 		entries = append(entries, read...)
 	}
-	if f.overwrites(entries) {
-		return problem.New("-o would overwrite a source", "choose another file")
+	if err := checkSpares("-o", f.file, interop.FilesOf(entries)...); err != nil {
+		return err
 	}
 	built := board.Build(withoutRepeats(entries), board.Options{
 		Metric: metric.Metric(f.metric), Coverage: f.coverage, Exclude: append(f.exclude, rules.Exclude...),
@@ -114,21 +118,6 @@ func withoutRepeats(entries []board.Entry) []board.Entry {
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
-	})
-}
-
-// overwrites reports whether -o names a file that was read.
-func (f *boardFlags) overwrites(entries []board.Entry) bool {
-	target, err := os.Stat(f.file)
-	if err != nil {
-		return false
-	}
-	same := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && os.SameFile(info, target)
-	}
-	return same(f.rules) || slices.ContainsFunc(entries, func(entry board.Entry) bool {
-		return slices.ContainsFunc(entry.Cells, func(c board.Cell) bool { return same(c.Source) })
 	})
 }
 

@@ -27,10 +27,17 @@ type statusError struct {
 	error
 }
 
+func (e statusError) Unwrap() error { return e.error }
+
 // Main runs paircheck with the process's arguments, and returns its exit status.
 func Main() int {
 	selfexec.Dispatch()
-	err := rootCommand().Execute()
+	root, stdout := rootCommand(), &checkedStdout{}
+	root.SetOut(stdout)
+	err := root.Execute()
+	if !errors.Is(err, stdout.err) {
+		err = errors.Join(err, stdout.err)
+	}
 	if err == nil {
 		return 0
 	}

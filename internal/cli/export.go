@@ -49,6 +49,9 @@ func export(folder, file string, withText bool) error {
 	case paths.Within(target, paths.Real(folder)):
 		return problem.New("-o would write into the run folder", "choose a file outside it")
 	}
+	if err := ledger.CheckOutside("-o", file); err != nil {
+		return err
+	}
 	result, err := verify.Export(ledger.Folder(folder), target, withText)
 	if err != nil {
 		return checkFailed(err)

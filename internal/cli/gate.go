@@ -90,17 +90,12 @@ func (f *gateFlags) checkOutput() error {
 	if f.format == "" {
 		f.format = gate.FormatOf(filepath.Ext(f.file))
 	}
-	for _, file := range []string{f.file, f.save} {
-		if file != "" && !canBeFile(file) {
-			return problem.At(problem.Pos{File: file}, "no file can be written there", "name a file in a folder that exists")
-		}
-	}
-	for _, other := range []string{f.save, f.against, f.script} {
-		if f.file != "" && filepath.Clean(f.file) == filepath.Clean(other) {
-			return problem.At(problem.Pos{File: f.file}, "the report would overwrite this file", "give -o another name")
-		}
-	}
-	return checkChoice("format", f.format, gate.Formats())
+	return errors.Join(
+		checkOutput("-o", f.file, f.save, f.against, f.script),
+		// --against is read first, so --save may renew that file for the next restart.
+		checkOutput("--save", f.save, f.script),
+		checkChoice("format", f.format, gate.Formats()),
+	)
 }
 
 func (f *gateFlags) readLimits() error {
@@ -144,7 +139,7 @@ func (f *gateFlags) readInputs() error {
 		f.options.Against, againstErr = gate.ReadSnapshot(f.against)
 	}
 	if f.save != "" {
-		f.options.Save = func(s gate.Snapshot) error { return s.Write(f.save) }
+		f.options.Save = func(s gate.Snapshot) error { return unwritable(f.save, s.Write(f.save)) }
 	}
 	return errors.Join(keyErr, scriptErr, againstErr)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/report"
 	"paircheck/internal/report/html"
 	"paircheck/internal/report/inspect"
@@ -35,20 +37,50 @@ func (o *output) addFlags(command *cobra.Command) {
 }
 
 // check comes before any work, so that a mistake in a flag costs nothing.
-func (o *output) check() error {
+func (o *output) check(inputs ...string) error {
 	if ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")); o.format == "" && slices.Contains(formats(), ending) {
 		o.format = ending
 	} else if o.format == "" {
 		o.format = string(doc.Text)
 	}
-	if o.file != "" && !canBeFile(o.file) {
-		return problem.At(problem.Pos{File: o.file}, "the report cannot be written there", "give -o a file in a folder that exists")
-	}
-	return checkChoice("format", o.format, formats())
+	return errors.Join(checkOutput("-o", o.file, inputs...), checkChoice("format", o.format, formats()))
 }
 
-// canBeFile reports whether path is no folder itself, and lies in one that exists.
-func canBeFile(path string) bool { return !paths.IsFolder(path) && paths.IsFolder(filepath.Dir(path)) }
+// checkOutput refuses a file, given with flag, that belongs to a run or to the inputs, or that cannot be written.
+func checkOutput(flag, file string, inputs ...string) error {
+	if file == "" {
+		return nil
+	}
+	if err := cmp.Or(ledger.CheckOutside(flag, file), checkSpares(flag, file, inputs...)); err != nil {
+		return err
+	}
+	return unwritable(file, paths.TryWrite(file))
+}
+
+func checkSpares(flag, file string, inputs ...string) error {
+	if file == "" || !paths.Alters(file, inputs...) {
+		return nil
+	}
+	return problem.At(problem.Pos{File: file}, flag+" would overwrite or add to what this command reads", "choose another file")
+}
+
+// partsOf returns what is read of a run folder, a bundle or a CSV.
+func partsOf(source string) []string {
+	if paths.IsFolder(source) {
+		return ledger.Folder(source).Parts()
+	}
+	return []string{source}
+}
+
+// unwritable words a failure to open, write or close a file. It passes other errors on.
+func unwritable(file string, err error) error {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	if !ok || failure.Path != file {
+		return err
+	}
+	return problem.At(problem.Pos{File: file}, "cannot be written: "+failure.Err.Error(),
+		"name a file in a folder that exists, has room, and that you may write to")
+}
 
 func checkChoice[T ~string](flag string, value T, choices []T) error {
 	if value == "" || slices.Contains(choices, value) {
@@ -87,9 +119,9 @@ func (o *output) writeView(page func(io.Writer) error, view func(io.Writer, doc.
 	if o.file != "" {
 		file, err = os.Create(o.file)
 		if err != nil {
-			return err
+			return unwritable(o.file, err)
 		}
-		defer func() { err = errors.Join(err, file.Close()) }()
+		defer func() { err = unwritable(o.file, cmp.Or(err, file.Close())) }()
 	}
 	if o.format == htmlFormat {
 		return page(file)

@@ -50,11 +50,8 @@ is read too.`,
 }
 
 func (f *reportFlags) report(command *cobra.Command, source string) error {
-	if err := errors.Join(f.check(), checkChoice("require", f.require, report.Requirements())); err != nil {
+	if err := errors.Join(f.check(partsOf(source)...), checkChoice("require", f.require, report.Requirements())); err != nil {
 		return err
-	}
-	if f.file != "" && paths.Real(f.file) == paths.Real(source) {
-		return problem.New("-o would overwrite the source", "choose another file")
 	}
 	input, attempts, err := f.read(command, source)
 	if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -99,7 +100,7 @@ func (f *reviewFlags) review(command *cobra.Command, folder string) error {
 func (f *reviewFlags) exportOrScore(folder ledger.Folder, run *history.Run, add func(event.Addendum) error) (err error) {
 	var reviewer label.Label
 	if f.export != "" {
-		err = packet.CheckFolder(f.export)
+		err = cmp.Or(ledger.CheckOutside("--export", f.export), packet.CheckFolder(f.export))
 	} else {
 		reviewer, err = review.Reviewer(f.reviewer)
 	}

@@ -15,9 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/report"
 	"paircheck/internal/run/fleet"
 	"paircheck/internal/run/runner"
@@ -91,6 +93,9 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkSpares("-o", f.file, loaded.Inputs()...); err != nil {
+		return err
+	}
 	display := liveDisplay()
 	display.Rehearsal, f.Notice = f.Rehearse, display.Notice
 	if f.fleet.DSN != "" {
@@ -101,6 +106,9 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 		return err
 	}
 	defer prepared.Close()
+	if err := f.checkSparesRun(prepared.Folder); err != nil {
+		return err
+	}
 	for _, warning := range prepared.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 	}
@@ -117,6 +125,14 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 		return err
 	}
 	return f.conclude(prepared, stop)
+}
+
+// checkSparesRun looks ahead to a run folder that is still empty, or not there yet.
+func (f *runFlags) checkSparesRun(folder ledger.Folder) error {
+	if f.file != "" && (paths.Alters(f.file, folder.Parts()...) || paths.Within(paths.Real(string(folder)), paths.Real(f.file))) {
+		return problem.At(problem.Pos{File: f.file}, "-o would overwrite the run's own files", "choose another name")
+	}
+	return nil
 }
 
 func (f *runFlags) heading(prepared *runner.Prepared) string {
@@ -141,6 +157,9 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 		built = report.Build(report.FromRun(source.Run))
 		source.Path = f.displayPath(prepared)
 		err = f.write(built, source)
+	}
+	if stop != nil && err != nil {
+		fmt.Fprintln(os.Stderr, "paircheck: the report could not be written:", termtext.Lines(err.Error()))
 	}
 	switch {
 	case stop != nil && errors.Is(stop.Err, fleet.ErrRunGone):

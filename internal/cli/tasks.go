@@ -15,6 +15,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/run/check"
 	"paircheck/internal/run/mine"
 	"paircheck/internal/sandbox"
@@ -62,7 +63,7 @@ REPO is only read. Exit status 1 says that no commit gave a task.`,
 			if err := f.check(); err != nil {
 				return usageError(command, err)
 			}
-			if err := checkTextOrJSON(f.format); err != nil {
+			if err := errors.Join(checkTextOrJSON(f.format), ledger.CheckOutside("-o", f.Out)); err != nil {
 				return err
 			}
 			return f.run(command.Context())

@@ -4,6 +4,7 @@ package study
 import (
 	"cmp"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +57,9 @@ type Study struct {
 	ownPrices map[string]bool
 	// taskParents are the folders whose every subfolder is a task.
 	taskParents []string
-	lines       lines
+	// included are the files of settings, prices and gates' scripts.
+	included []string
+	lines    lines
 }
 
 // Pos returns the line of a top-level key, or else the file.
@@ -127,6 +130,7 @@ func Load(path string) (*Study, error) {
 	if err := file.Problems.Err(); err != nil {
 		return nil, err
 	}
+	s.included = file.Paths
 	s.checkArms(&file.Problems)
 	s.loadTasks(&file.Problems, taskPaths)
 	s.checkContainers(&file.Problems)
@@ -171,6 +175,30 @@ func (s *Study) readAnalysis(n yamlfile.Node) {
 		"review": func(n yamlfile.Node) { s.Analysis.Review = n.Bool() },
 		"margin": func(n yamlfile.Node) { s.Analysis.Margin = n.Float(0, manifest.MaxMargin) },
 	})
+}
+
+// Inputs returns the files and folders that the study is made of. Of a task's repository, only commits are read.
+func (s *Study) Inputs() []string {
+	inputs := append([]string{s.File}, s.included...)
+	for _, task := range s.Tasks {
+		inputs = append(inputs, task.Dir)
+		entries, _ := os.ReadDir(task.Dir) // each may be a link to elsewhere
+		for _, entry := range entries {
+			inputs = append(inputs, filepath.Join(task.Dir, entry.Name()))
+		}
+	}
+	for _, arm := range s.Arms {
+		inputs = append(inputs, arm.Files, arm.Home, arm.Install.Path)
+		for _, mount := range arm.Mounts {
+			inputs = append(inputs, paths.From(s.Dir, mount))
+		}
+		for _, program := range append([]string{arm.Bin}, arm.Settings.Command[:min(1, len(arm.Settings.Command))]...) {
+			if strings.Contains(program, "/") {
+				inputs = append(inputs, paths.From(s.Dir, program))
+			}
+		}
+	}
+	return inputs
 }
 
 // Limits returns the limits of an attempt at a task.

@@ -27,7 +27,9 @@ func Dispatch() {
 	case harbor.CheckCommand:
 		syscall.Exit(harbor.Check(os.Args[len(os.Args)-1]))
 	case "--version": // the builtin agent is asked too
-		fmt.Println("paircheck", version.String())
-		syscall.Exit(0)
+		_, err := fmt.Println("paircheck", version.String())
+		if err == nil { // else the command line tries again, and reports the failure
+			syscall.Exit(0)
+		}
 	}
 }

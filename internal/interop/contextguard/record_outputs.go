@@ -5,48 +5,60 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/ledger"
 )
 
 // Outputs are the paths that a run writes. All but the CSV may be empty.
 type Outputs struct{ CSV, Ledger, Report, Dashboard string }
 
-// Check refuses outputs that would overwrite each other or one of the inputs, or that exist and cannot
+// Check refuses outputs that would overwrite each other, a run or one of the inputs, or that cannot
 // be written. It creates nothing.
 func (o Outputs) Check(inputs ...string) error {
 	type named struct{ name, path string }
 	var seen []named
-	for _, input := range inputs {
-		seen = append(seen, named{"an input", input})
-	}
 	for _, output := range []named{{"--csv", o.CSV}, {"--ledger-jsonl", o.Ledger}, {"--report-json", o.Report}, {"--dashboard-md", o.Dashboard}} {
 		if output.path == "" {
 			continue
 		}
+		if err := checkWritable(output.path); err != nil {
+			return fileProblem(output.path, err)
+		}
+		if err := ledger.CheckOutside(output.name, output.path); err != nil {
+			return err
+		}
+		if paths.Alters(output.path, inputs...) {
+			return problem.New(output.name+" is the same file as an input, or lies in one", "give each output a path of its own")
+		}
 		for _, other := range seen {
-			if sameFile(output.path, other.path) {
+			if paths.Alters(output.path, other.path) || paths.Alters(other.path, output.path) {
 				return problem.New(fmt.Sprintf("%s is the same file as %s", output.name, other.name), "give each output a path of its own")
 			}
-		}
-		if file, err := open(output.path, os.O_WRONLY); err == nil {
-			file.Close()
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return fileProblem(output.path, err)
 		}
 		seen = append(seen, output)
 	}
 	return nil
 }
 
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return paths.Real(a) == paths.Real(b) || os.SameFile(first, second)
+// checkWritable asks of a new file whether the nearest folder that exists can take it.
+func checkWritable(path string) error {
+	file, err := open(path, os.O_WRONLY)
+	if err == nil {
+		return file.Close()
+	}
+	for errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		err = unix.Access(path, unix.W_OK)
+	}
+	return err
 }
 
 // IfPresent is what Append does about rows that the CSV already has.

@@ -5,9 +5,11 @@ package contextguard
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 )
 
@@ -56,6 +58,32 @@ func LoadSuite(tasksFile, variantsFile string) (s Suite, err error) {
 		}
 	}
 	return s, nil
+}
+
+// Inputs returns the files and folders that the tasks and variants name.
+func (s Suite) Inputs(projectRoot string) (inputs []string) {
+	for _, task := range s.Tasks {
+		for _, name := range append(slices.Collect(maps.Values(task.PromptFiles)), task.FixtureTree, task.SuccessChecker) {
+			if name != "" {
+				inputs = append(inputs, filepath.Join(task.Folder, name))
+			}
+		}
+	}
+	for _, variant := range s.Variants {
+		if variant.Measurement != nil {
+			inputs = append(inputs, variant.Measurement.SettingsFile)
+		}
+		var flag string
+		for _, word := range variant.ExtraArgs {
+			if strings.HasPrefix(word, "-") {
+				flag, word, _ = strings.Cut(word, "=")
+			}
+			if word != "" && (flag == "--settings" || flag == "--mcp-config" || namesPath(flag)) {
+				inputs = append(inputs, paths.From(projectRoot, word))
+			}
+		}
+	}
+	return inputs
 }
 
 func (s Suite) VariantNames() []string {

@@ -66,11 +66,11 @@ func dispatch(ctx context.Context, o Options, console Console) error {
 	}
 
 	o.Outputs.CSV = cmp.Or(o.Outputs.CSV, DefaultCSV)
-	if err := o.Outputs.Check(o.Tasks, o.Variants, o.Evidence); err != nil {
-		return err
-	}
 	loaded, err := contextguard.LoadSuite(o.Tasks, o.Variants)
 	if err != nil {
+		return err
+	}
+	if err := o.Outputs.Check(append(loaded.Inputs(o.ProjectRoot), o.Tasks, o.Variants, o.Evidence, o.batches())...); err != nil {
 		return err
 	}
 	targets := loaded.Targets(o.TaskID, o.Variant)

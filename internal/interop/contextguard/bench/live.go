@@ -144,7 +144,7 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 }
 
 // batches is the folder that holds the evidence for a CSV's rows.
-func (l *live) batches() string {
-	csv := paths.Real(l.Outputs.CSV)
+func (o Options) batches() string {
+	csv := paths.Real(o.Outputs.CSV)
 	return filepath.Join(filepath.Dir(csv), ".paircheck", filepath.Base(csv))
 }
