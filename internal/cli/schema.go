@@ -26,7 +26,7 @@ For editors that use yaml-language-server, save it beside the file, and start th
 		Args:      arguments(0, 1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			name := strings.TrimSuffix(argumentOr(args, "study"), ".yaml")
+			name := strings.TrimSuffix(strings.TrimSuffix(argumentOr(args, "study"), ".yaml"), ".yml")
 			text, known := schemas[name]
 			if !known {
 				return problem.New(fmt.Sprintf("there is no schema for %q", name), problem.Suggest(name, names))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -154,7 +153,7 @@ func (f *mineFlags) print(result mine.Result) error {
 }
 
 func (f *mineFlags) offerStudy(unisolated bool) error {
-	if file := filepath.Join(f.Out, study.FileName); paths.Exists(file) {
+	if file := study.FileIn(f.Out); paths.Exists(file) {
 		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
 	} else {
 		choices := studyChoices("mined", 3, unisolated)

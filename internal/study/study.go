@@ -23,8 +23,23 @@ import (
 	"paircheck/internal/study/litellm"
 )
 
-// FileName is the study that a folder stands for.
+// FileName is what a new study is called.
 const FileName = "study.yaml"
+
+// FileIn returns the study that a folder stands for: study.yaml, unless it has only study.yml.
+func FileIn(folder string) string {
+	return append(existing(folder, FileName, "study.yml"), filepath.Join(folder, FileName))[0]
+}
+
+// existing returns the paths of those names that the folder has.
+func existing(folder string, names ...string) (found []string) {
+	for _, name := range names {
+		if path := filepath.Join(folder, name); paths.Exists(path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}
 
 // Study is a valid study. What depends on the machine, such as keys and programs, is checked later.
 type Study struct {
@@ -86,10 +101,14 @@ const (
 	maxCells       = 1_000_000
 )
 
-// Load reads a study from a file, or from a folder that holds study.yaml. It reports every problem that it can.
+// Load reads a study from a file, or from a folder that holds one. It reports every problem that it can.
 func Load(path string) (*Study, error) {
+	var warnings []string
 	if paths.IsFolder(path) {
-		path = filepath.Join(path, FileName)
+		if found := existing(path, FileName, "study.yml"); len(found) == 2 {
+			warnings = []string{found[1] + " is not read, since " + FileName + " lies beside it"}
+		}
+		path = FileIn(path)
 	}
 	if !paths.Exists(path) {
 		return nil, problem.At(problem.Pos{File: path}, "no such study", "check the path, or make one with `paircheck init`")
@@ -101,6 +120,7 @@ func Load(path string) (*Study, error) {
 	s := &Study{
 		File: path, Dir: filepath.Dir(paths.Real(path)), Repetitions: 3, Canary: true, Outage: time.Minute, Prices: price.Table{}, ownPrices: map[string]bool{},
 		Analysis: manifest.DefaultAnalysis(),
+		Warnings: warnings,
 		lines:    lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)

@@ -23,6 +23,8 @@ type Task struct {
 	// Dir and Repo are absolute and without links. Repo is empty if the files are in workspace/.
 	Dir          string
 	Repo, Commit string
+	// SettingsFile is task.yaml, task.yml, or empty if the task has neither.
+	SettingsFile string
 	CheckTimeout time.Duration
 	Tags         []string
 	Setup        Setup
@@ -47,7 +49,7 @@ const (
 // Pos returns the task's folder, as a place for problems.
 func (t Task) Pos() problem.Pos { return t.lines.pos("") }
 
-// PosOf returns the line of a key in task.yaml.
+// PosOf returns the line of a key in its settings file.
 func (t Task) PosOf(key string) problem.Pos { return t.lines.pos(key) }
 
 // Prompt returns what an arm's agent is asked, or "" if the task has no prompt for it.
@@ -69,11 +71,23 @@ func PromptArm(fileName string) (arm string, isPrompt bool) {
 	return arm, prefixed && suffixed && arm != ""
 }
 
-func (s *Study) loadTask(problems *problem.List, folder string) Task {
-	task := Task{
-		Name: filepath.Base(folder), Dir: paths.Real(folder), CheckTimeout: defaultCheckTimeout, Setup: Setup{Timeout: defaultSetupTimeout},
-		prompts: map[string]string{}, lines: lines{"": {File: s.displayPath(folder)}},
+func newTask(name, dir string, pos problem.Pos) Task {
+	return Task{
+		Name: name, Dir: dir, CheckTimeout: defaultCheckTimeout, Setup: Setup{Timeout: defaultSetupTimeout},
+		prompts: map[string]string{}, lines: lines{"": pos},
 	}
+}
+
+// WithoutSettings returns the task as it would be if its settings file were any other file.
+func (t Task) WithoutSettings() Task {
+	bare := newTask(t.Name, t.Dir, t.Pos())
+	bare.prompts = t.prompts
+	bare.findDockerfile(&problem.List{}) // only settings can conflict with one
+	return bare
+}
+
+func (s *Study) loadTask(problems *problem.List, folder string) Task {
+	task := newTask(filepath.Base(folder), paths.Real(folder), problem.Pos{File: s.displayPath(folder)})
 	entries, err := os.ReadDir(folder)
 	problems.Add(err)
 	for _, entry := range entries {
@@ -84,8 +98,12 @@ func (s *Study) loadTask(problems *problem.List, folder string) Task {
 	if task.translate(problems) {
 		return task
 	}
-	if settings := filepath.Join(folder, "task.yaml"); paths.Exists(settings) {
-		problems.Add(task.readSettings(s.displayPath(settings)))
+	switch found := existing(folder, "task.yaml", "task.yml"); len(found) {
+	case 1:
+		task.SettingsFile = filepath.Base(found[0])
+		problems.Add(task.readSettings(s.displayPath(found[0])))
+	case 2:
+		problems.At(task.Pos(), "the task has both task.yaml and task.yml", "keep its settings in one, and remove or rename the other")
 	}
 	task.checkEntries(problems)
 	task.checkSetup(problems)

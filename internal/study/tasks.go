@@ -87,7 +87,7 @@ func isClutter(path string) bool {
 }
 
 func isTask(folder string) bool {
-	return slices.ContainsFunc([]string{"prompt.md", "check", "task.yaml", "task.toml"}, func(name string) bool {
+	return slices.ContainsFunc([]string{"prompt.md", "check", "task.yaml", "task.yml", "task.toml"}, func(name string) bool {
 		info, err := os.Stat(filepath.Join(folder, name))
 		return err == nil && !info.IsDir()
 	})

@@ -92,7 +92,7 @@ func NativeName(id string) string {
 
 // Write makes the study in a folder that holds none of its parts. study.yaml comes last.
 func (t *Translation) Write(folder string) error {
-	for _, name := range []string{study.FileName, "tasks", "arms", projectFolder} {
+	for _, name := range []string{filepath.Base(study.FileIn(folder)), "tasks", "arms", projectFolder} {
 		if path := filepath.Join(folder, name); paths.Exists(path) {
 			return problem.At(problem.Pos{File: path}, "this is already here, and would be overwritten", "name a new folder")
 		}

@@ -40,12 +40,7 @@ func writeStudy(t *testing.T, changed map[string]string) *study.Study {
 
 func mustFreeze(t *testing.T, changed map[string]string, earlier *manifest.Manifest) *Frozen {
 	t.Helper()
-	frozen, err := Study(t.Context(), writeStudy(t, changed), Options{RunFolder: t.TempDir(), Earlier: earlier})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(frozen.Close)
-	return frozen
+	return freezeLoaded(t, writeStudy(t, changed), earlier)
 }
 
 func editStudy(old, now string) map[string]string {

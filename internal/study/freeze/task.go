@@ -2,9 +2,9 @@ package freeze
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/base/textfile"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
@@ -48,7 +47,12 @@ func (f *freezer) task(ctx context.Context, task study.Task, arms []frozenArm) m
 // native freezes the files of a task in our own format, and returns its workspace.
 func (f *freezer) native(ctx context.Context, task study.Task, frozen *manifest.Task) tree.Tree {
 	workspace := f.workspace(ctx, task)
-	frozen.Workspace, frozen.Hidden, frozen.Checker = f.store(workspace), f.store(f.part(task, "hidden")), f.store(f.checker(task))
+	checker, hidden, earlier := f.checker(task), f.part(task, "hidden"), f.earlierTask(task)
+	// A run that froze its scripts as they were saved, as the first release did, resumes with them.
+	if f.Earlier == nil || f.store(checker) != earlier.Checker || f.store(hidden) != earlier.Hidden {
+		f.repairScripts(checker, hidden)
+	}
+	frozen.Workspace, frozen.Hidden, frozen.Checker = f.store(workspace), f.store(hidden), f.store(checker)
 	frozen.Setup = f.setup(task, workspace)
 	if len(task.Restore) > 0 {
 		patterns, err := json.Marshal(task.Restore)
@@ -86,7 +90,8 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 		files := f.part(task, "workspace")
 		// Only a link can bring the task's own folder, or the run's, into its workspace.
 		if folder := paths.Real(filepath.Join(task.Dir, "workspace")); paths.Within(task.Dir, folder) || paths.Within(f.RunFolder, folder) {
-			f.problems.At(task.Pos(), "the workspace holds the task itself or the run folder", "use `repo` and `commit` in task.yaml, or a copy of the files")
+			f.problems.At(task.Pos(), "the workspace holds the task itself or the run folder",
+				"use `repo` and `commit` in "+cmp.Or(task.SettingsFile, "task.yaml")+", or a copy of the files")
 		}
 		return files
 	}
@@ -126,30 +131,43 @@ func (f *freezer) scan(pos problem.Pos, folder string) tree.Tree {
 	return files
 }
 
-// checker returns the check with the files that lie beside it for its use.
+// checker returns the check with the files that lie beside it for its use, as they were saved.
 func (f *freezer) checker(task study.Task) tree.Tree {
 	files, err := tree.Scan(task.Dir, f.Inputs, func(name string) bool {
 		_, isPrompt := study.PromptArm(name)
-		return isPrompt || slices.Contains([]string{"workspace", "hidden", "solution", "task.yaml", "check", ".DS_Store"}, name)
+		return isPrompt || slices.Contains([]string{"workspace", "hidden", "solution", task.SettingsFile, "check", ".DS_Store"}, name)
 	})
 	f.unreadable(task.Pos(), err)
 	files["check"] = f.script(task, filepath.Join(task.Dir, "check"))
 	return files
 }
 
-func (f *freezer) script(task study.Task, path string) tree.Entry {
-	content, err := os.ReadFile(path)
-	f.unreadable(task.Pos(), err)
-	content = runnable(content)
-	return tree.Entry{Kind: tree.Executable, Hash: f.Inputs.AddBytes(content), Size: int64(len(content))}
+// earlierTask is the zero Task unless the run that is resumed has this one.
+func (f *freezer) earlierTask(task study.Task) manifest.Task {
+	if f.Earlier != nil {
+		if at := slices.IndexFunc(f.Earlier.Tasks, func(t manifest.Task) bool { return t.Name == task.Name }); at >= 0 {
+			return f.Earlier.Tasks[at]
+		}
+	}
+	return manifest.Task{}
 }
 
-// runnable undoes what a Windows editor does to a script. It goes by the first line,
-// because a CR further down may be data.
-func runnable(content []byte) []byte {
-	text, err := textfile.Decode(content)
-	if firstLine := text[:bytes.IndexByte(text, '\n')+1]; err != nil || len(firstLine) > 0 && bytes.HasPrefix(content, firstLine) {
-		return content
+// keepSettingsUnread returns the study as the run that is resumed read it. The first release took a task.yml
+// for one of the checker's files.
+func (f *freezer) keepSettingsUnread() *study.Study {
+	kept := *f.study
+	kept.Tasks = slices.Clone(kept.Tasks)
+	var names []string
+	for i, task := range kept.Tasks {
+		if f.Earlier == nil || task.SettingsFile != "task.yml" {
+			continue
+		}
+		if unread := task.WithoutSettings(); f.store(f.checker(unread)) == f.earlierTask(task).Checker {
+			kept.Tasks[i], names = unread, append(names, task.Name)
+		}
 	}
-	return text
+	if len(names) > 0 {
+		f.Warnings = append(f.Warnings, "this run began before paircheck read task.yml, so it goes on without those settings: "+problem.Some(names))
+	}
+	return &kept
 }
