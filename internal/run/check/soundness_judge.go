@@ -69,7 +69,7 @@ func judgeSolved(trials []trial) Soundness {
 	default:
 		fix := "correct the check or the solution; a check without the network needs `setup` or the image to bring what it uses"
 		if !failed.Checker.Known() {
-			fix = "raise check_timeout in task.yaml (verifier.timeout_sec in task.toml), or make the check faster"
+			fix = "raise check_timeout in task.yaml or task.yml (verifier.timeout_sec in task.toml), or make the check faster"
 		}
 		return Soundness{Flaw: FailsAfterSolution, Cause: fmt.Sprintf("the check %s after the solution", ending(failed.Checker)), Fix: fix, Output: failed.checking}
 	}

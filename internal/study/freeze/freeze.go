@@ -88,6 +88,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		Frozen:  &Frozen{Inputs: &blob.Batch{}, Programs: &blob.Batch{}, Interpreters: map[string]digest.Hash{}, repositories: map[string]*gitrepo.Source{}},
 		Options: options, study: s, programs: map[digest.Hash]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{},
 	}
+	f.study = f.keepSettingsUnread()
 	m := manifest.Manifest{
 		Schema: manifest.Schema, Study: s.Name, Rehearsal: options.Rehearsal, Sandbox: string(options.Sandbox),
 		Transcripts: manifest.Full, Git: gitrepo.Installed(ctx), Repetitions: s.Repetitions, Retries: s.Retries, Analysis: s.Analysis,
@@ -114,10 +115,11 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms[0], arm)
 		m.Arms = append(m.Arms, arm.Arm)
 	}
-	for _, task := range s.Tasks {
+	for _, task := range f.study.Tasks {
 		m.Tasks = append(m.Tasks, f.task(ctx, task, arms))
 	}
 	f.warnOfUnusedRemovals(arms)
+	f.warnOfWindowsScripts(arms)
 	f.warnOfDifferences(arms)
 	if options.Earlier == nil {
 		f.warnOfProtocols()

@@ -32,7 +32,7 @@ type Choices struct {
 
 // WriteStudy writes the study, its arms and its tasks into folder. It overwrites nothing.
 func WriteStudy(folder string, choices Choices) error {
-	file := filepath.Join(folder, study.FileName)
+	file := study.FileIn(folder)
 	if paths.Exists(file) {
 		return problem.At(problem.Pos{File: file}, "a study is already here", "name a new folder, as in `paircheck init my-study`")
 	}
