@@ -3,6 +3,7 @@ package ledger
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
 	"errors"
@@ -21,14 +22,26 @@ type stream struct {
 	entries *tar.Reader
 }
 
+func isGzip(start []byte) bool { return bytes.HasPrefix(start, []byte("\x1f\x8b")) }
+
+// isTar looks for the mark of POSIX or of GNU. No text has its zero byte.
+func isTar(start []byte) bool {
+	mark := start[min(257, len(start)):]
+	return bytes.HasPrefix(mark, []byte("ustar\x00")) || bytes.HasPrefix(mark, []byte("ustar  \x00"))
+}
+
+// newStream also takes a plain tar, since a browser may gunzip what it downloads.
 func newStream(source io.Reader, limit int64) (*stream, error) {
 	packed := bufio.NewReader(source)
-	inflated, err := gzip.NewReader(packed)
-	if err != nil {
-		return nil, err
+	plain := &bounded{from: packed, limit: limit}
+	if start, _ := packed.Peek(2); isGzip(start) {
+		inflated, err := gzip.NewReader(packed)
+		if err != nil {
+			return nil, err
+		}
+		inflated.Multistream(false)
+		plain.from = inflated
 	}
-	inflated.Multistream(false)
-	plain := &bounded{from: inflated, limit: limit}
 	return &stream{packed, plain, tar.NewReader(plain)}, nil
 }
 
@@ -96,10 +109,15 @@ func (s *stream) whole(want file) (data []byte, err error) {
 
 // end makes sure that nothing follows the last entry, inside the compression or after it.
 func (s *stream) end() error {
+	// The tar reader takes a missing end for an end, and a plain tar has no checksum to tell.
+	end := footprint(s.plain.count) + block
 	if header, err := s.entries.Next(); err == nil {
 		return fmt.Errorf("it holds %.200q, which it does not list", header.Name)
 	} else if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("the archive is damaged at its end: %w", err)
+	}
+	if s.packed == s.plain.from && s.plain.count < end {
+		return fmt.Errorf("the archive is damaged at its end: %w", io.ErrUnexpectedEOF)
 	}
 	inside, err := io.ReadAll(io.LimitReader(s.plain, 1))
 	if err != nil {

@@ -128,6 +128,10 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 		"trailing inside": {zipped(append(unzipped(sound), 0), gzip.BestSpeed), "other data follows"},
 		"trailing":        {append(slices.Clone(sound), 0), "other data follows"},
 		"second stream":   {slices.Concat(sound, sound), "other data follows"},
+		"plain, trailing": {append(unzipped(sound), 0), "other data follows"},
+		"plain, cut":      {unzipped(sound)[:len(unzipped(sound))-2*block], "damaged at its end"},
+		"plain, changed":  {bytes.Replace(unzipped(sound), []byte("transcript"), []byte("TRANSCRIPT"), 1), "does not match its hash"},
+		"plain bomb":      {unzipped(list(`"size": 10,`, `"size": 99999999999,`)), "expands to more"},
 		"cut":             {sound[:len(sound)-4], "damaged at its end"},
 	} {
 		if _, err := read(c.data); err == nil || !strings.Contains(err.Error(), c.want) {

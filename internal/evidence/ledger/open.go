@@ -19,7 +19,7 @@ type Stored struct {
 	Bundle *Bundle
 }
 
-// CanOpen reports whether path is a folder or a gzipped file. It leaves a pipe unread.
+// CanOpen reports whether path is a folder, a gzipped file or a tar. It leaves a pipe unread.
 func CanOpen(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err == nil && info.IsDir()
@@ -29,8 +29,8 @@ func CanOpen(path string) bool {
 		return false
 	}
 	defer opened.Close()
-	magic, _ := io.ReadAll(io.LimitReader(opened, 2))
-	return string(magic) == "\x1f\x8b"
+	start, _ := io.ReadAll(io.LimitReader(opened, block))
+	return isGzip(start) || isTar(start)
 }
 
 // Open reads a run folder or a bundle, and checks its chain of events. Only a bundle shows its blobs to visit.
