@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -123,8 +122,8 @@ func withoutRepeats(entries []board.Entry) []board.Entry {
 
 func readEntries(source string, rules *needlebench.Rules) ([]board.Entry, error) {
 	refuse := func(cause string) error { return problem.At(problem.Pos{File: source}, cause, "name "+boardSources) }
-	if _, err := os.Stat(source); err != nil {
-		return nil, refuse("cannot be read: " + errors.Unwrap(err).Error())
+	if err := checkReadable(source, boardSources); err != nil {
+		return nil, err
 	}
 	if !paths.IsFolder(source) {
 		if !ledger.CanOpen(source) {

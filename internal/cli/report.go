@@ -88,6 +88,14 @@ func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *
 	return report.FromRun(source.Run), source, nil
 }
 
+// checkReadable tells a path that is wrong from a source that is.
+func checkReadable(path, wanted string) error {
+	if _, err := os.Stat(path); err != nil {
+		return problem.At(problem.Pos{File: path}, "cannot be read: "+errors.Unwrap(err).Error(), "name "+wanted)
+	}
+	return nil
+}
+
 // openRun reads a run folder or a bundle.
 func openRun(path string) (*inspect.Source, error) {
 	stored, err := ledger.Open(path, ledger.Visitor{})

@@ -17,6 +17,7 @@ import (
 	"paircheck/internal/analysis/review"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/base/textfile"
@@ -182,7 +183,10 @@ Or in a spreadsheet:
 
 // openFinished loads a run that can take addenda.
 func openFinished(folder string) (*history.Run, error) {
-	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+	if err := checkReadable(folder, "the folder that `paircheck run` wrote"); err != nil {
+		return nil, err
+	}
+	if !paths.IsFolder(folder) {
 		return nil, problem.At(problem.Pos{File: folder}, "this is a file, and only a run folder can be added to",
 			"name the run folder, and export its bundle again afterwards")
 	}

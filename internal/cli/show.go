@@ -62,7 +62,7 @@ func (f *showFlags) check() error {
 }
 
 func (f *showFlags) show(path, task, arm string) error {
-	if err := f.check(); err != nil {
+	if err := errors.Join(f.check(), checkReadable(path, "a run folder or a bundle")); err != nil {
 		return err
 	}
 	if !ledger.CanOpen(path) {
