@@ -4,18 +4,22 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/phrase"
-	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
 )
 
+// CSVHeader names the columns of the CSV view.
+func CSVHeader() []string {
+	return []string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"}
+}
+
 // writeCSV writes one row for each cell, as a results CSV. Spend is empty unless it counts.
 func writeCSV(w io.Writer, r Report) error {
 	rows := csv.NewWriter(w)
-	_ = rows.Write([]string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"})
+	_ = rows.Write(CSVHeader())
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		// Read back, a cell that the run has not got to would count as missing, against the candidate.
@@ -33,19 +37,10 @@ func writeCSV(w io.Writer, r Report) error {
 			usd = metric.USD.Info().Decimal(spent)
 		}
 		_ = rows.Write([]string{
-			SpreadsheetText(c.Task), SpreadsheetText(c.Arm), strconv.Itoa(c.Repetition), success, tokens, usd,
+			csvtext.Escape(c.Task), csvtext.Escape(c.Arm), strconv.Itoa(c.Repetition), success, tokens, usd,
 			string(c.Status), phrase.Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
 		})
 	}
 	rows.Flush()
 	return rows.Error() // the first error of any Write
-}
-
-// SpreadsheetText keeps a spreadsheet from running a name as a formula.
-func SpreadsheetText(text string) string {
-	text = termtext.Line(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/problem"
 )
 
@@ -29,6 +30,19 @@ type Keys map[Key]bool
 
 // Has reports whether there is a row for the key, however the CSV had to spell it.
 func (k Keys) Has(key Key) bool { return k[key.Stored()] }
+
+// CheckDistinct refuses targets whose rows could not be told apart. It quotes no name, since a task may be profiled.
+func CheckDistinct(targets []Target) error {
+	seen := Keys{}
+	for _, target := range targets {
+		if seen.Has(target.Key()) {
+			return problem.New("two task ids or variant names would be written alike in the CSV, so their rows would mix",
+				"make them differ by more than spaces, invisible characters, a leading ' or what looks like a secret")
+		}
+		seen[target.Key().Stored()] = true
+	}
+	return nil
+}
 
 // ExistingKeys checks the whole CSV and returns its keys. A missing file has none, and stays missing.
 func ExistingKeys(path string) (keys Keys, err error) {
@@ -75,7 +89,7 @@ func read(path string) ([]Row, error) {
 // ParseCSV reads the rows of a CSV, which errors call name.
 func ParseCSV(name string, source io.Reader) ([]Row, error) {
 	const fix = "correct the row, or start a new CSV"
-	reader := csv.NewReader(source)
+	reader := csvtext.NewReader(source, ',', problem.Pos{File: name, Line: 1})
 	header, err := reader.Read()
 	if errors.Is(err, io.EOF) {
 		return nil, nil
@@ -92,6 +106,8 @@ func ParseCSV(name string, source io.Reader) ([]Row, error) {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return rows, nil
+		} else if _, worded := errors.AsType[*problem.Error](err); worded {
+			return nil, err
 		} else if err != nil {
 			return nil, problem.At(problem.Pos{File: name}, err.Error(), fix)
 		}

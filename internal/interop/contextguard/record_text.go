@@ -50,6 +50,14 @@ func CSVCell(text string) string {
 	return text
 }
 
+// nameIn takes off the mark that CSVCell puts before a formula.
+func nameIn(field string) string {
+	if strings.IndexAny(field, "=+-@") == 1 {
+		return strings.TrimPrefix(field, "'")
+	}
+	return field
+}
+
 // Note is CSVCell, cut to the length that the notes column allows.
 func Note(text string) string { return shorten(CSVCell(text), 500) }
 

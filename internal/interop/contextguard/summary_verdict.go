@@ -25,14 +25,15 @@ func ReportInput(rows []Row, name string, options results.Options) (report.Input
 	var priced, counted, estimated, outsideUnknown int
 	repetitions, reportsOutside := map[Key]int{}, map[string]bool{}
 	for _, row := range rows {
-		c := cellOf(row, repetitions[row.Key])
+		key := Key{nameIn(row.Task), nameIn(row.Variant)}
+		c := cellOf(row, key, repetitions[key])
 		cells = append(cells, c)
-		repetitions[row.Key]++
+		repetitions[key]++
 		priced += one(c.USD.Known())
 		counted += one(c.Tokens.Total.Known())
 		estimated += one(row.CostProvenance == ClientEstimate)
 		outsideUnknown += one(!row.ExternalTokensMeasured)
-		reportsOutside[row.Variant] = reportsOutside[row.Variant] || row.ExternalTokens > 0 || row.ExternalCost > 0
+		reportsOutside[c.Arm] = reportsOutside[c.Arm] || row.ExternalTokens > 0 || row.ExternalCost > 0
 	}
 	if len(rows) > 0 && priced+counted == 0 {
 		return report.Input{}, problem.At(problem.Pos{File: name}, "no row has measured tokens or a known cost",
@@ -76,8 +77,8 @@ func tasksWithSeveralModels(rows []Row) []string {
 }
 
 // cellOf leaves a spend unknown if the row admits to an external part of it that nobody measured.
-func cellOf(row Row, repetition int) cell.Cell {
-	c := cell.Cell{Task: row.Task, Arm: row.Variant, Repetition: repetition, Status: cell.Valid, Solved: opt.Of(row.Success), Attempts: 1}
+func cellOf(row Row, key Key, repetition int) cell.Cell {
+	c := cell.Cell{Task: key.Task, Arm: key.Variant, Repetition: repetition, Status: cell.Valid, Solved: opt.Of(row.Success), Attempts: 1}
 	if row.ExternalTokensMeasured {
 		c.Outside.Tokens = opt.Of(row.ExternalTokens)
 	}

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
-	"paircheck/internal/report"
 )
 
 func Write(w io.Writer, b Board, format doc.Format, style doc.Style) error {
@@ -78,7 +78,7 @@ func writeCSV(w io.Writer, b Board) error {
 	_ = lines.Write(strings.Fields(`ranking rank name model arm source evidence unranked tasks solve_rate solve_lower solve_upper
 		usd_per_solved tokens_per_solved cells_with_outcome cells_with_spend tied_with cheaper_than
 		valid cost_invalid invalid absent unpriced invalid_by_reason cost_invalid_by_reason`))
-	text, number := report.SpreadsheetText, strconv.Itoa
+	text, number := csvtext.Escape, strconv.Itoa
 	for _, row := range b.Rows {
 		score := row.Shown()
 		var rate, lower, upper string

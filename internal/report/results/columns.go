@@ -56,7 +56,7 @@ func (s *sheet) positionsOf(names []string) (positions []int, err error) {
 }
 
 func (s *sheet) rowsAt(text []byte, positions []int) (rows []Row, err error) {
-	reader := newReader(text[s.header.offset:], s.header.delimiter)
+	reader := s.header.reader(text, s.file)
 	for isHeader := true; ; isHeader = false {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {

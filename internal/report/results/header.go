@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/problem"
 )
 
@@ -47,12 +48,12 @@ type header struct {
 	found    int
 }
 
-func newReader(text []byte, delimiter rune) *csv.Reader {
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma = delimiter
+// reader reads text from the header on.
+func (h header) reader(text []byte, file string) *csv.Reader {
+	reader := csvtext.NewReader(bytes.NewReader(text[h.offset:]), h.delimiter, problem.Pos{File: file, Line: h.line})
 	reader.FieldsPerRecord = -1
 	reader.ReuseRecord = true
-	reader.TrimLeadingSpace = delimiter != '\t' // it would swallow empty fields between tabs
+	reader.TrimLeadingSpace = h.delimiter != '\t' // it would swallow empty fields between tabs
 	return reader
 }
 
@@ -91,7 +92,7 @@ func findHeader(text []byte, file string) (header, error) {
 func headerAt(text []byte, offset, line int, delimiter rune) header {
 	h := header{offset: offset, line: line, delimiter: delimiter}
 	// A row that cannot be parsed has no fields, and so is no header.
-	h.fields, _ = newReader(text[offset:min(len(text), offset+maxHeaderBytes)], delimiter).Read()
+	h.fields, _ = h.reader(text[:min(len(text), offset+maxHeaderBytes)], "").Read()
 	for c := range columnCount {
 		h.position[c] = slices.IndexFunc(h.fields, c.namedBy)
 		if h.position[c] >= 0 {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
@@ -146,7 +147,11 @@ func controlFirst(names []string, wanted string, file problem.Pos) ([]verdict.Ar
 			"add the rows of a second arm to compare it with")
 	}
 	find := func(name string) int {
-		return slices.IndexFunc(names, func(arm string) bool { return alike(arm, name) })
+		if exact := slices.Index(names, name); exact >= 0 {
+			return exact
+		}
+		// --control may also spell a name as the file does.
+		return slices.IndexFunc(names, func(arm string) bool { return alike(arm, csvtext.Unescape(name)) })
 	}
 	control := find("baseline")
 	if control < 0 {
@@ -210,8 +215,8 @@ func spentOn(cells []cell.Cell, file problem.Pos) (usage.Amount, error) {
 // quote shows a user's value in a message, harmless and short.
 func quote(value string) string {
 	const longest = 60
-	if runes := []rune(value); len(runes) > longest {
-		value = string(runes[:longest]) + "..."
+	if start := fmt.Sprintf("%.*s", longest, value); start != value {
+		value = start + "..."
 	}
 	return fmt.Sprintf("%q", value)
 }

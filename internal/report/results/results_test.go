@@ -173,6 +173,35 @@ func TestControlAndMetric(t *testing.T) {
 	}
 }
 
+func TestNamesSurviveTheView(t *testing.T) {
+	names := []string{
+		"a", "A", "a.", " a", "a ", "=a", "'=a", "''=a", "+1", "-x", "@me", "'tis", `say "hi", twice`, `'" a"`, "a;b|c",
+		"café", "cafe\u0301", "日本", `a\u202e`, "a\u202e", "#1", "total", "task", "invalid",
+	}
+	var arms []verdict.Arm
+	var cells []cell.Cell
+	for _, arm := range names {
+		arms = append(arms, verdict.Arm{Name: arm})
+		for _, task := range append(slices.Clip(names), "a\tb", "a\r\nb", " ") {
+			cells = append(cells, cell.Cell{Task: task, Arm: arm, Status: cell.Valid, Solved: opt.Of(true), Tokens: usage.Tokens{Total: opt.Of[int64](5)}})
+		}
+	}
+	var view strings.Builder
+	if err := report.Write(&view, report.Report{Cells: cells}, doc.CSV, doc.Style{}); err != nil {
+		t.Fatal(err)
+	}
+	back := mustRead(t, view.String(), results.Options{})
+	sameNames := func(a, b cell.Cell) bool { return a.Task == b.Task && a.Arm == b.Arm }
+	if !slices.EqualFunc(back.Cells, cells, sameNames) || len(back.Arms) != len(arms) {
+		t.Errorf("the names changed in\n%s", &view)
+	}
+	for wanted, want := range map[string]string{"A": "A", "'=a": "'=a", "'-x": "-x"} {
+		if got := mustRead(t, view.String(), results.Options{Control: wanted}).Arms[0].Name; got != want {
+			t.Errorf("--control %s chose %q", wanted, got)
+		}
+	}
+}
+
 func TestBadFiles(t *testing.T) {
 	var manyArms, sparse strings.Builder
 	for i := range 16_000 {
@@ -209,6 +238,7 @@ func TestBadFiles(t *testing.T) {
 		{replaced("12000", "12,000"), ":2: the header has 6 fields, but this row has 7"},
 		{replaced("1234567,0.25", "1,234,"), ":3: the header has 6 fields, but this row has 7"},
 		{replaced("567,0.25\n", ""), ":3: the header has 6 fields, but this row has 5"},
+		{"title\n" + clean + "t,lean,0,1,5,1" + strings.Repeat(",", 1<<16), ":5: this row has more fields than the limit of 65536"},
 		{replaced("lean", `"lean`), ":3: a quotation mark"},
 		{header + "t,a,0,1,,\nt,b,0,1,,\n", ": no row has a value for tokens or cost_usd"},
 		{header + manyArms.String(), `:66: "arm64" is one arm more than the limit`},

@@ -14,16 +14,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/report"
 )
 
 // sheet is a file's rows, as far as they have been read.
 type sheet struct {
 	rehearsal bool
-	file      string
-	header    header
+	// isView says that paircheck wrote the file, so names that look alike are meant to differ.
+	isView bool
+	file   string
+	header header
 	// width is the number of fields in the first row of results.
 	width int
 
@@ -59,9 +63,9 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	rows := min(bytes.Count(text, []byte("\n")), len(text)/shortestRow, maxCells)
 	s := &sheet{
 		file: file, header: h, cells: make([]cell.Cell, 0, rows), lines: make([]int, 0, rows),
-		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2),
+		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2), isView: slices.Equal(h.fields, report.CSVHeader()),
 	}
-	reader := newReader(text[h.offset:], h.delimiter)
+	reader := h.reader(text, file)
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -115,7 +119,7 @@ func (s *sheet) addRow(row []string, line int) error {
 		return err
 	}
 	c := cell.Cell{
-		Task: nameOf(h.field(row, taskColumn)), Arm: nameOf(h.field(row, armColumn)), Repetition: repetition,
+		Task: s.nameOf(h.field(row, taskColumn)), Arm: s.nameOf(h.field(row, armColumn)), Repetition: repetition,
 		Status: cell.Valid, Solved: opt.Of(solved), Attempts: 1,
 	}
 	switch {
@@ -181,7 +185,12 @@ func (s *sheet) checkWidth(row []string, line int) error {
 }
 
 // nameOf makes names that look the same equal, however their accents are encoded.
-func nameOf(field string) string { return norm.NFC.String(field) }
+func (s *sheet) nameOf(field string) string {
+	if s.isView {
+		return csvtext.Unescape(field)
+	}
+	return norm.NFC.String(csvtext.Unescape(field))
+}
 
 // enter records that the cell's arm has a row in its block, and refuses a second one.
 func (s *sheet) enter(c *cell.Cell, line int) error {
@@ -210,7 +219,7 @@ func (s *sheet) armIndex(name string, line int) (int, error) {
 	if index := slices.Index(s.arms, name); index >= 0 {
 		return index, nil
 	}
-	if index := slices.IndexFunc(s.arms, func(arm string) bool { return alike(arm, name) }); index >= 0 {
+	if index := slices.IndexFunc(s.arms, func(arm string) bool { return alike(arm, name) }); index >= 0 && !s.isView {
 		return 0, s.problem(line, fmt.Sprintf("the arms %s and %s look like one arm spelled in two ways", quote(s.arms[index]), quote(name)),
 			"spell each arm one way")
 	}

@@ -81,6 +81,9 @@ func dispatch(ctx context.Context, o Options, console Console) error {
 		}
 		return problem.New("no (task, variant) targets matched the filters", "check --task-id and --variant against the two files")
 	}
+	if err := contextguard.CheckDistinct(targets); err != nil {
+		return err
+	}
 	for _, target := range targets {
 		if target.Variant.Measurement != nil && target.Task.OutputFormat != "stream-json" {
 			return problem.New("measurement requires task output_format=stream-json", "add it to each task")
