@@ -90,10 +90,13 @@ func (t *Translation) readConfig(arm *study.ArmForm, servers map[string]jsontext
 	for _, value := range values {
 		data := []byte(value)
 		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-			data, err = os.ReadFile(paths.From(t.options.ProjectRoot, value))
+			data, err = readJSON(paths.From(t.options.ProjectRoot, value))
 			if err != nil {
 				return fmt.Errorf("cannot be read: %w", err)
 			}
+		}
+		if syntax := FindSyntaxError(data); syntax != nil {
+			return fmt.Errorf("is not valid JSON: %w", syntax)
 		}
 		var config struct {
 			Servers map[string]jsontext.Value `json:"mcpServers"`

@@ -1,9 +1,11 @@
 package contextguard
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -23,34 +25,31 @@ type objectReader struct {
 
 func readObjects(file, what string, options ...json.Options) ([]objectReader, error) {
 	pos := problem.Pos{File: file}
-	data, err := os.ReadFile(file)
+	data, err := readJSON(file)
 	if err != nil {
-		return nil, problem.New(fmt.Sprintf("cannot read the %s file: %v", what, err), "check the path")
+		return nil, problem.At(pos, fmt.Sprintf("cannot read the %s file: %v", what, cmp.Or(errors.Unwrap(err), err)), "check that it is the right file")
 	}
 	data, err = textfile.Decode(data)
 	if err != nil {
 		return nil, problem.At(pos, err.Error(), "save it as UTF-8 text")
 	}
+	if syntax := FindSyntaxError(data, options...); syntax != nil {
+		return nil, syntax.In(file)
+	}
 	var objects []map[string]jsontext.Value
 	// The decoder's own message quotes the input, which a profiled suite must never see echoed.
-	if json.Unmarshal(data, &objects, options...) != nil || objects == nil {
-		return nil, problem.At(pos, what+" file must be a JSON list of objects"+faultLine(data, options),
-			"correct the file; no key may stand twice in an object")
+	err = json.Unmarshal(data, &objects, options...)
+	if misfit, ok := errors.AsType[*json.SemanticError](err); ok {
+		pos.Line = 1 + bytes.Count(data[:misfit.ByteOffset], []byte("\n"))
+	}
+	if err != nil || objects == nil {
+		return nil, problem.At(pos, what+" file must be a JSON list of objects", "write it as [{...}, {...}]")
 	}
 	list := make([]objectReader, len(objects))
 	for i, values := range objects {
 		list[i] = objectReader{values: values, complaint: new(string)}
 	}
 	return list, nil
-}
-
-func faultLine(data []byte, options []json.Options) string {
-	decoder := jsontext.NewDecoder(strings.NewReader(string(data)), options...)
-	for {
-		if _, err := decoder.ReadToken(); err != nil {
-			return fmt.Sprintf(", and is not at or before line %d", 1+strings.Count(string(data[:decoder.InputOffset()]), "\n"))
-		}
-	}
 }
 
 func (f objectReader) require(ok bool, key, rule string) {

@@ -92,19 +92,26 @@ func (t Task) unreadable(key string, err error) error {
 	return problem.New(fmt.Sprintf("task %s %s cannot be used: %v", t.ID, key, err), "the path starts at the folder of the tasks file")
 }
 
-// readBelow follows no link below folder, so that a suite from elsewhere cannot send this machine's files to a provider.
 func readBelow(folder, name string) ([]byte, error) {
+	if err := checkBelow(folder, name); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(folder, name))
+}
+
+// checkBelow allows no link below folder, so that a suite from elsewhere cannot send this machine's files to a provider.
+func checkBelow(folder, name string) error {
 	if !inside(name) {
-		return nil, fmt.Errorf("%s is outside %s", name, folder)
+		return fmt.Errorf("%s is outside %s", name, folder)
 	}
 	for path := filepath.Clean(name); path != "."; path = filepath.Dir(path) {
 		info, err := os.Lstat(filepath.Join(folder, path))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if !info.IsDir() && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s must not be a symlink or a special file", path)
+			return fmt.Errorf("%s must not be a symlink or a special file", path)
 		}
 	}
-	return os.ReadFile(filepath.Join(folder, name))
+	return nil
 }

@@ -86,10 +86,15 @@ func (m *Measurement) readFiles(f objectReader, folder string) {
 	if absolute, err := filepath.Abs(folder); err == nil && filepath.IsAbs(file) {
 		file, _ = filepath.Rel(absolute, file)
 	}
-	var err error
-	m.Settings, err = readBelow(folder, file)
+	err := checkBelow(folder, file)
+	if err == nil {
+		m.Settings, err = readJSON(filepath.Join(folder, file))
+	}
 	f.require(err == nil, "settings_file", fmt.Sprint("cannot be used: ", err))
-	f.require(m.Settings.IsValid() && m.Settings.Kind() == '{', "settings_file", "must contain a JSON object")
+	if syntax := FindSyntaxError(m.Settings); syntax != nil {
+		f.require(false, "settings_file", "must contain a JSON object: "+syntax.Error())
+	}
+	f.require(m.Settings.Kind() == '{', "settings_file", "must contain a JSON object")
 }
 
 func (m *Measurement) readEnvironment(f objectReader) {

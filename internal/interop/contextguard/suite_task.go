@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -60,15 +59,16 @@ func LoadTasks(file string) ([]Task, error) {
 		return nil, err
 	}
 	var tasks []Task
+	byID := map[string]Task{}
 	for i, f := range objects {
 		task := parseTask(f)
 		task.Folder = filepath.Dir(file)
-		twin := slices.IndexFunc(tasks, func(other Task) bool { return other.ID == task.ID })
-		f.require(twin < 0, "id", "is used twice")
+		twin, taken := byID[task.ID]
+		f.require(!taken, "id", "is used twice")
 		switch {
 		case *f.complaint == "":
-			tasks = append(tasks, task)
-		case f.given("evaluation_profile") || twin >= 0 && tasks[twin].Profiled():
+			tasks, byID[task.ID] = append(tasks, task), task
+		case f.given("evaluation_profile") || twin.Profiled():
 			return nil, rejected(schemaInvalid, *f.complaint)
 		default:
 			return nil, problem.At(problem.Pos{File: file}, fmt.Sprintf("task %s %s", nameOr(task.ID, i), *f.complaint), "correct the task")

@@ -50,6 +50,28 @@ func TestBadTasks(t *testing.T) {
 	}
 }
 
+func TestSyntaxErrorsNameThePlaceAndTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"[\n{\"name\": \"é\"}\n{}]":             ":3: not valid JSON at column 1: invalid character '{' after array element",
+		"[\r\n{\"name\": \"é\",}]":              ":2: not valid JSON at column 13: nothing follows this comma",
+		"[{},\n]":                               ":1: not valid JSON at column 4: nothing follows this comma",
+		"[1,\n\n  // marked\n]":                 ":3: not valid JSON at column 3: invalid character '/'",
+		`[{"name": "C:\Users"}]`:                ":1: not valid JSON at column 14: invalid escape sequence",
+		`[{"marked": 1, "marked": 2}]`:          ":1: not valid JSON at column 16: this object repeats a key",
+		"[\n{\"name\": \"v\"}\n\n":              ":2: not valid JSON at column 14: it ends before",
+		"":                                      ":1: not valid JSON at column 1: it ends before",
+		"[]\n[]":                                ":2: not valid JSON at column 1: invalid character '[' after top-level value",
+		"[\n{},\n\"marked\",\n{}\n]":            ":3: variants file must be a JSON list of objects",
+		"{\n\"marked\": []\n}":                  ":1: variants file must be a JSON list of objects",
+		strings.Repeat(" ", maxJSONBytes) + "1": ": cannot read the variants file: it is larger than the limit of 16 MiB",
+	} {
+		_, err := load(write(t, map[string]string{"tasks.json": "[]", "variants.json": text}))
+		if err == nil || !strings.Contains(err.Error(), "variants.json"+want) || strings.Contains(err.Error(), "marked") {
+			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestPromptFileFollowsNoLink(t *testing.T) {
 	folder := write(t, map[string]string{"real.md": "text\r\n"})
 	if err := os.Symlink("real.md", filepath.Join(folder, "link.md")); err != nil {
@@ -78,6 +100,8 @@ func TestMeasurementPair(t *testing.T) {
 		{"treatment.json", `"terse"`, `"long"`, "differ outside registered hooks"},
 		{"treatment.json", `"trim"`, `"other"`, "differ outside registered hooks"},
 		{"variants.json", `"namespace": "n"`, `"namespace": "m"`, "differs beyond arm/hooks"},
+		{"baseline.json", `"terse"`, `'terse'`, "line 1, column 17: invalid character"},
+		{"baseline.json", "{", "{" + strings.Repeat(" ", maxJSONBytes), "larger than the limit"},
 		{"variants.json", `"PATH"`, `"MY_TOKEN"`, "unsafe environment name"},
 		{"variants.json", `"artifact_root"`, `"artifacts"`, "exactly the keys"},
 		{"variants.json", `"required_event_classes": []`, `"required_event_classes": ["Stop"]`, "ordered subset"},

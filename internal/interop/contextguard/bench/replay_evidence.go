@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/opt"
@@ -51,12 +50,12 @@ type line struct {
 }
 
 func parseLine(text []byte, pos problem.Pos) (contextguard.ProfileRow, error) {
-	if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) || !gjson.ParseBytes(text).IsObject() {
-		return contextguard.ProfileRow{}, problem.At(pos, "the line is not one JSON object",
-			"write each row on one line, without NaN, comments or a trailing comma")
+	const fix = "write each row as one object on one line, without NaN, comments or a trailing comma"
+	if syntax := contextguard.FindSyntaxError(text); syntax != nil {
+		return contextguard.ProfileRow{}, problem.At(pos, fmt.Sprintf("the line is not one JSON object: at column %d, %s", syntax.Column, syntax.Cause), fix)
 	}
-	if !jsontext.Value(text).IsValid() {
-		return contextguard.ProfileRow{}, problem.At(pos, "the line repeats a key", "keep one value for each key")
+	if !gjson.ParseBytes(text).IsObject() {
+		return contextguard.ProfileRow{}, problem.At(pos, "the line is not one JSON object", fix)
 	}
 	l := &line{Fields: contextguard.FieldsOf(gjson.ParseBytes(text)), pos: pos}
 	l.require(l.text("schema_version") == contextguard.EvidenceSchema, "schema_version must be "+contextguard.EvidenceSchema)

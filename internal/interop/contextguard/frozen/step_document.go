@@ -13,6 +13,7 @@ import (
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/interop/contextguard"
 )
 
 func problemAt(file, cause, fix string) error { return problem.At(problem.Pos{File: file}, cause, fix) }
@@ -31,6 +32,9 @@ func readDocument[T any](file, fixed string) (document T, hash digest.Hash, err 
 	data, err := readBytes(file)
 	if err != nil {
 		return document, "", err
+	}
+	if syntax := contextguard.FindSyntaxError(data); syntax != nil {
+		return document, "", syntax.In(file)
 	}
 	var members, wanted map[string]jsontext.Value
 	if err := json.Unmarshal([]byte(fixed), &wanted); err != nil {
