@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/problem"
@@ -99,7 +100,7 @@ func ParseCSV(name string, source io.Reader) ([]Row, error) {
 	}
 	if err != nil || !slices.Equal(header, Columns()) {
 		return nil, problem.At(problem.Pos{File: name, Line: 1}, "CSV schema mismatch: these are not the 31 columns that bench writes",
-			"start a new CSV, or change the header and rows to: "+strings.Join(Columns(), ","))
+			"start a new CSV, or change the header and rows to these, with commas between them: "+strings.Join(Columns(), ","))
 	}
 	var rows []Row
 	for {
@@ -168,7 +169,9 @@ func (r Result) countIn(rows []Row) (count int) {
 	return count
 }
 
-// IsCSVHeader reports whether a CSV's first line starts as this format's does, in any of its versions.
+// IsCSVHeader reports whether a CSV's first line starts as this format's does, in any of its versions
+// and however a spreadsheet saved it.
 func IsCSVHeader(header string) bool {
-	return strings.HasPrefix(strings.NewReplacer("\ufeff", "", `"`, "").Replace(header), strings.Join(Columns()[:4], ",")+",")
+	words := strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return !unicode.IsLetter(r) })
+	return strings.HasPrefix(strings.Join(words, "_"), strings.Join(Columns()[:4], "_")+"_")
 }
