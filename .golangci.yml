@@ -87,7 +87,7 @@ linters:
             - "!$test"
             - "**/internal/{base,evidence,analysis}/**"
             - "**/internal/{report,report/board,provider/wire,provider/gate/judge}/*.go"
-            - "!**/internal/{base/paths,base/textfile,base/version,base/yamlfile,evidence/ledger}/*.go"
+            - "!**/internal/{base/awake,base/paths,base/textfile,base/version,base/yamlfile,evidence/ledger}/*.go"
           allow:
             [bufio$, bytes$, cmp$, crypto/sha256$, embed$, encoding/base64$, encoding/csv$, encoding/hex$, errors$, fmt$, hash$,
              io$, iter$, maps$, math$, math/big$, math/bits$, net/netip$, net/url$, regexp$, slices$, sort$, strconv$, strings$, sync$, time$,
@@ -97,6 +97,7 @@ linters:
              paircheck/internal/base, paircheck/internal/evidence, paircheck/internal/analysis,
              paircheck/internal/report$, paircheck/internal/provider/wire$]
           deny:
+            - {pkg: paircheck/internal/base/awake, desc: it reads the clock}
             - {pkg: paircheck/internal/base/paths, desc: it touches files}
             - {pkg: paircheck/internal/base/textfile, desc: it touches files}
             - {pkg: paircheck/internal/base/yamlfile, desc: it touches files}
@@ -134,7 +135,7 @@ linters:
       - linters: [forbidigo]
         path-except: 'internal/((base|evidence|analysis)/.*|(report|report/board|provider/wire|provider/gate/judge)/[^/]*)$'
       - linters: [forbidigo]
-        path: internal/evidence/ledger/
+        path: internal/(base/awake|evidence/ledger)/
       # A name that says it all needs no comment.
       - linters: [revive]
         text: '^exported: exported .* should have comment'

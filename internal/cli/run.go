@@ -165,6 +165,9 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 	case stop != nil && errors.Is(stop.Err, fleet.ErrRunGone):
 		return statusError{statusStopped, problem.New("the run stopped early: "+stop.Err.Error(),
 			"resume it with --abandon, which replaces the attempts that were running")}
+	case stop != nil && source == nil:
+		return statusError{statusStopped, problem.New("the run stopped early: "+stop.Err.Error(),
+			"its folder cannot be read now; if it was moved, put it back or name it with --out, and the same command resumes it")}
 	case stop != nil:
 		return statusError{statusStopped, fmt.Errorf("the run stopped early: %w\n  Nothing is lost: the same command resumes it.", stop.Err)} //nolint:staticcheck,revive // a message for people
 	case err != nil:
@@ -222,6 +225,11 @@ func onInterrupt(ctx context.Context, display *display) (_ context.Context, fini
 			}
 		}
 	}()
+	// A check may go on after that. A later Ctrl-C ends paircheck; one that bounces must not.
+	context.AfterFunc(ctx, func() {
+		time.Sleep(time.Second)
+		signal.Reset(os.Interrupt)
+	})
 	return ctx, first, func() {
 		signal.Stop(signals)
 		cancel(nil)

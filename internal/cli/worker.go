@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/problem"
+	"paircheck/internal/provider/wire"
 	"paircheck/internal/run/fleet"
-	"paircheck/internal/study"
 )
 
 // maxSlots is the most that River runs from one queue.
@@ -80,7 +80,7 @@ func allowedProviders(entries []string) (allowed []fleet.Provider, _ error) {
 		if parsed, err := url.Parse(address); err != nil || parsed.Host == "" {
 			return nil, problem.New("--allow takes KEY_ENV=URL, or a URL alone", "write one such as ANTHROPIC_API_KEY=https://api.anthropic.com")
 		}
-		allowed = append(allowed, fleet.Provider{BaseURL: study.TrimBaseURL(address), KeyEnv: keyEnv})
+		allowed = append(allowed, fleet.Provider{BaseURL: wire.TrimBase(address), KeyEnv: keyEnv})
 	}
 	return allowed, nil
 }

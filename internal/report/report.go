@@ -37,34 +37,38 @@ type Input struct {
 	// Spent is everything that the meter saw, lost attempts and invalid cells included.
 	Spent usage.Amount
 	// InFlight counts the requests that Spent misses because their end was never recorded.
-	InFlight    opt.Value[int]
-	Diagnostics []Diagnostic
-	Gates       []Gate
+	InFlight     opt.Value[int]
+	Unknown      opt.Value[UnknownSpend]
+	GatewayCosts []GatewayCost
+	Diagnostics  []Diagnostic
+	Gates        []Gate
 	// Notes are sentences for the reader.
 	Notes []string
 }
 
 // Report is the result of a study. Its JSON form is a public contract.
 type Report struct {
-	Schema      string                 `json:"schema"`
-	Study       string                 `json:"study"`
-	Complete    bool                   `json:"complete"`
-	Evidence    verdict.Evidence       `json:"evidence"`
-	Manifest    opt.Value[digest.Hash] `json:"manifest"`
-	Head        opt.Value[digest.Hash] `json:"head"`
-	Sandbox     opt.Value[string]      `json:"sandbox"`
-	Analysis    manifest.Analysis      `json:"analysis"`
-	Spent       usage.Amount           `json:"spent"`
-	InFlight    opt.Value[int]         `json:"requests_in_flight"`
-	Arms        []ArmTotals            `json:"arms"`
-	Comparisons []verdict.Comparison   `json:"comparisons"`
-	Movements   []movement.Movement    `json:"movements"`
-	Diagnostics []Diagnostic           `json:"diagnostics"`
-	Gates       []Gate                 `json:"gates,omitempty"`
-	Billed      bool                   `json:"billed"`
-	Excluded    []Exclusion            `json:"excluded"`
-	Notes       []string               `json:"notes"`
-	Cells       []cell.Cell            `json:"cells"`
+	Schema       string                  `json:"schema"`
+	Study        string                  `json:"study"`
+	Complete     bool                    `json:"complete"`
+	Evidence     verdict.Evidence        `json:"evidence"`
+	Manifest     opt.Value[digest.Hash]  `json:"manifest"`
+	Head         opt.Value[digest.Hash]  `json:"head"`
+	Sandbox      opt.Value[string]       `json:"sandbox"`
+	Analysis     manifest.Analysis       `json:"analysis"`
+	Spent        usage.Amount            `json:"spent"`
+	InFlight     opt.Value[int]          `json:"requests_in_flight"`
+	Unknown      opt.Value[UnknownSpend] `json:"unknown"`
+	GatewayCosts []GatewayCost           `json:"gateway_costs,omitempty"`
+	Arms         []ArmTotals             `json:"arms"`
+	Comparisons  []verdict.Comparison    `json:"comparisons"`
+	Movements    []movement.Movement     `json:"movements"`
+	Diagnostics  []Diagnostic            `json:"diagnostics"`
+	Gates        []Gate                  `json:"gates,omitempty"`
+	Billed       bool                    `json:"billed"`
+	Excluded     []Exclusion             `json:"excluded"`
+	Notes        []string                `json:"notes"`
+	Cells        []cell.Cell             `json:"cells"`
 }
 
 // Build analyses the input, which it does not change. The report may share the input's cells.
@@ -75,7 +79,8 @@ func Build(in Input) Report {
 	return Report{
 		Schema: schema, Study: in.Name, Complete: in.Complete, Evidence: in.Evidence, Analysis: in.Analysis,
 		Manifest: opt.UnlessEmpty(in.Manifest), Head: opt.UnlessEmpty(in.Head), Sandbox: opt.UnlessEmpty(in.Sandbox),
-		Spent: in.Spent, InFlight: in.InFlight, Diagnostics: in.Diagnostics, Gates: in.Gates, Billed: in.Billed,
+		Spent: in.Spent, InFlight: in.InFlight, Unknown: in.Unknown, GatewayCosts: in.GatewayCosts,
+		Diagnostics: in.Diagnostics, Gates: in.Gates, Billed: in.Billed,
 		Arms:        totalsOf(in.Arms, in.Cells, in.Analysis.Metric),
 		Comparisons: verdict.Compare(in.Study),
 		Movements:   movements(in.Study),

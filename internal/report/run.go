@@ -27,7 +27,8 @@ func FromRun(run *history.Run) Input {
 		Spent: usage.Amount{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
 	}
 	input.Gates = gatesOf(run)
-	input.Notes = append(gateNotes(input.Gates), input.Notes...)
+	input.Unknown, input.GatewayCosts = opt.Of(unknownOf(run)), gatewayCostsOf(run)
+	input.Notes = slices.Concat(spendNotes(run, input), gateNotes(input.Gates), input.Notes)
 	usesCache := movement.UsesCache(run.Attempts)
 	for i, recorded := range run.Cells {
 		input.Cells[i], _ = validity.Judge(run, recorded)
@@ -44,9 +45,10 @@ func FromRun(run *history.Run) Input {
 	if next.Stopped != "" {
 		input.Notes = append([]string{next.Stopped}, input.Notes...)
 	}
-	position := map[string]int{}
+	position, replayed := map[string]int{}, validity.Replayed(run)
 	for i, arm := range m.Arms {
 		input.Arms, position[arm.Name] = append(input.Arms, describeArm(run, i, input.Cells)), i
+		input.Arms[i].Replayed = replayed[arm.Name]
 	}
 	applyAddenda(run, &input)
 	slices.SortFunc(input.Cells, func(a, b cell.Cell) int {

@@ -18,6 +18,7 @@ func describeArm(run *history.Run, index int, judged []cell.Cell) verdict.Arm {
 	described := verdict.Arm{
 		Name: arm.Name, Agent: arm.Agent, AgentVersion: string(arm.Program.Version), Model: models(&run.Manifest, index),
 		Provider: arm.Provider.Name, OpenNetwork: arm.OpenNetwork, Login: arm.Login != "",
+		OwnEndpoint: arm.HasOwnEndpoint(control), Served: validity.ServedTo(run, arm.Name),
 		Outside: arm.Outside, MixedVersions: mixedVersions(run, arm.Name),
 		DeliveryUnproven: slices.ContainsFunc(arm.Differences, manifest.Difference.IsSetup) && sameExpectations(arm.Expect, control.Expect),
 	}
@@ -53,10 +54,13 @@ func firesIn(run *history.Run, arm string, hook label.Label) bool {
 	})
 }
 
-// mixedVersions catches a wrapper whose real agent, outside the snapshot, was updated mid-run.
+// mixedVersions catches a program outside the snapshot that was updated mid-run, such as a wrapper's real agent.
 func mixedVersions(run *history.Run, arm string) bool {
 	versions := map[label.Label]bool{}
 	for _, attempt := range run.Attempts {
+		if attempt.Cell.Arm.Name == arm && attempt.Updated {
+			return true
+		}
 		if attempt.Cell.Arm.Name == arm && attempt.Receipt != nil && attempt.Receipt.SelfReport.Version != "" {
 			versions[attempt.Receipt.SelfReport.Version] = true
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -17,6 +19,7 @@ import (
 // runNotes says what a reader should know that no cell's status shows.
 func runNotes(run *history.Run) []string {
 	endings, lost, helpers := map[string]int{}, map[string]int{}, map[string]int{}
+	rechecks, suspended := map[string]int{}, 0
 	unnamed, blocked, unknownUsage, retried := 0, 0, 0, 0
 	malformed, canarySpend := 0, run.Manifest.Superseded
 	for _, attempt := range run.Attempts {
@@ -34,6 +37,9 @@ func runNotes(run *history.Run) []string {
 				if exchange.Request.Role != event.Main && !model.Matches(attempt.Cell.Spec.Bound(), exchange.Request.Model) {
 					helpers[fmt.Sprintf("%s in %s", exchange.Request.Model, arm)]++
 				}
+				for _, helper := range reply.Helpers {
+					helpers[fmt.Sprintf("%s in %s", helper, arm)]++
+				}
 				if reply.Model == "" {
 					unnamed++
 				}
@@ -50,8 +56,16 @@ func runNotes(run *history.Run) []string {
 			malformed++
 		}
 		if reasons := validity.Reasons(&run.Manifest, attempt); validity.Lost(reasons) {
-			lost[fmt.Sprintf("%s in %s", reasons[0].Code(), arm)]++
-		} else if ending := validity.Ending(attempt.Receipt); ending != "" {
+			lost[fmt.Sprintf("%s in %s", validity.LostTo(reasons), arm)]++
+			continue
+		}
+		if check := attempt.Receipt.Check; check != nil && (check.Reran != "" || check.Later) {
+			rechecks[fmt.Sprintf("%s in %s", cmp.Or(string(check.Reran), string(cell.Interrupted)), arm)]++
+		}
+		if attempt.Receipt.Fault == event.Suspended {
+			suspended++
+		}
+		if ending := validity.Ending(attempt.Receipt); ending != "" {
 			endings[fmt.Sprintf("%s in %s", ending, arm)]++
 		}
 	}
@@ -69,6 +83,9 @@ func runNotes(run *history.Run) []string {
 		phrase.When(run.Manifest.Superseded.Tokens > 0, " and for any gates before the study was corrected")))
 	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+list(endings)+".")
 	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+list(lost)+".")
+	note(len(rechecks) > 0, "Checks that were run again, on the same work: "+list(rechecks)+".")
+	note(suspended > 0, fmt.Sprintf("The run was suspended during %s that still solved the task. A long pause lets the provider's cache expire, which adds to spend.",
+		phrase.Count(suspended, "attempt")))
 	note(len(helpers) > 0, "Requests to helper models are counted: "+list(helpers)+".")
 	note(malformed > 0, fmt.Sprintf("%s wrote a line to PAIRCHECK_REPORT that is not in its form, so nothing in it counts.", phrase.Count(malformed, "attempt")))
 	note(retried > 0, fmt.Sprintf("The meter rode out %s.", phrase.Count(retried, "provider error")))

@@ -37,10 +37,13 @@ type ArmTotals struct {
 	// Outside is what valid cells report having spent outside the meter. PerSolved includes it. What none reports is unknown.
 	Outside usage.Amount `json:"outside"`
 	// FirstCacheRead is what the first requests of valid cells read from the provider's cache.
-	FirstCacheRead opt.Value[int64]      `json:"first_request_cache_read"`
-	SelfReported   opt.Value[CrossCheck] `json:"self_reported"`
-	Differences    []string              `json:"differences"`
-	Uses           []verdict.Use         `json:"uses"`
+	FirstCacheRead opt.Value[int64] `json:"first_request_cache_read"`
+	// CarriedCacheRead adds what their other conversations read that only other attempts can have written.
+	CarriedCacheRead opt.Value[int64]      `json:"carried_cache_read"`
+	Served           []verdict.Served      `json:"served"`
+	SelfReported     opt.Value[CrossCheck] `json:"self_reported"`
+	Differences      []string              `json:"differences"`
+	Uses             []verdict.Use         `json:"uses"`
 
 	// inMetric is the spend per solved task in the study's metric.
 	inMetric opt.Value[int64]
@@ -63,9 +66,9 @@ func totalsOf(arms []verdict.Arm, cells []cell.Cell, measure metric.Metric) []Ar
 func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotals {
 	total := ArmTotals{
 		Name: arm.Name, Agent: opt.UnlessEmpty(arm.Agent), AgentVersion: opt.UnlessEmpty(arm.AgentVersion),
-		Model: opt.UnlessEmpty(arm.Model), Provider: opt.UnlessEmpty(arm.Provider), Differences: arm.Differences, Uses: arm.Uses,
+		Model: opt.UnlessEmpty(arm.Model), Provider: opt.UnlessEmpty(arm.Provider), Differences: arm.Differences, Uses: arm.Uses, Served: arm.Served,
 	}
-	firstReads, spend := opt.Of[int64](0), int64(0)
+	firstReads, carriedReads, spend := opt.Of[int64](0), opt.Of[int64](0), int64(0)
 	tokens, usd, solvedAndValid := usage.None(), opt.Of[money.USD](0), 0
 	for i := range cells {
 		c := &cells[i]
@@ -85,7 +88,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 			spend += amount
 			tokens, usd = tokens.Add(c.Tokens), opt.Add(usd, c.USD)
 			total.Outside = usage.Amount{Tokens: addKnown(total.Outside.Tokens, c.Outside.Tokens), USD: addKnown(total.Outside.USD, c.Outside.USD)}
-			firstReads = opt.Add(firstReads, c.FirstCacheRead)
+			firstReads, carriedReads = opt.Add(firstReads, c.FirstCacheRead), opt.Add(carriedReads, c.CarriedCacheRead)
 			if reported, known := c.SelfReported.Get(); known {
 				sum := total.SelfReported.Or(CrossCheck{})
 				total.SelfReported = opt.Of(CrossCheck{sum.Tokens + reported, sum.Metered + c.Tokens.Total.Or(0)})
@@ -100,7 +103,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 		}
 	}
 	if total.Cells.Valid > 0 {
-		total.Tokens, total.USD, total.FirstCacheRead = tokens, usd, firstReads
+		total.Tokens, total.USD, total.FirstCacheRead, total.CarriedCacheRead = tokens, usd, firstReads, carriedReads
 		total.inMetric = divideRounded(opt.Of(spend), solvedAndValid)
 		total.PerSolved = usage.Amount{
 			Tokens: divideRounded(opt.Add(tokens.Total, opt.Of(total.Outside.Tokens.Or(0))), solvedAndValid),

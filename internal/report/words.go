@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
@@ -46,9 +48,9 @@ func DescribeMissing(c verdict.Comparison) string {
 	if !known {
 		return ""
 	}
-	return fmt.Sprintf("Pairs with a missing result or a lost attempt: %s. "+
+	return fmt.Sprintf("Pairs with a missing result, a lost attempt or a cut reply: %s. "+
 		"The verdict and bounds are the worse of two analyses: leaving those out (%s), and counting them against %s (%s). "+
-		"The second assumes that a missing run of %[3]s cost at least twice the task's dearest.",
+		"The second assumes that a missing run of %[3]s cost at least twice the task's dearest, and takes a cut reply at a cautious estimate.",
 		Whole(missing.Pairs), missing.Dropped.Verdict, c.Candidate, missing.Filled.Verdict)
 }
 
@@ -65,6 +67,9 @@ func DescribeNeeded(c verdict.Comparison) string {
 func (r Report) Setup() (lines []string) {
 	var reads []string
 	warm := false
+	renamed := slices.ContainsFunc(r.Arms, func(arm ArmTotals) bool {
+		return slices.ContainsFunc(arm.Served, func(s verdict.Served) bool { return s.Model != s.Asked })
+	})
 	for i, arm := range r.Arms {
 		if i > 0 && arm.Agent.Known() {
 			difference := "differs from " + r.Arms[0].Name + " in: " + strings.Join(arm.Differences, "; ")
@@ -84,11 +89,14 @@ func (r Report) Setup() (lines []string) {
 			lines = append(lines, fmt.Sprintf("In %s, the agent reported %s tokens where the meter saw %s. The meter's count is used.",
 				arm.Name, Whole(check.Tokens), Whole(check.Metered)))
 		}
-		reads = append(reads, arm.Name+" "+Tokens(arm.FirstCacheRead))
-		warm = warm || arm.FirstCacheRead.Or(0) > 0
+		if renamed {
+			lines = append(lines, fmt.Sprintf("%s was served %s.", arm.Name, cmp.Or(verdict.DescribeServed(arm.Served), "no named model")))
+		}
+		reads = append(reads, arm.Name+" "+Tokens(arm.CarriedCacheRead))
+		warm = warm || arm.CarriedCacheRead.Or(0) > 0
 	}
 	if warm {
-		lines = append(lines, "Tokens that first requests read from the provider's shared cache: "+strings.Join(reads, ", ")+".")
+		lines = append(lines, "Tokens read from what other attempts left in the provider's cache: "+strings.Join(reads, ", ")+".")
 	}
 	return lines
 }

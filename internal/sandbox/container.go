@@ -90,7 +90,13 @@ func (b *Box) Close() {
 }
 
 // Snapshot returns the name of an image with every file as the command left it, but for what was mounted.
-func (b *Box) Snapshot(ctx context.Context) (string, error) { return b.contained.Snapshot(ctx) }
+func (b *Box) Snapshot(ctx context.Context) (string, error) {
+	image, err := b.contained.Snapshot(ctx)
+	if err != nil {
+		return "", Failure{err}
+	}
+	return image, nil
+}
 
 // CopyWorkdir copies the image's working folder, as the command left it, into a new folder.
 func (b *Box) CopyWorkdir(ctx context.Context, folder string) error {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"paircheck/internal/base/awake"
 	"paircheck/internal/sandbox/supervisor"
 )
 
@@ -25,7 +26,8 @@ type Command struct {
 	Env            map[string]string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Timeout, if set, stops the command. It runs from when Ready, if set, is called: a container takes time to start.
+	// Timeout, if set, stops the command. It leaves out any time that paircheck is suspended.
+	// It runs from when Ready, if set, is called: a container takes time to start.
 	Timeout time.Duration
 	Ready   func()
 }
@@ -37,6 +39,11 @@ type StartError struct{ Reason string }
 
 func (e *StartError) Error() string { return e.Reason }
 
+// Failure is an error of the sandbox itself, which says nothing of the command.
+type Failure struct{ error }
+
+func (f Failure) Unwrap() error { return f.error }
+
 // Run runs a command until it exits or ctx ends. When it returns, every process that the command
 // started is gone; at the Process level that is a best effort.
 func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
@@ -45,7 +52,11 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 			return Exit{}, err
 		}
 	}
-	return b.sandbox.backend.run(ctx, b, command)
+	exit, err := b.sandbox.backend.run(ctx, b, command)
+	if _, unstarted := errors.AsType[*StartError](err); err != nil && !unstarted {
+		err = Failure{err}
+	}
+	return exit, err
 }
 
 // runChild starts the wrapper as a child process, which inherits the control socket.
@@ -109,8 +120,9 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 	}
 	if command.Timeout > 0 {
 		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, command.Timeout)
+		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
+		defer awake.AfterFunc(command.Timeout, cancel).Stop()
 	}
 	env := b.Env()
 	maps.Copy(env, command.Env)
@@ -148,7 +160,7 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 	if reports.Decode(&exit) != nil {
 		// The supervisor was killed or is stuck.
 		b.sandbox.backend.killOrphans(begun.PID)
-		return Exit{Code: supervisor.KilledCode, Stopped: ctx.Err() != nil}, nil
+		return Exit{Code: supervisor.KilledCode, Stopped: ctx.Err() != nil, Signalled: true}, nil
 	}
 	return exit, nil
 }

@@ -2,11 +2,17 @@
 package sandbox
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/sandbox/container"
 )
 
@@ -56,5 +62,15 @@ func (s *Sandbox) Prepare() error {
 	if err != nil {
 		return err
 	}
-	return s.backend.prepare(s, paths.Real(self))
+	if err := s.backend.prepare(s, paths.Real(self)); err != nil {
+		return err
+	}
+	if errors.Is(unix.Access(s.supervisor(), unix.X_OK), fs.ErrPermission) {
+		return problem.New(fmt.Sprintf("no program can run in %s, where attempts work: it is mounted noexec", filepath.Dir(s.scratch)),
+			"set TMPDIR to a folder outside your home that allows programs, such as /var/tmp")
+	}
+	return paths.Mark(s.scratch)
 }
+
+// Isolates reports whether commands are kept from the host's files.
+func (s *Sandbox) Isolates() bool { return s.backend != process{} }

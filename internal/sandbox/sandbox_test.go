@@ -78,7 +78,7 @@ func TestExitCodesAndStreams(t *testing.T) {
 				Argv: shell(`cat; printf %s "$GIVEN" >&2; ` + ending), Env: map[string]string{"GIVEN": "a b"},
 				Stdin: strings.NewReader("prompt"), Stdout: &stdout, Stderr: &stderr,
 			})
-			if err != nil || exit != (Exit{Code: want}) || stdout.String() != "prompt" || stderr.String() != "a b" {
+			if err != nil || exit != (Exit{Code: want, Signalled: want == 143}) || stdout.String() != "prompt" || stderr.String() != "a b" {
 				t.Errorf("%s: got %+v, %v, %q, %q", ending, exit, err, &stdout, &stderr)
 			}
 		}

@@ -35,7 +35,9 @@ type Arm struct {
 	OpenNetwork  bool
 	// AlsoModels is nil unless the arm restricts its helper models.
 	AlsoModels []string
-	Expect     map[agent.ProbeKind][]string
+	// ServedAs lists the other names under which its provider answers.
+	ServedAs []string
+	Expect   map[agent.ProbeKind][]string
 	// Hooks and ToolsUsed are what the arm expects to be used.
 	Hooks, ToolsUsed []string
 	CanaryPrompt     string
@@ -70,6 +72,7 @@ func (s *Study) readArm(layers []yamlfile.Node) Arm {
 			"prompt_prefix":   func(n yamlfile.Node) { arm.PromptPrefix = n.Text() },
 			"network":         func(n yamlfile.Node) { arm.OpenNetwork = yamlfile.Choice(n, "none", "open") == "open" },
 			"also_models":     func(n yamlfile.Node) { arm.AlsoModels = n.Texts() },
+			"served_as":       func(n yamlfile.Node) { arm.ServedAs = n.Texts() },
 			"expect":          arm.readExpect,
 			"settings":        func(n yamlfile.Node) { s.readAgentSettings(n, &arm.Settings) },
 			"mcp":             func(n yamlfile.Node) { s.readMCP(n, &arm.Settings) },

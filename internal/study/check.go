@@ -16,6 +16,7 @@ import (
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/provider/wire"
 )
 
 func (s *Study) checkArms(problems *problem.List) {
@@ -92,6 +93,9 @@ func (a Arm) tryLaunch(problems *problem.List, task Task) agent.Launch {
 	return launch
 }
 
+// cloudSwitches are the variables that send an agent to Bedrock or Vertex.
+var cloudSwitches = []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "GOOGLE_GENAI_USE_VERTEXAI"}
+
 // checkEvidence refuses an arm that asks for proof which could never be had.
 func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	traits := a.Adapter.Traits()
@@ -110,6 +114,11 @@ func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	refuse(a.MeterOff && traits.Executable == "", "meter", "the "+traits.Name+" agent reports no usage of its own", "leave the meter on")
 	refuse(a.MeterOff && (len(a.Expect[agent.RequestContains])+len(a.Expect[agent.ToolsOffered]) > 0 || a.Route != nil), "meter",
 		"without the meter, no request can be checked against `expect` or `route`", "leave the meter on, or remove those")
+	refuse(a.MeterOff && len(a.ServedAs) > 0, "served_as", "without the meter, no reply's name is seen", "leave the meter on, or remove `served_as`")
+	refuse(slices.Contains(a.ServedAs, ""), "served_as", "served_as holds an empty name", "write the name that the provider's replies give")
+	for _, name := range cloudSwitches {
+		refuse(!a.MeterOff && !slices.Contains([]string{"", "0", "false"}, strings.ToLower(a.Env[name])), "env", name+" is set, but "+wire.NoCloudRoute, "remove it, and give the arm a `provider`")
+	}
 	for name, server := range a.Settings.MCP {
 		refuse(server.URL != "" && !a.OpenNetwork, "mcp",
 			fmt.Sprintf("the MCP server %q is at a URL, which the sandbox cannot reach", name), "add `network: open`")

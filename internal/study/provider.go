@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +12,15 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/model"
+	"paircheck/internal/provider/wire"
 )
 
 // Provider is where an arm's requests go.
 type Provider struct {
 	API model.API
-	// BaseURL has no /v1. It is empty if the study does not say and nothing implies it; then it can only be rehearsed.
+	// BaseURL is as wire.TrimBase returns it. It is empty if the study does not say and nothing implies it; then it can only be rehearsed.
 	BaseURL string
 	// KeyEnv is empty for a server that needs no key.
 	KeyEnv string
@@ -35,12 +38,13 @@ var vendors = []vendor{
 	{model.Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY", []string{"claude-"}},
 	{model.OpenAI, "https://api.openai.com", "OPENAI_API_KEY", []string{"gpt-", "o3", "o4"}},
 	{model.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", []string{"gemini-"}},
+	{model.OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", nil},
 }
 
 // Name is what a report calls the provider.
 func (p Provider) Name() string {
 	if p.Private() {
-		return "a custom endpoint"
+		return manifest.CustomEndpoint
 	}
 	return strings.TrimPrefix(p.BaseURL, "https://")
 }
@@ -52,7 +56,7 @@ func (p Provider) Private() bool {
 
 func (p *Provider) read(n yamlfile.Node, dir string) {
 	n.Map(yamlfile.Keys{
-		"api":      func(n yamlfile.Node) { p.API = yamlfile.Choice(n, model.Anthropic, model.OpenAI, model.Gemini) },
+		"api":      func(n yamlfile.Node) { p.API = readAPI(n) },
 		"base_url": func(n yamlfile.Node) { p.BaseURL = readBaseURL(n) },
 		"gate":     func(n yamlfile.Node) { p.Gate = readGate(n, dir, p.Gate) },
 		"key_env": func(n yamlfile.Node) {
@@ -65,21 +69,31 @@ func (p *Provider) read(n yamlfile.Node, dir string) {
 	})
 }
 
+var (
+	allowedQuery = regexp.MustCompile(`^(api-version=[\w.-]+)?$`)
+	nativeCloud  = regexp.MustCompile(`^bedrock-runtime[.-].*amazonaws\.com$|aiplatform\.googleapis\.com$`)
+)
+
+func readAPI(n yamlfile.Node) model.API {
+	if name := strings.ToLower(n.Text()); strings.Contains(name, "bedrock") || strings.Contains(name, "vertex") {
+		n.Fail(wire.NoCloudRoute, "see docs/providers.md")
+		return ""
+	}
+	return yamlfile.Choice(n, model.Anthropic, model.OpenAI, model.Gemini)
+}
+
 func readBaseURL(n yamlfile.Node) string {
 	address, err := url.Parse(n.Text())
 	switch {
 	case err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https"):
 		n.Fail("base_url must be an http or https address", "write one such as https://api.anthropic.com")
 		return ""
-	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
-		n.Fail("base_url cannot hold a password, a query or a fragment", "give the key through key_env")
+	case address.User != nil || !allowedQuery.MatchString(address.RawQuery) || address.Fragment != "":
+		n.Fail("base_url cannot hold a password, a fragment, or a query other than api-version", "give the key through key_env")
+	case nativeCloud.MatchString(address.Hostname()) && !strings.Contains(address.Path, "/open") && !strings.HasPrefix(address.Path, "/anthropic"):
+		n.Fail(wire.NoCloudRoute, "see docs/providers.md")
 	}
-	return TrimBaseURL(address.String())
-}
-
-// TrimBaseURL returns an address as Provider.BaseURL holds it.
-func TrimBaseURL(address string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"), "/v1beta")
+	return wire.TrimBase(address.String())
 }
 
 // complete fills in what the agent and the model imply. A vendor's key goes to that vendor's address only.

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"strconv"
+	"time"
 )
 
 // fault answers a request in place of the model, which it may consult.
@@ -19,19 +20,22 @@ var (
 	modelMember = regexp.MustCompile(`"model":"[^"]*"`)
 	usageMember = regexp.MustCompile(`"usage":`)
 	shellName   = regexp.MustCompile(`"name":"Bash"`)
+	output      = regexp.MustCompile(`_delta"|\.delta"|"content":"[^"]`)
 	toolInput   = regexp.MustCompile(`"partial_json":"\{`)
 )
 
 // newFault knows these kinds:
 //
 //	status CODE [MESSAGE]   an error
+//	page CODE                 a gateway's own HTML
+//	slow                      the reply takes half a second
 //	model NAME              the reply names another model
 //	reply FILE [BINDING]    the reply is a file's text, with another's in the header X-Binding
 //	tool NAME               a call of Claude Code's shell becomes one of another tool
 //	no-usage                the reply has no usage
 //	background              a streamed call of Claude Code's shell runs in the background
-//	cut                     the connection breaks after a stream's first event
-//	silent                  nothing follows a stream's first event
+//	cut                     the connection breaks after a stream's first output
+//	silent                  nothing follows a stream's first output
 //	hang                    no reply comes
 //	in-pairs                a request waits for another, and then both are answered
 func newFault(kind, argument, text string, read func(file string) string) (fault, error) {
@@ -41,6 +45,18 @@ func newFault(kind, argument, text string, read func(file string) string) (fault
 		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			refuse(w, code, cmp.Or(text, http.StatusText(code)))
 		}, err
+	case "page":
+		code, err := strconv.Atoi(argument)
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(code)
+			_, _ = io.WriteString(w, "<html>Back soon</html>")
+		}, err
+	case "slow":
+		return func(w http.ResponseWriter, r *http.Request, model http.Handler) {
+			time.Sleep(time.Second / 2)
+			model.ServeHTTP(w, r)
+		}, nil
 	case "model":
 		return rewrite(modelMember, `"model":"`+argument+`"`), nil
 	case "reply":
@@ -60,12 +76,12 @@ func newFault(kind, argument, text string, read func(file string) string) (fault
 		return rewrite(toolInput, `"partial_json":"{\"run_in_background\":true,`), nil
 	case "cut":
 		return func(w http.ResponseWriter, r *http.Request, model http.Handler) {
-			sendFirstEvent(w, r, model)
+			sendFirstOutput(w, r, model)
 			panic(http.ErrAbortHandler)
 		}, nil
 	case "silent":
 		return func(w http.ResponseWriter, r *http.Request, model http.Handler) {
-			sendFirstEvent(w, r, model)
+			sendFirstOutput(w, r, model)
 			<-r.Context().Done()
 		}, nil
 	case "hang":
@@ -101,8 +117,13 @@ func rewrite(pattern *regexp.Regexp, replacement string) fault {
 	}
 }
 
-func sendFirstEvent(w http.ResponseWriter, r *http.Request, model http.Handler) {
-	_, _ = w.Write(bytes.SplitAfter(consult(w, r, model), []byte("\n\n"))[0])
+func sendFirstOutput(w http.ResponseWriter, r *http.Request, model http.Handler) {
+	for _, frame := range bytes.SplitAfter(consult(w, r, model), []byte("\n\n")) {
+		_, _ = w.Write(frame)
+		if output.Match(frame) {
+			break
+		}
+	}
 	_ = http.NewResponseController(w).Flush()
 }
 

@@ -87,6 +87,7 @@ func (f *flaky) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send("message_start", fmt.Sprintf(`,"message":{"model":%s,"usage":{"input_tokens":%d,"output_tokens":0}}`, gjson.GetBytes(body, "model").Raw, number))
+	send("content_block_delta", "")
 	time.Sleep(delay)
 	if drawn == cutShort {
 		panic(http.ErrAbortHandler)

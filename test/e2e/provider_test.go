@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"flag"
+	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -26,6 +29,7 @@ type provider struct {
 	mutex    sync.Mutex
 	rules    []*rule
 	requests []received
+	replies  atomic.Int64
 }
 
 type received struct {
@@ -71,10 +75,17 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case key != realKey:
 		refuse(w, http.StatusUnauthorized, "invalid key "+key)
 	case broken != nil:
-		broken(w, r, p.model)
+		broken(w, r, http.HandlerFunc(p.answer))
 	default:
-		p.model.ServeHTTP(w, r)
+		p.answer(w, r)
 	}
+}
+
+var replyID = regexp.MustCompile(`"(id":"(msg_|chatcmpl-|resp_)|responseId":")`)
+
+// answer gives each reply an id of its own, which the scripted model does not.
+func (p *provider) answer(w http.ResponseWriter, r *http.Request) {
+	_, _ = w.Write(replyID.ReplaceAll(consult(w, r, p.model), fmt.Appendf(nil, "${0}%06d", p.replies.Add(1))))
 }
 
 // receive logs a request, and returns its fault if it has one.

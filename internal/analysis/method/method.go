@@ -24,7 +24,18 @@ type Rules struct {
 	blockers []string
 	// Replacements is how often a cell's attempt is replaced after an outside event.
 	Replacements int
-	Estimators   map[manifest.Scope]Estimator
+	// Interruptions is how many more of its attempts may be lost to a fault of the machine, or to a signal.
+	Interruptions int
+	// OutsideFaults replaces a killed agent, and an unsolved attempt that a failed request of any kind may have ended.
+	OutsideFaults bool
+	// BoundsCutReplies keeps the spend of a cell in which a reply was cut, and counts an estimate for that reply.
+	BoundsCutReplies bool
+	// AllConversations looks for carried-over cache reads in every request, and not only in the first main one.
+	AllConversations bool
+	// DistrustsProxies takes a candidate's own endpoint for a place where it may spend unseen.
+	DistrustsProxies bool
+
+	Estimators map[manifest.Scope]Estimator
 	// Tail is how often one end of an interval may be wrong, in a study without looks.
 	Tail  float64
 	Looks []Look
@@ -60,7 +71,11 @@ var first = Rules{
 	},
 }
 
-var second = Rules{Replacements: first.Replacements, Estimators: first.Estimators, Tail: first.Tail, Looks: first.Looks}
+var second = Rules{
+	Replacements: first.Replacements, Interruptions: 5,
+	OutsideFaults: true, BoundsCutReplies: true, AllConversations: true, DistrustsProxies: true,
+	Estimators: first.Estimators, Tail: first.Tail, Looks: first.Looks,
+}
 
 func Of(analysis manifest.Analysis) *Rules {
 	if analysis.Method == manifest.FirstMethod {

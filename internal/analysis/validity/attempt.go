@@ -25,14 +25,9 @@ func Reasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 }
 
 func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
-	receipt := attempt.Receipt
-	switch {
-	case receipt.Ending == event.LaunchFailed:
-		return []cell.Reason{cell.LaunchFailed}
-	case receipt.Ending == event.Interrupted:
-		return []cell.Reason{cell.Interrupted}
-	case cutByBudget(receipt):
-		return []cell.Reason{cell.Interrupted.With(string(receipt.Limit))}
+	receipt, rules := attempt.Receipt, method.Of(m.Analysis)
+	if ended := outsideEnding(rules, attempt); ended != "" {
+		return []cell.Reason{ended}
 	}
 	var reasons []cell.Reason
 	if attempt.Cell.Arm.MeterOff {
@@ -53,13 +48,21 @@ func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 		}
 		reasons = append(reasons, cell.Unpriced.With(string(unpriced)))
 	}
+	// These may do no harm, so an attempt that came through them stands.
+	if doubt := outsideDoubt(rules, attempt); doubt != "" && (failed(attempt) || cell.StatusOf(reasons) == cell.Invalid) {
+		return []cell.Reason{doubt}
+	}
 	return reasons
 }
 
 func meteredReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	generating := slices.DeleteFunc(slices.Clone(attempt.Exchanges), func(e history.Exchange) bool { return !e.Request.Generates })
 	answered := slices.DeleteFunc(slices.Clone(generating), func(e history.Exchange) bool { return !begun(e) })
+	rules := method.Of(m.Analysis)
 	reasons := providerReasons(generating, Solved(attempt))
+	if rules.OutsideFaults {
+		reasons = withLateFailures(reasons, attempt, generating)
+	}
 	if len(answered) == 0 {
 		reasons = append(reasons, cell.ZeroWork)
 	} else {
@@ -69,40 +72,11 @@ func meteredReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reaso
 	if attempt.Cell.Arm.Route != nil && len(answered) > 0 && !m.Rehearsal {
 		reasons = append(reasons, routeReasons(attempt, answered)...)
 	}
-	if slices.ContainsFunc(generating, UsageMissing) {
+	if slices.ContainsFunc(generating, UsageMissing) && (!rules.BoundsCutReplies || !bounded(generating)) {
 		reasons = append(reasons, cell.UsageMissing)
 	}
-	if overReported(attempt) {
+	if history.OverReported(attempt, selfReported(attempt).Or(0)) {
 		reasons = append(reasons, cell.UsageUnmetered)
-	}
-	return reasons
-}
-
-// cutByBudget is the study running out of money, which says nothing about the arm that happened to be running.
-func cutByBudget(receipt *event.Receipt) bool {
-	return receipt.Limit == event.LimitTotalUSD || receipt.Limit == event.LimitTotalTokens
-}
-
-func providerReasons(generating []history.Exchange, solved bool) []cell.Reason {
-	var reasons []cell.Reason
-	last := map[event.Role]history.Exchange{}
-	for _, exchange := range generating {
-		last[exchange.Request.Role] = exchange
-		if outcome(exchange) == event.Refused {
-			reasons = appendNew(reasons, cell.ProviderRefused)
-		} else if outcome(exchange) == event.Stalled {
-			reasons = appendNew(reasons, cell.Stall)
-		}
-	}
-	// A failed request is no fault if a later one succeeded. Nor is a failed side call, if there was a main loop.
-	if _, hadMain := last[event.Main]; hadMain {
-		delete(last, event.Side)
-	}
-	for _, exchange := range last {
-		// A broken last reply cannot have cost a solved task its outcome, only its usage.
-		if outcome(exchange) == event.Unavailable || outcome(exchange) == event.Cut && !solved {
-			reasons = appendNew(reasons, cell.ProviderUnavailable)
-		}
 	}
 	return reasons
 }
@@ -117,16 +91,29 @@ func outcome(exchange history.Exchange) event.Outcome {
 
 // begun reports whether a model began to answer.
 func begun(exchange history.Exchange) bool {
-	return mayBeBilled(exchange) && exchange.Reply != nil && exchange.Reply.Status/100 == 2
-}
-
-func mayBeBilled(exchange history.Exchange) bool {
-	return !slices.Contains([]event.Outcome{event.Rejected, event.Refused, event.Unavailable}, outcome(exchange))
+	return outcome(exchange).MayBeBilled() && exchange.Reply != nil && exchange.Reply.Status/100 == 2
 }
 
 // UsageMissing reports whether a request may have cost more than was recorded.
 func UsageMissing(exchange history.Exchange) bool {
-	return exchange.Request.Generates && mayBeBilled(exchange) && (exchange.Reply == nil || !exchange.Reply.FinalUsage)
+	return exchange.Request.Generates && outcome(exchange).MayBeBilled() && (exchange.Reply == nil || !exchange.Reply.FinalUsage)
+}
+
+// bounded reports whether each reply that lacks its usage was cut short and has an estimate, and at least as many are whole.
+func bounded(generating []history.Exchange) bool {
+	spare := 0
+	for _, exchange := range generating {
+		switch {
+		case !outcome(exchange).MayBeBilled():
+		case !UsageMissing(exchange):
+			spare++
+		case outcome(exchange) == event.Answered || exchange.Unknown().Tokens == 0:
+			return false
+		default:
+			spare--
+		}
+	}
+	return spare >= 0
 }
 
 func appendNew(reasons []cell.Reason, more ...cell.Reason) []cell.Reason {

@@ -20,17 +20,29 @@ func bindingReasons(attempt *history.Attempt, answered []history.Exchange) []cel
 	isStage := func(name label.Label) bool {
 		return arm.Route != nil && slices.ContainsFunc(arm.Route.Models, func(stage label.Label) bool { return model.Matches(stage, name) })
 	}
+	isArms := func(name label.Label) bool { return model.Matches(spec.Bound(), name) || isStage(name) }
+	mayHelp := func(name label.Label) bool {
+		return arm.AlsoModels == nil || slices.ContainsFunc(arm.AlsoModels, func(helper label.Label) bool { return model.Matches(helper, name) })
+	}
+	// askedAs maps each other name to the model that it stood for. One name cannot stand for two.
+	askedAs := map[label.Label]label.Label{}
 	for _, exchange := range answered {
-		request := exchange.Request
-		for _, served := range servedModels(exchange.Reply) {
-			if !model.Matches(request.Model, served) && !isStage(served) {
+		request, reply := exchange.Request, exchange.Reply
+		for _, served := range servedModels(reply) {
+			if reply.AsAsked && served == reply.Model {
+				askedAs[served] = cmp.Or(askedAs[served], request.Model)
+			}
+			listed := reply.AsAsked && askedAs[served] == request.Model
+			if !model.Matches(request.Model, served) && !isStage(served) && !listed {
 				mismatch(served)
 			}
 		}
-		isArms := model.Matches(spec.Bound(), request.Model) || isStage(request.Model)
-		allowedHelper := arm.AlsoModels == nil ||
-			slices.ContainsFunc(arm.AlsoModels, func(helper label.Label) bool { return model.Matches(helper, request.Model) })
-		if !isArms && (request.Role == event.Main || !allowedHelper) {
+		for _, helper := range reply.Helpers {
+			if !isArms(helper) && !mayHelp(helper) {
+				mismatch(helper)
+			}
+		}
+		if !isArms(request.Model) && (request.Role == event.Main || !mayHelp(request.Model)) {
 			mismatch(request.Model)
 		}
 		if request.Role == event.Main && spec.Effort != "" && request.Effort != spec.Effort {
@@ -54,11 +66,13 @@ func bindingReasons(attempt *history.Attempt, answered []history.Exchange) []cel
 	return reasons
 }
 
-// servedModels returns the models that a reply names, a fallback within it too.
+// servedModels returns the models that wrote a reply, a fallback within it too.
 func servedModels(reply *event.Reply) []label.Label {
 	models := []label.Label{reply.Model}
 	for _, pass := range reply.Usage {
-		models = append(models, pass.Model)
+		if !slices.Contains(reply.Helpers, pass.Model) {
+			models = append(models, pass.Model)
+		}
 	}
 	return slices.DeleteFunc(models, func(name label.Label) bool { return name == "" })
 }

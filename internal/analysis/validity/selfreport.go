@@ -45,15 +45,6 @@ func sum(passes []usage.Usage) usage.Tokens {
 	return tokens
 }
 
-// overReported reports whether the agent knows of spend that the meter never saw.
-// Claude Code adds a token of its own for each stream that was cut, hence the allowance.
-func overReported(attempt *history.Attempt) bool {
-	return selfReported(attempt).Or(0) > attempt.Spend.Tokens+int64(len(attempt.Exchanges))
-}
-
-// signalled is what a shell adds to a signal's number.
-const signalled = 128
-
 // unmeteredReasons judges an attempt that ran without the meter, by what the agent reports.
 func unmeteredReasons(attempt *history.Attempt) []cell.Reason {
 	passes, bound := attempt.Receipt.SelfReport.Usage, attempt.Cell.Spec.Bound()
@@ -61,7 +52,7 @@ func unmeteredReasons(attempt *history.Attempt) []cell.Reason {
 	case attempt.Spend.Tokens == 0 && attempt.Receipt.Ending == event.Exited && !Solved(attempt):
 		return []cell.Reason{cell.ZeroWork}
 	case attempt.Spend.Tokens == 0 || attempt.Receipt.Ending == event.TimedOut ||
-		attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > signalled:
+		attempt.Receipt.Ending == event.Exited && attempt.Receipt.ExitCode.Or(0) > event.Signalled:
 		// A killed agent prints no total.
 		return []cell.Reason{cell.UsageMissing}
 	case !slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Model == "" || model.Matches(bound, pass.Model) }):

@@ -60,9 +60,10 @@ func then(role event.Role, model label.Label, outcome event.Outcome) func(*trial
 	return func(x *trial) { x.ask(role, model, outcome) }
 }
 
-func noRequests(x *trial)  { x.requests, x.replies = nil, nil }
-func unsolved(x *trial)    { x.receipt.Check.ExitCode = opt.Of(1) }
-func interrupted(x *trial) { x.receipt = event.Receipt{Ending: event.Interrupted} }
+func byFirstMethod(x *trial) { x.Analysis.Method = manifest.FirstMethod }
+func noRequests(x *trial)    { x.requests, x.replies = nil, nil }
+func unsolved(x *trial)      { x.receipt.Check.ExitCode = opt.Of(1) }
+func interrupted(x *trial)   { x.receipt = event.Receipt{Ending: event.Interrupted} }
 
 func judge(t *testing.T, trials ...*trial) (cell.Cell, bool) {
 	t.Helper()
@@ -160,18 +161,22 @@ func TestRetriesAndReplacements(t *testing.T) {
 		trials []*trial
 		want   string // status, done, solved, tokens, lost tokens; -1 is unknown
 	}{
-		"a failure":                  {[]*trial{newTrial(unsolved)}, "valid true false 110 0"},
-		"awaits its retry":           {[]*trial{newTrial(retries, unsolved)}, "absent false false -1 0"},
-		"pays for both":              {[]*trial{newTrial(retries, unsolved), newTrial()}, "valid true true 220 0"},
-		"failing twice is data":      {[]*trial{newTrial(retries, unsolved), newTrial(unsolved)}, "valid true false 220 0"},
-		"invalid gets no retry":      {[]*trial{newTrial(retries, unsolved, noRequests)}, "invalid true false 0 0"},
-		"keeps its outcome":          {[]*trial{newTrial(func(x *trial) { x.replies[0].FinalUsage = false })}, "cost_invalid true true -1 0"},
-		"awaits its replacement":     {[]*trial{down()}, "invalid false false -1 110"},
-		"replaced twice":             {[]*trial{down(), newTrial(interrupted), newTrial()}, "valid true true 110 220"},
-		"and no more":                {[]*trial{down(), down(), down()}, "invalid true false -1 330"},
-		"a lost retry":               {[]*trial{newTrial(retries, unsolved), down(), newTrial()}, "valid true true 220 110"},
-		"a refusal uses none up":     {[]*trial{refused(), refused(), refused()}, "invalid false false -1 330"},
-		"nor does an unused attempt": {[]*trial{unlaunched(), unlaunched(), unlaunched()}, "invalid false false -1 0"},
+		"a failure":                       {[]*trial{newTrial(unsolved)}, "valid true false 110 0"},
+		"awaits its retry":                {[]*trial{newTrial(retries, unsolved)}, "absent false false -1 0"},
+		"pays for both":                   {[]*trial{newTrial(retries, unsolved), newTrial()}, "valid true true 220 0"},
+		"failing twice is data":           {[]*trial{newTrial(retries, unsolved), newTrial(unsolved)}, "valid true false 220 0"},
+		"invalid gets no retry":           {[]*trial{newTrial(retries, unsolved, noRequests)}, "invalid true false 0 0"},
+		"keeps its outcome":               {[]*trial{newTrial(func(x *trial) { x.replies[0].FinalUsage = false })}, "cost_invalid true true -1 0"},
+		"awaits its replacement":          {[]*trial{down()}, "invalid false false -1 110"},
+		"replaced twice":                  {[]*trial{down(), newTrial(interrupted), newTrial()}, "valid true true 110 220"},
+		"and no more":                     {[]*trial{down(), down(), down()}, "invalid true false -1 330"},
+		"a machine's faults use none up":  {slices.Repeat([]*trial{newTrial(interrupted)}, 7), "invalid false false -1 770"},
+		"unless they never end":           {slices.Repeat([]*trial{newTrial(interrupted)}, 8), "invalid true false -1 880"},
+		"but did by method 1":             {slices.Repeat([]*trial{newTrial(interrupted, byFirstMethod)}, 3), "invalid true false -1 330"},
+		"a kill may be the agent's doing": {slices.Repeat([]*trial{newTrial(exits(137))}, 3), "invalid true false -1 330"},
+		"a lost retry":                    {[]*trial{newTrial(retries, unsolved), down(), newTrial()}, "valid true true 220 110"},
+		"a refusal uses none up":          {[]*trial{refused(), refused(), refused()}, "invalid false false -1 330"},
+		"nor does an unused attempt":      {[]*trial{unlaunched(), unlaunched(), unlaunched()}, "invalid false false -1 0"},
 	} {
 		judged, done := judge(t, c.trials...)
 		got := fmt.Sprint(judged.Status, " ", done, judged.Solved.Or(false), judged.Tokens.Total.Or(-1), judged.Lost.Tokens)
@@ -184,17 +189,31 @@ func TestRetriesAndReplacements(t *testing.T) {
 	}
 }
 
-func TestOnlyTheFirstRequestsReadsAreRepriced(t *testing.T) {
-	warm := func(x *trial) {
-		x.ask(event.Main, "big-1", event.Answered)
-		x.replies[0].Usage[0].CacheRead, x.replies[1].Usage[0].CacheRead = 1_000_000, 5_000_000
+func TestOnlyReadsOfOtherAttemptsAreRepriced(t *testing.T) {
+	const million = 1_000_000
+	// The first request reads a million tokens, and the second five million.
+	warm := func(role event.Role, sentBefore int64) func(*trial) {
+		return func(x *trial) {
+			x.ask(role, "big-1", event.Answered)
+			x.replies[0].Usage[0].CacheRead, x.replies[0].Usage[0].Output = million, 0
+			x.replies[1].Usage[0].CacheRead, x.replies[1].SentBefore = 5*million, sentBefore
+		}
 	}
-	for want, x := range map[money.USD]*trial{
-		11 * money.Dollar: newTrial(warm),
-		19 * money.Dollar: newTrial(warm, func(x *trial) { x.replies[1].Usage[0].CacheWrite1h = 1 }),
+	for name, c := range map[string]struct {
+		trial   *trial
+		cents   money.USD
+		carried int64
+	}{
+		"its own turn":          {newTrial(warm(event.Main, 5*million)), 1100, million},
+		"with long writes":      {newTrial(warm(event.Main, 5*million), func(x *trial) { x.replies[1].Usage[0].CacheWrite1h = 1 }), 1900, million},
+		"a helper":              {newTrial(warm(event.Side, 0)), 6600, 6 * million},
+		"a partly new subagent": {newTrial(warm(event.Subagent, 2*million)), 4180, 3_800_000},
+		"just what it wrote":    {newTrial(warm(event.Side, 0), func(x *trial) { x.replies[0].Usage[0].CacheWrite5m = 4 * million }), 1100, million},
+		"a helper, by method 1": {newTrial(warm(event.Side, 0), byFirstMethod), 1100, million},
 	} {
-		if judged, _ := judge(t, x); judged.ColdExtra != want || judged.FirstCacheRead != opt.Of[int64](1_000_000) {
-			t.Errorf("got %s for %v reads, want %s", judged.ColdExtra, judged.FirstCacheRead, want)
+		judged, _ := judge(t, c.trial)
+		if judged.ColdExtra != c.cents*money.Cent || judged.FirstCacheRead != opt.Of[int64](million) || judged.CarriedCacheRead != opt.Of(c.carried) {
+			t.Errorf("%s: got %s for %v reads", name, judged.ColdExtra, judged.CarriedCacheRead)
 		}
 	}
 }

@@ -27,6 +27,8 @@ const (
 	BlockDollarsHigher      Blocker = "dollars_higher"
 	BlockShiftedCostUnknown Blocker = "shifted_cost_unknown"
 	BlockMixedVersions      Blocker = "mixed_versions"
+	BlockMixedModels        Blocker = "mixed_models"
+	BlockReplayedResponses  Blocker = "replayed_responses"
 	BlockReview             Blocker = "review"
 )
 
@@ -74,6 +76,8 @@ var conditions = []condition{
 	{BlockMixedVersions, func(f *finding) string {
 		return phrase.When(f.control.MixedVersions || f.candidate.MixedVersions, "the agent's version changed during the study")
 	}},
+	{BlockMixedModels, (*finding).modelsObjection},
+	{BlockReplayedResponses, (*finding).replayObjection},
 	{BlockReview, (*finding).reviewObjection},
 }
 

@@ -3,6 +3,7 @@ package verdict
 import (
 	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/metric"
 )
@@ -59,6 +60,7 @@ func Compare(study Study) []Comparison {
 			f.savesOnlyWarm = p.measure.Info().Priced && vanishes(study.cold())
 			f.savesOnlyReported = vanishes(study.meteredControl())
 		}
+		f.uneven = p.unevenModels()
 		comparisons = append(comparisons, f.comparison(cells.tasks))
 	}
 	return comparisons
@@ -89,6 +91,8 @@ type finding struct {
 	savesOnlyWarm bool
 	// savesOnlyReported says that it fails without what the control reports having spent outside the meter.
 	savesOnlyReported bool
+	// uneven lists the models whose versions fell unevenly on the two arms.
+	uneven []label.Label
 }
 
 func find(study Study, p pairing) *finding {

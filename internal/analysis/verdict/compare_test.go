@@ -217,7 +217,8 @@ func TestMissingCellsByHand(t *testing.T) {
 		"valid without dollars is cost-invalid": {func(_, lean *cell.Cell) { lean.USD = opt.Value[money.USD]{} }, unchanged, figures{0.65, 0}},
 		"only the candidate pays for lost attempts": {func(base, lean *cell.Cell) { base.Lost, lean.Lost = spend(300), spend(100) },
 			unchanged, figures{0.6, 0}},
-		"an unpriced lost attempt is not free": {func(_, lean *cell.Cell) { lean.Lost = usage.Spend{Tokens: 9, Unpriced: true} }, unchanged, figures{0.7, 0}},
+		"a cut reply counts at its bound, not double": {func(base, lean *cell.Cell) { base.Unknown, lean.Unknown = spend(30), spend(10) }, unchanged, figures{0.51, 0}},
+		"an unpriced lost attempt is not free":        {func(_, lean *cell.Cell) { lean.Lost = usage.Spend{Tokens: 9, Unpriced: true} }, unchanged, figures{0.7, 0}},
 	} {
 		s := newStudy(10, 1, 50)
 		c.change(s.cell(0, "base"), s.cell(0, "lean"))

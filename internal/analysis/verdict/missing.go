@@ -61,7 +61,7 @@ func (p pairing) dropped() (tasks []stats.Task, incomplete int) {
 		pair.OutcomeOnly = !controlMetered || !candidateMetered
 		judged := controlJudged && candidateJudged
 		lost, lostKnown := p.measure.OfSpend(candidate.Lost)
-		if !judged || pair.OutcomeOnly || lost > 0 || !lostKnown {
+		if !judged || pair.OutcomeOnly || lost > 0 || !lostKnown || p.unknown(candidate) > 0 {
 			incomplete++
 		}
 		return pair, judged
@@ -91,6 +91,8 @@ func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
 	spend, metered := p.spendOf(candidate)
 	if !metered {
 		spend = max(p.recorded(candidate), assumed)
+	} else {
+		spend += p.unknown(candidate)
 	}
 	seen, lostKnown := p.measure.OfSpend(candidate.Lost)
 	lost := float64(seen)
@@ -98,6 +100,11 @@ func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
 		lost = max(lost, assumed)
 	}
 	return stats.Run{Spend: spend + lost, Solved: solved && judged}
+}
+
+func (p pairing) unknown(c *cell.Cell) float64 {
+	spend, _ := p.measure.OfSpend(c.Unknown)
+	return float64(spend)
 }
 
 func (p pairing) recorded(c *cell.Cell) float64 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
@@ -12,6 +13,9 @@ import (
 
 // shiftedObjection looks at the candidate alone: what the control hides can only make a saving larger.
 func (f *finding) shiftedObjection() string {
+	if f.candidate.OwnEndpoint && f.candidate.Outside == "" && method.Of(f.Analysis).DistrustsProxies {
+		return "the arm has its own base_url, which may spend behind the meter; declare its outside_spend"
+	}
 	if f.candidate.Outside != manifest.OutsideReported {
 		return phrase.When(f.candidate.OpenNetwork && f.candidate.Outside != manifest.OutsideNone,
 			"the arm has an open network, so it may spend where the meter cannot see; declare its outside_spend")

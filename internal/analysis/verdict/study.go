@@ -23,6 +23,8 @@ type Arm struct {
 	Name, Agent, AgentVersion, Model, Provider string
 	// OpenNetwork says that the arm can reach services that the meter does not see.
 	OpenNetwork bool
+	// OwnEndpoint says that its requests go to a server that is neither a vendor's nor the control's.
+	OwnEndpoint bool
 	// DeliveryUnproven says that the arm differs from the control in files, settings, hooks or MCP servers,
 	// and has no expect to prove that the difference arrived.
 	DeliveryUnproven bool
@@ -35,6 +37,9 @@ type Arm struct {
 	Outside manifest.Outside
 	// MixedVersions says that the agent was not one version throughout.
 	MixedVersions bool
+	Served        []Served
+	// Replayed counts the replies that another attempt had already been given.
+	Replayed int
 	// Review is how the arm's outputs were scored against the control's.
 	Review Review
 }

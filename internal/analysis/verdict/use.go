@@ -47,7 +47,7 @@ func (f *finding) unusedObjection() string {
 
 // carryoverObjection asks whether a saving in dollars is only the luck of finding the provider's cache warm.
 func (f *finding) carryoverObjection() string {
-	return phrase.When(f.savesOnlyWarm, "the saving vanishes when first-request cache reads, which other attempts paid for, are repriced as cold")
+	return phrase.When(f.savesOnlyWarm, "the saving vanishes when the cache reads that other attempts paid for are repriced as cold")
 }
 
 // cold returns the study as it would have been without cache reads carried over, if there were any.

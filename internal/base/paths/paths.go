@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Within reports whether path is folder or lies below it. Both must be clean and absolute.
@@ -120,3 +121,14 @@ func IsScratch(path string) bool {
 	rest, prefixed := strings.CutPrefix(filepath.Base(path), scratchPrefix)
 	return filepath.IsAbs(path) && prefixed && len(rest) == len(randomName()) && strings.Trim(rest, scratchAlphabet) == ""
 }
+
+const markFile = ".paircheck-mark"
+
+// Mark leaves a file in a folder that is older than any other, so that whatever cleans the folder takes it too.
+func Mark(folder string) error {
+	mark, longAgo := filepath.Join(folder, markFile), time.Date(2019, 1, 1, 0, 0, 0, 0, time.UTC)
+	return errors.Join(os.WriteFile(mark, nil, 0o600), os.Chtimes(mark, longAgo, longAgo))
+}
+
+// IsMarked reports whether a folder still has its Mark.
+func IsMarked(folder string) bool { return Exists(filepath.Join(folder, markFile)) }

@@ -5,6 +5,7 @@ package cell
 import (
 	"slices"
 
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/usage"
@@ -37,19 +38,32 @@ type Cell struct {
 	Outside usage.Amount `json:"outside"`
 	// FirstCacheRead is what the first main request read from a cache that only earlier attempts can have filled.
 	FirstCacheRead opt.Value[int64] `json:"first_request_cache_read"`
+	// CarriedCacheRead adds what the attempts' other requests read in that way, if the run's method looks at them.
+	CarriedCacheRead opt.Value[int64] `json:"carried_cache_read"`
 	// SelfReported is the total that the agent itself gave, if it gave one.
 	SelfReported opt.Value[int64] `json:"self_reported_tokens"`
 
+	// Unknown is a cautious estimate of what cut replies and failed tries cost beyond Tokens and USD.
+	Unknown usage.Spend `json:"unknown,omitzero"`
 	// Shape is set for a valid cell whose requests are known.
 	Shape *Shape `json:"-"`
+	// Versions holds the share of the cell's replies that came from each version of each model.
+	Versions map[Version]float64 `json:"-"`
 	// Pending says that the run has not got to the cell, or to its replacement. A run that stops at a look never does.
 	Pending bool `json:"-"`
-	// ColdExtra is how much more those first reads would have cost without the cache.
+	// ColdExtra is how much more those carried reads would have cost without the cache.
 	ColdExtra money.USD `json:"-"`
 	// Recorded is what the meter saw of the completed attempts, even if Tokens or USD is unknown.
 	Recorded usage.Spend `json:"-"`
 	// Lost is what the meter saw of attempts lost to outside events.
 	Lost usage.Spend `json:"-"`
+}
+
+// Version is one of the models that answer to a name.
+type Version struct {
+	Asked label.Label
+	// Name is a snapshot's date, or else the model's own name.
+	Name string
 }
 
 // StatusOf returns the status of a finished cell with these reasons.

@@ -1,6 +1,9 @@
 package cell
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Reason says why a cell is not valid: a code, optionally followed by ":detail".
 type Reason string
@@ -34,8 +37,26 @@ const (
 // ChangeUnused is a reason for canaries only: in a cell, use is the agent's own choice.
 const ChangeUnused Reason = "change_unused"
 
+// Interruptions that are no event.Fault and no total.
+const (
+	AgentKilled  Reason = Interrupted + ":agent_killed"
+	UnknownSpend Reason = Interrupted + ":unknown_spend"
+)
+
+// causes says more than their code for some reasons with a detail.
+var causes = map[Reason]string{
+	AgentKilled:                           "the agent was killed",
+	UnknownSpend:                          "spend that is only estimated used up the attempt's cap",
+	Interrupted + ":checker_killed":       "the checker was killed, and could not be run again on the same files",
+	Interrupted + ":disk_full":            "the disk was full",
+	Interrupted + ":folders_gone":         "the attempt's folders vanished",
+	Interrupted + ":suspended":            "the run was suspended",
+	Interrupted + ":machine_error":        "this machine could not read, write or start something",
+	ProviderUnavailable + ":gateway_page": "a gateway answered with its own error page",
+}
+
 var meanings = map[Reason]string{
-	Interrupted:         "the run was cut off during the attempt",
+	Interrupted:         "something other than the agent cut the attempt off",
 	LaunchFailed:        "the agent could not start",
 	Stall:               "a reply went silent",
 	ProviderUnavailable: "the provider kept failing",
@@ -70,8 +91,8 @@ func (r Reason) Code() Reason {
 	return Reason(code)
 }
 
-// Meaning explains the code in a few words. It is empty for an unknown code.
-func (r Reason) Meaning() string { return meanings[r.Code()] }
+// Meaning explains the reason in a few words. It is empty for an unknown code.
+func (r Reason) Meaning() string { return cmp.Or(causes[r], meanings[r.Code()]) }
 
 // OnCostAxis reports whether only the spend is in doubt. An unknown code is on the solve axis.
 func (r Reason) OnCostAxis() bool {

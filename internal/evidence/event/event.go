@@ -15,7 +15,7 @@ import (
 // Event is one line of the ledger. Exactly one of the pointers is set.
 type Event struct {
 	Time time.Time `json:"time"`
-	// Attempt is set for Reserved, Request, Reply and Receipt.
+	// Attempt is set for Reserved, Request, Reply, Receipt, Unchecked and Check.
 	Attempt AttemptID `json:"attempt,omitzero"`
 
 	Frozen   *Frozen   `json:"frozen,omitzero"`
@@ -28,6 +28,9 @@ type Event struct {
 	Outage   *Outage   `json:"outage,omitzero"`
 	Stopped  *Stopped  `json:"stopped,omitzero"`
 	Seal     *Seal     `json:"seal,omitzero"`
+	// Unchecked is a receipt but for its check, which follows. It lets a later session check work that is already paid for.
+	Unchecked *Receipt `json:"unchecked,omitzero"`
+	Check     *Check   `json:"check,omitzero"`
 	// Addendum is the only kind that follows the seal.
 	Addendum *Addendum `json:"annex,omitzero"`
 }
@@ -49,6 +52,8 @@ type Session struct {
 	Budget  Budget      `json:"budget"`
 	// Fleet is the run's name in a fleet's database, if the session's attempts go there.
 	Fleet label.Label `json:"fleet,omitzero"`
+	// Updated names the arms whose agent now runs on another program of the host than the frozen one.
+	Updated []string `json:"updated,omitempty"`
 }
 
 // Budget caps a whole study. It is in the ledger and not the manifest because it may be raised.
@@ -75,7 +80,7 @@ type Reserved struct {
 	Worker label.Label `json:"worker,omitzero"`
 }
 
-// Outage names lost attempts that use up no replacement, because the provider was failing every cell of their arm.
+// Outage names lost attempts that use up no replacement, because their cause was failing every cell of their arm.
 type Outage struct {
 	Excused []AttemptID `json:"excused"`
 }

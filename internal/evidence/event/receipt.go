@@ -12,6 +12,8 @@ import (
 // Receipt is an attempt's last event. It holds observations; what they mean is decided elsewhere.
 type Receipt struct {
 	Ending Ending `json:"ending"`
+	// Fault is what went wrong with the machine meanwhile.
+	Fault Fault `json:"fault,omitzero"`
 	// Limit is the cap at which a request was turned away.
 	Limit    Limit          `json:"limit,omitzero"`
 	ExitCode opt.Value[int] `json:"exit_code,omitzero"`
@@ -41,6 +43,8 @@ type Receipt struct {
 	// Changes is exactly what the checker was given. Where it could not be kept, NoChanges says why.
 	Changes   digest.Hash `json:"changes,omitzero"`
 	NoChanges Omission    `json:"changes_omitted,omitzero"`
+	// Inexact says that the workspace held more than Changes can, such as a commit or an unusual mode.
+	Inexact bool `json:"inexact,omitzero"`
 	// Error is paircheck's own description of what went wrong.
 	Error digest.Hash `json:"error,omitzero"`
 }
@@ -53,6 +57,19 @@ func (r *Receipt) Blobs() []digest.Hash {
 	}
 	return slices.DeleteFunc(named, func(hash digest.Hash) bool { return hash == "" })
 }
+
+// Fault is something outside the agent that may have decided how an attempt or its check ended.
+type Fault string
+
+const (
+	DiskFull    Fault = "disk_full"
+	FoldersGone Fault = "folders_gone"
+	Suspended   Fault = "suspended"
+	// MachineError is any other failure to read, write or start something.
+	MachineError Fault = "machine_error"
+	// CheckerKilled is a checker, or its sandbox, that did not get to its end.
+	CheckerKilled Fault = "checker_killed"
+)
 
 // Omission is why an attempt's exact changes were not kept.
 type Omission string
@@ -87,15 +104,36 @@ type Check struct {
 	// Untouched is its status on the starting workspace, tried only after 125 to 127.
 	Untouched opt.Value[int] `json:"untouched_exit_code,omitzero"`
 	// NoOutcome says that the checker itself reported that it had none to give.
-	NoOutcome bool        `json:"no_outcome,omitzero"`
-	Millis    int64       `json:"ms"`
-	Output    digest.Hash `json:"output,omitzero"`
+	NoOutcome bool `json:"no_outcome,omitzero"`
+	// Reran is why the checker ran more than once. Void says that its status is still in doubt.
+	Reran Fault `json:"reran,omitzero"`
+	Void  bool  `json:"void,omitzero"`
+	// Later says that the check was cut off once, and was then run on the stored changes.
+	Later  bool        `json:"later,omitzero"`
+	Millis int64       `json:"ms"`
+	Output digest.Hash `json:"output,omitzero"`
 }
 
 // CannotJudge reports whether a checker's status means that it, or something it needs, did not run.
 func CannotJudge(exitCode opt.Value[int]) bool {
 	code := exitCode.Or(0)
 	return code >= 125 && code <= 127
+}
+
+// Signalled is what a shell adds to a signal's number.
+const Signalled = 128
+
+// The statuses of the signals by which one program ends another. A crash has others.
+const (
+	hungUp      = Signalled + 1
+	interrupted = Signalled + 2
+	KilledCode  = Signalled + 9
+	terminated  = Signalled + 15
+)
+
+// Killed reports whether a status is that of a program which was ended by a signal from elsewhere.
+func Killed(exitCode opt.Value[int]) bool {
+	return slices.Contains([]int{hungUp, interrupted, KilledCode, terminated}, exitCode.Or(0))
 }
 
 // SelfReport is what an agent's own output says about an attempt: a cross-check on the meter.

@@ -5,6 +5,8 @@ import (
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -30,6 +32,8 @@ type Request struct {
 	Effort    label.Label `json:"effort,omitzero"`
 	Stream    bool        `json:"stream,omitzero"`
 	Bytes     int64       `json:"bytes"`
+	// Estimate stands for the request's cost if its end is never recorded.
+	Estimate usage.Spend `json:"estimate,omitzero"`
 	// Sent is when a fleet's database recorded the request, which the ledger may hear of much later.
 	Sent time.Time `json:"sent,omitzero"`
 }
@@ -44,7 +48,7 @@ const (
 	Rejected Outcome = "rejected"
 	// Refused is a refused key, an empty balance or a usage window that is used up.
 	Refused Outcome = "refused"
-	// Unavailable is a rate limit, a server error or a failed connection, before any generation.
+	// Unavailable is a rate limit, a server error, a gateway's own page or a failed connection, before any output.
 	Unavailable Outcome = "unavailable"
 	// Cut is a reply that the provider began and then broke off.
 	Cut Outcome = "cut"
@@ -53,6 +57,12 @@ const (
 	// Abandoned is a reply that was still coming when the meter stopped draining.
 	Abandoned Outcome = "abandoned"
 )
+
+// GatewayPage is the error code of a reply that came from something in front of the provider.
+const GatewayPage label.Label = "gateway_page"
+
+// MayBeBilled reports whether a model may have run for a request that ended so.
+func (o Outcome) MayBeBilled() bool { return o != Rejected && o != Refused && o != Unavailable }
 
 // Reply is recorded when a request ends, however it ends.
 type Reply struct {
@@ -65,6 +75,13 @@ type Reply struct {
 	Error digest.Hash `json:"error,omitzero"`
 	// Model is the model that the reply names.
 	Model label.Label `json:"model,omitzero"`
+	// AsAsked says that Model is another name for the model asked for, whose price applies.
+	AsAsked bool `json:"as_asked,omitzero"`
+	// Helpers are the other models that worked within the reply without writing it, such as an advisor.
+	Helpers []label.Label `json:"helpers,omitempty"`
+	// ID hashes the provider's name for the reply, and Prompt the text that it answers.
+	ID     label.Label `json:"id,omitzero"`
+	Prompt label.Label `json:"prompt,omitzero"`
 	// Route is the route that a gateway declared in the reply's header.
 	Route label.Label `json:"route,omitzero"`
 	// Tools are the distinct tools that the reply calls, up to a bound.
@@ -72,16 +89,30 @@ type Reply struct {
 	// Usage is what the provider had reported by the end, one entry for each pass that it bills.
 	Usage []usage.Usage `json:"usage,omitempty"`
 	// FinalUsage says that Usage is the provider's closing count, and not all zero.
-	FinalUsage      bool  `json:"final_usage,omitzero"`
+	FinalUsage bool `json:"final_usage,omitzero"`
+	// Unknown is a cautious estimate of what was billed beyond Usage: for the rest of a reply, or for tries that failed.
+	Unknown usage.Spend `json:"unknown,omitzero"`
+	// Charged is the cost that a gateway states.
+	Charged opt.Value[money.USD] `json:"charged_usd,omitzero"`
+	// Underpriced is how much more than our prices Usage may cost: where it has no rate, or Charged is higher.
+	Underpriced money.USD `json:"underpriced_usd,omitzero"`
+	// SentBefore estimates how many tokens of the prompt the attempt had already sent to that model.
+	SentBefore int64 `json:"sent_before,omitzero"`
+
 	FirstByteMillis int64 `json:"first_byte_ms,omitzero"`
 	Millis          int64 `json:"ms"`
 	// Retries counts how often the meter asked again. The other fields describe the last try, but Millis covers all.
 	Retries int `json:"retries,omitzero"`
 	// WaitedMillis is the part of Millis that went on tries which found the provider unavailable, and on waits.
 	WaitedMillis int64 `json:"waited_ms,omitzero"`
+	// SilentMillis is for how long an abandoned reply had sent nothing.
+	SilentMillis int64 `json:"silent_ms,omitzero"`
 	// RetryAt, in UTC, is when the provider says to come back: a usage window's end, or a wait that was too long.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
+
+// Unseen returns what counts against the caps besides the reply's priced usage.
+func (r *Reply) Unseen() usage.Spend { return r.Unknown.Add(usage.Spend{USD: r.Underpriced}) }
 
 // Limit names a cap that the study set.
 type Limit string

@@ -29,6 +29,8 @@ type Run struct {
 	GateRuns []*GateRun
 	// Spent is everything that the meter and the gates saw.
 	Spent usage.Spend
+	// Unseen is a cautious estimate of what ended requests and attempts cost beyond Spent. It counts against the totals.
+	Unseen usage.Spend
 	// Session is the latest one, and Stopped why it ended early, if it said.
 	Session event.Session
 	Stopped *event.Stopped
@@ -40,9 +42,9 @@ type Run struct {
 	Head   digest.Hash
 	Events int64
 
-	prices   price.Table
-	cells    map[string]*Cell
-	attempts map[event.AttemptID]*Attempt
+	prices, flatPrices price.Table
+	cells              map[string]*Cell
+	attempts           map[event.AttemptID]*Attempt
 	// sessionGates holds the latest session's, by index.
 	sessionGates map[int]*GateRun
 }
@@ -69,6 +71,14 @@ func (c *Cell) Expect() manifest.Expect {
 	return c.Arm.Expect
 }
 
+// Unchecked returns the cell's last attempt if only its check is left to do, and else nil.
+func (c *Cell) Unchecked() *Attempt {
+	if last := len(c.Attempts) - 1; last >= 0 && c.Attempts[last].AwaitsCheck() {
+		return c.Attempts[last]
+	}
+	return nil
+}
+
 func (c *Cell) NextID() event.AttemptID { return event.IDOf(c.ID, len(c.Attempts)+1) }
 
 // Attempt is a reserved identity and what came of it.
@@ -78,15 +88,24 @@ type Attempt struct {
 	Reserved  time.Time
 	Exchanges []Exchange
 	Spend     usage.Spend
+	// Unmetered is a cautious estimate of what the attempt spent past the meter.
+	Unmetered usage.Spend
+	// Updated says that its agent ran on another program of the host than the frozen one.
+	Updated bool
 	// Worker is empty unless the attempt went to a fleet.
 	Worker label.Label
 	// Receipt is nil while the attempt runs, or if its runner died.
 	Receipt *event.Receipt
+	// Unchecked is set once the agent has ended and its work is stored.
+	Unchecked *event.Receipt
 	// Excused says that an outage was to blame.
 	Excused bool
 }
 
-// Events counts the attempt's requests, replies and receipt.
+// AwaitsCheck reports whether only the attempt's check is left to do.
+func (a *Attempt) AwaitsCheck() bool { return a.Unchecked != nil && a.Receipt == nil }
+
+// Events counts the attempt's requests, replies and receipts.
 func (a *Attempt) Events() int {
 	count := len(a.Exchanges)
 	for _, exchange := range a.Exchanges {
@@ -94,8 +113,10 @@ func (a *Attempt) Events() int {
 			count++
 		}
 	}
-	if a.Receipt != nil {
-		count++
+	for _, receipt := range []*event.Receipt{a.Unchecked, a.Receipt} {
+		if receipt != nil {
+			count++
+		}
 	}
 	return count
 }
@@ -106,14 +127,17 @@ type Exchange struct {
 	Request event.Request
 	Reply   *event.Reply
 	Spend   usage.Spend
+	// EndedAfter counts the requests that had been sent when the reply was recorded.
+	EndedAfter int
 }
 
 // New returns a run in which nothing has happened.
 func New(m manifest.Manifest, hash digest.Hash) *Run {
 	run := &Run{
-		Manifest: m, ManifestHash: hash, Spent: m.Superseded, prices: m.Prices.Table(),
+		Manifest: m, ManifestHash: hash, Spent: m.Superseded, Unseen: m.SupersededUnseen, prices: m.Prices.Table(),
 		cells: map[string]*Cell{}, attempts: map[event.AttemptID]*Attempt{}, sessionGates: map[int]*GateRun{},
 	}
+	run.flatPrices = withoutBands(run.prices)
 	for i := range m.Arms {
 		if canary := m.Arms[i].Canary; canary != nil {
 			cell := &Cell{ID: canary.ID, Block: -1 - i, Task: &m.Tasks[0], Arm: &m.Arms[i], Spec: &canary.Spec}
@@ -158,6 +182,9 @@ func (r *Run) apply(e event.Event) error {
 		}
 	case e.Session != nil:
 		r.Session, r.Stopped = *e.Session, nil
+		for _, gateRun := range r.sessionGates {
+			r.Unseen = r.Unseen.Add(unanswered(gateRun.Exchanges))
+		}
 		clear(r.sessionGates)
 	case e.Gate != nil:
 		return r.gate(e)
@@ -181,6 +208,7 @@ func (r *Run) reserve(e event.Event) error {
 		return fmt.Errorf("attempt %s is not the next identity of a planned cell", e.Attempt)
 	}
 	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker}
+	attempt.Updated = slices.Contains(r.Session.Updated, cell.Arm.Name)
 	r.attempts[attempt.ID] = attempt
 	r.Attempts, cell.Attempts = append(r.Attempts, attempt), append(cell.Attempts, attempt)
 	return nil
@@ -203,6 +231,8 @@ func (r *Run) advance(e event.Event) (err error) {
 		return fmt.Errorf("attempt %q is not running", e.Attempt)
 	}
 	switch {
+	case (attempt.Unchecked != nil) != (e.Check != nil):
+		return fmt.Errorf("attempt %q must have its check after its unchecked receipt, and nothing else", e.Attempt)
 	case e.Request != nil:
 		attempt.Exchanges, err = withRequest(attempt.Exchanges, e.Time, e.Request, "attempt "+string(e.Attempt))
 	case e.Reply != nil:
@@ -211,10 +241,13 @@ func (r *Run) advance(e event.Event) (err error) {
 		attempt.Spend = attempt.Spend.Add(spend)
 	case e.Receipt != nil:
 		attempt.Receipt = e.Receipt
-		if attempt.Cell.Arm.MeterOff {
-			attempt.Spend = r.selfReported(attempt)
-			r.Spent = r.Spent.Add(attempt.Spend)
-		}
+		r.closeAccount(attempt, e.Receipt)
+	case e.Unchecked != nil:
+		attempt.Unchecked = e.Unchecked
+		r.closeAccount(attempt, e.Unchecked)
+	case e.Check != nil:
+		receipt := *attempt.Unchecked
+		receipt.Check, attempt.Receipt = e.Check, &receipt
 	default:
 		return errors.New("it is of no known kind")
 	}
@@ -239,23 +272,14 @@ func (r *Run) answer(exchanges []Exchange, reply *event.Reply, whose string) (us
 	}
 	exchange := &exchanges[index]
 	exchange.Reply, exchange.Spend = reply, r.prices.Spend(exchange.Request.Model, *reply)
-	r.Spent = r.Spent.Add(exchange.Spend)
+	exchange.EndedAfter = len(exchanges)
+	r.Spent, r.Unseen = r.Spent.Add(exchange.Spend), r.Unseen.Add(reply.Unseen())
 	return exchange.Spend, nil
 }
 
-// selfReported prices an agent's own totals. They are no one request's, so long-context rates cannot apply.
-func (r *Run) selfReported(attempt *Attempt) usage.Spend {
-	flat := price.Table{}
-	for name, rates := range r.prices {
-		rates.LongContext = nil
-		flat[name] = rates
-	}
-	return flat.Spend(attempt.Cell.Spec.Bound(), event.Reply{Usage: attempt.Receipt.SelfReport.Usage})
-}
-
-// AwaitsFleet reports whether the latest session gave a fleet an attempt that has no receipt yet.
+// AwaitsFleet reports whether the latest session gave a fleet an attempt whose agent has not ended yet.
 func (r *Run) AwaitsFleet() bool {
-	return r.Session.Fleet != "" && slices.ContainsFunc(r.Attempts, func(a *Attempt) bool { return a.Receipt == nil })
+	return r.Session.Fleet != "" && slices.ContainsFunc(r.Attempts, func(a *Attempt) bool { return a.Receipt == nil && a.Unchecked == nil })
 }
 
 // CutOff returns the receipt for an attempt whose runner or worker died. Its requests stay in what was spent.

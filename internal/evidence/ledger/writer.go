@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -28,6 +29,8 @@ type Writer struct {
 	mutex sync.Mutex
 	db    *sql.DB
 	run   *history.Run
+	// opened is the database's file as it was opened. It does not change once attempts run.
+	opened fs.FileInfo
 	// broken is the first failed write. Whether it reached the disk is unknown, so nothing may follow it.
 	broken error
 
@@ -88,7 +91,8 @@ func (w *Writer) Continue(run *history.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(file.Close(), blob.SyncFolder(string(w.folder))); err != nil {
+	w.opened, err = file.Stat()
+	if err := errors.Join(err, file.Close(), blob.SyncFolder(string(w.folder))); err != nil {
 		return err
 	}
 	w.run = run
@@ -101,6 +105,12 @@ func (w *Writer) Continue(run *history.Run) error {
 
 // Emit adds an event, which is durable when it returns.
 func (w *Writer) Emit(e event.Event) error {
+	// What has happened is recorded wherever the folder now is, but nothing more is paid for.
+	if spends := e.Request != nil || e.Gate != nil && e.Gate.Request != nil; spends {
+		if err := w.CheckPresent(); err != nil {
+			return err
+		}
+	}
 	own := &queued{event: e}
 	w.queueMutex.Lock()
 	w.queue = append(w.queue, own)
@@ -145,7 +155,22 @@ func (w *Writer) accept(e event.Event) (history.Record, error) {
 
 // Store adds a blob of evidence.
 func (w *Writer) Store(content io.Reader) (digest.Hash, error) {
+	// Otherwise the store would make a new folder in the place of the run's.
+	if err := w.CheckPresent(); err != nil {
+		return "", err
+	}
 	return w.folder.Evidence().Put(content)
+}
+
+// ErrGone says that a run's folder is no longer where it was.
+var ErrGone = errors.New("the run's folder was moved or deleted")
+
+// CheckPresent fails if the ledger that is being written is no longer in the folder.
+func (w *Writer) CheckPresent() error {
+	if now, err := os.Stat(w.folder.path(databaseFile)); w.opened != nil && (err != nil || !os.SameFile(now, w.opened)) {
+		return fmt.Errorf("%w: %s", ErrGone, w.folder)
+	}
+	return nil
 }
 
 // View calls look with the run, which stays still meanwhile.

@@ -27,9 +27,11 @@ type Arm struct {
 	Defaults map[string]label.Label `json:"defaults,omitempty"`
 	// AlsoModels, unless nil, lists the only helper models allowed.
 	AlsoModels []label.Label `json:"also_models,omitzero"`
-	Route      *Route        `json:"route,omitzero"`
-	Expect     Expect        `json:"expect,omitzero"`
-	Canary     *Canary       `json:"canary,omitzero"`
+	// ServedAs lists the other names under which the arm's provider answers.
+	ServedAs []label.Label `json:"served_as,omitempty"`
+	Route    *Route        `json:"route,omitzero"`
+	Expect   Expect        `json:"expect,omitzero"`
+	Canary   *Canary       `json:"canary,omitzero"`
 	// Differences is every way in which the arm is not the control.
 	Differences []Difference `json:"differences,omitempty"`
 }
@@ -47,9 +49,17 @@ type Program struct {
 // Provider is where an arm's requests go.
 type Provider struct {
 	API model.API `json:"api"`
-	// Name is the vendor's host, or "a custom endpoint": a private address stays out of the evidence.
+	// Name is the vendor's host, or CustomEndpoint: a private address stays out of the evidence.
 	Name string      `json:"name"`
 	URL  digest.Hash `json:"url"`
+}
+
+// CustomEndpoint is the name of every provider but a vendor.
+const CustomEndpoint = "a custom endpoint"
+
+// HasOwnEndpoint reports whether the arm's requests go to a server that is neither a vendor's nor the control's.
+func (a Arm) HasOwnEndpoint(control Arm) bool {
+	return a.Provider.Name == CustomEndpoint && a.Provider.URL != control.Provider.URL
 }
 
 // Install is a pinned tool under test. Its tree is its inventory.

@@ -38,6 +38,8 @@ type Manifest struct {
 	Prices      Prices   `json:"prices"`
 	// Superseded is what earlier forms of the study spent on gates and canaries in this folder. It counts as spent.
 	Superseded usage.Spend `json:"superseded,omitzero"`
+	// SupersededUnseen is a cautious estimate of what they spent beyond that.
+	SupersededUnseen usage.Spend `json:"superseded_unseen,omitzero"`
 	// Arms starts with the control.
 	Arms  []Arm  `json:"arms"`
 	Tasks []Task `json:"tasks"`

@@ -3,6 +3,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"paircheck/internal/base/label"
@@ -42,3 +43,26 @@ func Family(model label.Label) label.Label { return label.Label(parse(model).fam
 
 // IsSnapshot reports whether the name ends in a date or a revision.
 func IsSnapshot(model label.Label) bool { return parse(model).snapshot != "" }
+
+// IsAlias reports whether served is not the name asked for, but stands for it: in another letter case, or among servedAs.
+func IsAlias(asked, served label.Label, servedAs []label.Label) bool {
+	isServed := func(name label.Label) bool { return Matches(lower(name), lower(served)) }
+	return !Matches(asked, served) && (isServed(asked) || slices.ContainsFunc(servedAs, isServed))
+}
+
+// Plain returns a name in lower case and without a gateway's prefix.
+func Plain(name label.Label) label.Label {
+	return lower(name[strings.LastIndexByte(string(name), '/')+1:])
+}
+
+func lower(name label.Label) label.Label { return label.Label(strings.ToLower(string(name))) }
+
+// Version returns what tells one model that answers to a name from another: its date, or else its own name.
+// It is empty if served only repeats the name.
+func Version(asked, served label.Label) string {
+	parsed := parse(lower(served))
+	if parsed.snapshot != "" || parsed.family == parse(lower(asked)).family {
+		return parsed.snapshot
+	}
+	return parsed.family
+}

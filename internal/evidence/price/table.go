@@ -57,13 +57,20 @@ func (t Table) find(asked, served label.Label) (Rates, bool) {
 	return Rates{}, false
 }
 
+func pricedAs(asked label.Label, reply event.Reply, pass usage.Usage) label.Label {
+	if reply.AsAsked {
+		return cmp.Or(pass.Model, asked)
+	}
+	return cmp.Or(pass.Model, reply.Model, asked)
+}
+
 // Spend prices each pass of a reply as the model that served it, and rounds once, to a billionth of a dollar.
 func (t Table) Spend(asked label.Label, reply event.Reply) usage.Spend {
 	var spend usage.Spend
 	var amount decimal.Decimal
 	for _, pass := range reply.Usage {
 		// A model that is not found has no rates, so whatever it used is unpriced.
-		rates, _ := t.find(asked, cmp.Or(pass.Model, reply.Model, asked))
+		rates, _ := t.find(asked, pricedAs(asked, reply, pass))
 		cost, whole := rates.cost(pass)
 		amount = amount.Add(cost)
 		spend = spend.Add(usage.Spend{Tokens: pass.Prompt() + pass.Output, Unpriced: !whole})

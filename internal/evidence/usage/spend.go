@@ -18,6 +18,16 @@ func (s Spend) Add(other Spend) Spend {
 	return Spend{s.Tokens + other.Tokens, s.USD + other.USD, s.Unpriced || other.Unpriced}
 }
 
+// Max returns the larger tokens and the larger dollars.
+func (s Spend) Max(other Spend) Spend {
+	return Spend{Tokens: max(s.Tokens, other.Tokens), USD: max(s.USD, other.USD)}
+}
+
+// Beyond returns by how much s exceeds other, in each of the two.
+func (s Spend) Beyond(other Spend) Spend {
+	return Spend{Tokens: max(s.Tokens-other.Tokens, 0), USD: max(s.USD-other.USD, 0)}
+}
+
 // Dollars returns the whole amount, which is unknown if any usage has no price.
 func (s Spend) Dollars() opt.Value[money.USD] {
 	if s.Unpriced {

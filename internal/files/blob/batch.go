@@ -171,3 +171,27 @@ func save(store Store, hash digest.Hash, source Source) error {
 	}
 	return err
 }
+
+// Filter reads all the content, and returns the hashes of that which passes a test. Nothing may be added meanwhile.
+func (b *Batch) Filter(test func(io.Reader) (bool, error)) (map[digest.Hash]bool, error) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	passed := map[digest.Hash]bool{}
+	for hash, source := range b.sources {
+		group.Go(func() error {
+			content, err := source.Open()
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			passes, err := test(content)
+			if passes {
+				b.mutex.Lock()
+				defer b.mutex.Unlock()
+				passed[hash] = true
+			}
+			return err
+		})
+	}
+	return passed, group.Wait()
+}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/blob"
@@ -105,4 +108,30 @@ func unpack(packed []byte, contents *blob.Batch) (written tree.Tree, gone []stri
 	// Decoding refuses unknown kinds, and any path that leads out of the folder or through a link.
 	written, err = tree.Decode(written.Encode())
 	return written, gone, err
+}
+
+// HasMoreThanChanges reports whether the folder holds something that Pack cannot keep: an unusual mode, a pipe or a
+// socket, or a change to a repository since the agent began. Reading a repository rewrites its index, so that is left out.
+func HasMoreThanChanges(folder string, began time.Time) (more bool) {
+	_ = filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		switch inRepository := strings.Contains(name[len(folder):]+"/", "/.git/"); {
+		case err != nil:
+			more = true
+		case inRepository:
+			more = !entry.IsDir() && entry.Name() != "index" && info.ModTime().After(began)
+		case entry.IsDir() || entry.Type().IsRegular():
+			more = name != folder && !slices.Contains([]fs.FileMode{0o644, 0o664, 0o755, 0o775}, info.Mode().Perm())
+		default:
+			more = entry.Type()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
+		}
+		if more {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return more
 }

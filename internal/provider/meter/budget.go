@@ -2,13 +2,13 @@ package meter
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/provider/wire"
 )
 
@@ -24,103 +24,122 @@ type budget struct {
 	mutex      sync.Mutex
 	summary    Summary
 	generating int
-	inFlight   int
 	lastReply  time.Time
 	closed     bool
+	// waiting counts the requests that are held back near a cap.
+	waiting int
+	// unseen is what the attempt may have spent beyond summary.Spend.
+	unseen usage.Spend
+	// tickets holds the requests in flight.
+	tickets   map[*ticket]bool
+	estimator estimator
+	sent      sentText
 	// halt is the answer to every request once the meter has halted.
 	halt *refusal
 }
 
 func newBudget(config Config) *budget {
-	return &budget{config: config, halted: make(chan struct{}), closing: make(chan struct{}), lastReply: time.Now()}
+	return &budget{
+		config: config, halted: make(chan struct{}), closing: make(chan struct{}), lastReply: time.Now(),
+		tickets: map[*ticket]bool{}, estimator: newEstimator(config), sent: sentText{},
+	}
 }
 
-// admit records a request, or says why it may not leave. The caller must then call settle, and last handling.Done.
-func (b *budget) admit(header http.Header, request wire.Request, size int) (event.Request, *refusal) {
+// ticket is an admitted request, and the room that it holds under the caps.
+type ticket struct {
+	record event.Request
+	estimate
+	// failed is what its earlier tries may have been billed.
+	failed usage.Spend
+}
+
+// admit records a request, or says why it may not leave. With neither, it must wait for others to end.
+// After a ticket the caller must call settle, and last handling.Done.
+func (b *budget) admit(header http.Header, request wire.Request, size int) (*ticket, *refusal) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	generates := request.Endpoint.Generates()
-	if refused := b.mayLeave(generates); refused != nil {
-		return event.Request{}, refused
-	}
-	record := event.Request{
-		Number: b.summary.Requests + 1, Endpoint: request.Endpoint.Name, Generates: generates,
+	t := &ticket{record: event.Request{
+		Number: b.summary.Requests + 1, Endpoint: request.Endpoint.Name, Generates: request.Endpoint.Generates(),
 		Model: label.Of(request.Model), Effort: label.Of(request.Effort), Stream: request.Stream, Bytes: int64(size),
+	}}
+	t.estimate = b.estimator.request(t.record, request.MaxOutput)
+	t.record.Estimate = t.unanswered(request.Stream)
+	if !b.reserve(t) {
+		return nil, b.refusal()
 	}
 	if b.config.Inspect != nil {
-		b.config.Inspect(header, request, &record)
+		b.config.Inspect(header, request, &t.record)
 	}
-	if !b.recorded(b.config.Recorder.Request(record)) {
-		return event.Request{}, b.halt
+	if !b.recorded(b.config.Recorder.Request(t.record)) {
+		b.release(t)
+		return nil, b.halt
 	}
 	b.summary.Requests++
-	if generates {
+	if t.record.Generates {
 		b.generating++
 	}
-	b.inFlight++
 	b.handling.Add(1)
-	return record, nil
+	return t, nil
 }
 
-// mayRepeat reports whether a recorded request may leave again. It is already counted among the requests.
-func (b *budget) mayRepeat() bool {
+// settle records how a request ended.
+func (b *budget) settle(t *ticket, end settlement) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.mayLeave(false) == nil
-}
-
-// mayLeave halts the meter at a limit. counts says that the request would add to Limits.Requests.
-func (b *budget) mayLeave(counts bool) *refusal {
-	if b.halt != nil {
-		return b.halt
-	}
-	if b.closed {
-		return &refusal{http.StatusServiceUnavailable, "the attempt has ended"}
-	}
-	if limit, within := b.withinLimits(counts); !within {
-		b.summary.Limit = limit
-		b.stop(fmt.Sprintf("the study's limit %s is reached", limit))
-	}
-	return b.halt
-}
-
-func (b *budget) withinLimits(counts bool) (event.Limit, bool) {
-	limits, spend := b.config.Limits, b.summary.Spend
-	if most, capped := limits.USD.Get(); capped && spend.USD >= most {
-		return event.LimitAttemptUSD, false
-	}
-	if most, capped := limits.Tokens.Get(); capped && spend.Tokens >= most {
-		return event.LimitAttemptTokens, false
-	}
-	if counts && limits.Requests > 0 && b.generating >= limits.Requests {
-		return event.LimitRequests, false
-	}
-	if b.config.Admit != nil {
-		return b.config.Admit()
-	}
-	return "", true
-}
-
-// settle records how a request ended. header is nil if no status arrived. errorText is already scrubbed. gaveUp says that
-// the meter's retries did not help.
-func (b *budget) settle(request event.Request, header http.Header, reply event.Reply, errorText []byte, gaveUp bool) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
+	request, reply := t.record, end.reply
 	if b.config.InspectReply != nil && reply.Status != 0 {
-		b.config.InspectReply(header, &reply)
+		b.config.InspectReply(end.header, &reply)
 	}
-	if len(errorText) > 0 {
-		if hash, err := b.config.Recorder.Blob(errorText); b.recorded(err) {
+	if len(end.errorText) > 0 {
+		if hash, err := b.config.Recorder.Blob(end.errorText); b.recorded(err) {
 			reply.Error = hash
 		}
 	}
+	spend := b.config.Prices.Spend(request.Model, reply)
+	if request.Generates {
+		b.addEstimates(t, end, spend, &reply)
+	}
 	b.recorded(b.config.Recorder.Reply(reply))
-	b.summary.Spend = b.summary.Spend.Add(b.config.Prices.Spend(request.Model, reply))
-	b.inFlight--
+	b.summary.Spend, b.unseen = b.summary.Spend.Add(spend), b.unseen.Add(reply.Unseen())
+	b.release(t)
 	b.lastReply = time.Now()
 	needed := request.Generates && request.Role != event.Side
-	if reply.Outcome == event.Refused || reply.Outcome == event.Stalled || gaveUp && needed {
+	if reply.Outcome == event.Refused || reply.Outcome == event.Stalled || end.gaveUp && needed {
 		b.stop("an earlier request was " + string(reply.Outcome))
+	}
+}
+
+// settlement is a request's last try.
+type settlement struct {
+	reply event.Reply
+	// header is nil if no status arrived. errorText is already scrubbed.
+	header    http.Header
+	errorText []byte
+	// gaveUp says that the meter's retries did not help.
+	gaveUp bool
+	prompt prompt
+	// tried is when the try was sent, and begun when its reply began.
+	tried, begun time.Time
+	// received counts the reply's bytes, and rewritten is as in wire.Reply.
+	received, rewritten int64
+	continues           bool
+}
+
+func (b *budget) addEstimates(t *ticket, end settlement, spend usage.Spend, reply *event.Reply) {
+	model := t.record.Model
+	reply.Unknown = t.failed.Add(usage.Spend{USD: b.estimator.cold(model, end.rewritten, 0).USD})
+	reply.Underpriced = b.estimator.underpriced(model, *reply, spend)
+	if reply.FinalUsage {
+		b.estimator.learn(model, spend.Add(usage.Spend{USD: reply.Underpriced}))
+	} else if reply.Outcome.MayBeBilled() {
+		reply.Unknown = reply.Unknown.Add(b.estimator.rest(t, *reply, end.received, time.Since(end.tried)))
+	}
+	if len(reply.Usage) > 0 {
+		tokens := reply.Usage[0].Prompt()
+		reply.Prompt, reply.SentBefore = end.prompt.hash, b.sent.add(model, end.prompt, tokens, end.tried, end.begun)
+		if end.continues {
+			reply.SentBefore = tokens
+		}
 	}
 }
 
@@ -150,7 +169,7 @@ func (b *budget) countBlocked() {
 func (b *budget) idleSince() (time.Time, bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.lastReply, b.inFlight == 0
+	return b.lastReply, len(b.tickets)+b.waiting == 0
 }
 
 // close admits no more. The channel is closed once every admitted request is done.

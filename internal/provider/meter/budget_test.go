@@ -13,13 +13,12 @@ import (
 )
 
 func TestNoRequestLeavesAtALimit(t *testing.T) {
-	admitted := 0
 	for limit, set := range map[event.Limit]func(*Config){
 		event.LimitRequests:      func(c *Config) { c.Limits.Requests = 2 },
 		event.LimitAttemptUSD:    func(c *Config) { c.Limits.USD = opt.Of(24 * money.Cent) },
 		event.LimitAttemptTokens: func(c *Config) { c.Limits.Tokens = opt.Of[int64](111) },
 		event.LimitTotalUSD: func(c *Config) {
-			c.Admit = func() (event.Limit, bool) { admitted++; return event.LimitTotalUSD, admitted <= 3 }
+			c.Reserve = (&purse{total: 24 * money.Cent}).share(c)
 		},
 	} {
 		r := newRig(t, always(200, answer), set)

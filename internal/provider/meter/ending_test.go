@@ -61,8 +61,9 @@ func TestCutStreamKeepsItsUsage(t *testing.T) {
 
 func TestPageThatIsNoReply(t *testing.T) {
 	r := newRig(t, always(200, "<html>Welcome</html>"))
-	r.post(messages, ask)
-	r.onlyReply(event.Cut, 0, false)
+	if got, reply := r.post(messages, ask), r.onlyReply(event.Unavailable, 0, false); got.status != 502 || reply.ErrorCode != event.GatewayPage {
+		t.Errorf("got %+v and %+v", got, reply)
+	}
 }
 
 func TestReplyIsRecordedBeforeTheClientSeesItsEnd(t *testing.T) {

@@ -10,10 +10,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
@@ -28,6 +31,8 @@ const (
 	busyStallFactor = 2
 	// maxHeld bounds what is held back. The events that open a Responses stream repeat the instructions and tools.
 	maxHeld = 4 << 20
+	// maxHold bounds for how long a reply is held once the model has started, since clients wait only so long for a header.
+	maxHold = 15 * time.Second
 )
 
 // exchange is one recorded request, on its way to the provider and back. It settles once, however many tries it takes.
@@ -37,7 +42,7 @@ type exchange struct {
 	client  http.ResponseWriter
 	api     model.API
 	request wire.Request
-	record  event.Request
+	*ticket
 
 	started time.Time
 	retries int
@@ -60,6 +65,9 @@ type try struct {
 	header    http.Header
 	status    int
 	firstByte time.Duration
+	// sent says that the whole request was written, and source counts what came back.
+	sent   *atomic.Bool
+	source *watchedReader
 	// held is the start of the reply, which the client does not get while the try may still be repeated.
 	held []byte
 }
@@ -71,6 +79,8 @@ type ending struct {
 	retryable bool
 	// deliver gives the client the rest, once the reply is recorded.
 	deliver func()
+	// mayBeBilled says that the provider was unavailable only after it had taken the request.
+	mayBeBilled bool
 }
 
 func (x *exchange) run(incoming *http.Request) {
@@ -88,7 +98,7 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 	if x.record.Generates && !x.request.Stream {
 		quiet.limit = quiet.idleLimit
 	}
-	x.try = try{ctx: ctx, cancel: cancel, quiet: quiet, tried: time.Now()}
+	x.try = try{ctx: ctx, cancel: cancel, quiet: quiet, tried: time.Now(), sent: new(atomic.Bool), source: &watchedReader{silence: quiet}}
 
 	var end ending
 	if response, err := x.send(incoming); err != nil {
@@ -96,6 +106,10 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 	} else {
 		defer response.Body.Close()
 		end = x.receive(response)
+	}
+	if end.mayBeBilled && x.record.Generates {
+		x.meter.budget.mayHaveBilled(x.ticket, end.reply, time.Since(x.tried))
+		end.reply.Usage = nil
 	}
 	if x.waitAndRetry(incoming.Context(), end) {
 		return true
@@ -110,7 +124,8 @@ var connectionFailed = wire.Reply{Outcome: event.Unavailable, ErrorCode: "connec
 func (x *exchange) receive(response *http.Response) ending {
 	x.header, x.status, x.firstByte = response.Header, response.StatusCode, time.Since(x.tried)
 	x.quiet.advance()
-	source := &watchedReader{source: response.Body, silence: x.quiet}
+	source := x.source
+	source.source = response.Body
 	body, err := decompress(x.header, source)
 	switch {
 	case x.status >= http.StatusBadRequest:
@@ -119,12 +134,13 @@ func (x *exchange) receive(response *http.Response) ending {
 			// The status says enough if the body breaks off.
 			text, _ = io.ReadAll(io.LimitReader(body, maxErrorBody))
 		}
-		return ending{x.request.ReadFailure(x.status, wire.Header(x.header), text), retryableStatus(x.status), func() {
-			x.writeWhole(x.meter.scrubber.diagnostic(text))
-		}}
+		return ending{
+			reply: x.request.ReadFailure(x.status, wire.Header(x.header), text), retryable: retryableStatus(x.status),
+			deliver: func() { x.writeWhole(x.meter.scrubber.diagnostic(text)) }, mayBeBilled: gatewayTimedOut(x.status),
+		}
 	case x.status/100 != 2:
 		why := fmt.Sprintf("the provider answered with status %d, and redirects are not followed: check base_url", x.status)
-		return ending{wire.Reply{Outcome: event.Unavailable, ErrorCode: "redirect", Error: []byte(why)}, false, func() {
+		return ending{reply: wire.Reply{Outcome: event.Unavailable, ErrorCode: "redirect", Error: []byte(why)}, deliver: func() {
 			(&refusal{http.StatusBadGateway, why}).write(x.client, x.api)
 		}}
 	case err != nil && source.bytes == 0 && !errors.Is(err, errEncoding):
@@ -138,12 +154,13 @@ func (x *exchange) receive(response *http.Response) ending {
 
 // send asks the provider once. Nothing has reached the client when it returns.
 func (x *exchange) send(incoming *http.Request) (*http.Response, error) {
-	target := strings.TrimRight(x.meter.config.Upstream.BaseURL, "/") + incoming.RequestURI
-	outgoing, err := http.NewRequestWithContext(x.ctx, incoming.Method, target, bytes.NewReader(x.request.Body))
+	target, sent := wire.Address(x.meter.config.Upstream.BaseURL, x.request.Endpoint, incoming.RequestURI), x.sent
+	traced := httptrace.WithClientTrace(x.ctx, &httptrace.ClientTrace{WroteRequest: func(wrote httptrace.WroteRequestInfo) { sent.Store(wrote.Err == nil) }})
+	outgoing, err := http.NewRequestWithContext(traced, incoming.Method, target, bytes.NewReader(x.request.Body))
 	if err != nil {
 		return nil, err
 	}
-	outgoing.Header = x.meter.providerHeader(incoming.Header)
+	outgoing.Header = x.meter.providerHeader(incoming.Header, outgoing.URL.Path)
 	defer x.quiet.watch()()
 	return x.meter.config.Transport.RoundTrip(outgoing)
 }
@@ -179,6 +196,9 @@ func (x *exchange) relay(body *bufio.Reader) ending {
 			// Gateways send blank space to keep a connection open.
 			x.hold(first)
 			_, _ = body.Discard(1)
+		case err == nil && first[0] == '<' && x.record.Generates && !x.begun:
+			page, _ := io.ReadAll(io.LimitReader(body, maxErrorBody))
+			return x.turnAway(wire.GatewayPage(page))
 		case err != nil || first[0] == '{' || first[0] == '[' || !x.record.Generates:
 			return x.relayWhole(body)
 		default:
@@ -197,10 +217,21 @@ func (x *exchange) relayWhole(body io.Reader) ending {
 	if err != nil {
 		return x.breakOff(reply, err)
 	}
+	if reply.ErrorCode == event.GatewayPage && !x.begun {
+		return x.turnAway(wire.GatewayPage(data[:min(len(data), maxErrorBody)]))
+	}
 	if reply.Error != nil {
 		data = x.meter.scrubber.diagnostic(data)
 	}
-	return ending{reply, true, func() { x.writeWhole(data) }}
+	return ending{reply: reply, retryable: true, deliver: func() { x.writeWhole(data) }}
+}
+
+// turnAway ends a try whose successful status came with something that is no reply.
+func (x *exchange) turnAway(reply wire.Reply) ending {
+	return ending{reply: reply, retryable: true, deliver: func() {
+		x.forbidRetry()
+		writeError(x.client, x.api, http.StatusBadGateway, "the provider answered with a page, and not with a model's reply: check base_url")
+	}}
 }
 
 func (x *exchange) relayStream(scanner *wire.Scanner) ending {
@@ -226,18 +257,26 @@ func (x *exchange) relayStream(scanner *wire.Scanner) ending {
 			if reply.Outcome != event.Answered {
 				raw = scrubber.diagnostic(raw)
 			}
-			return ending{reply, true, func() {
+			return x.mendable(ending{reply: reply, retryable: true, deliver: func() {
 				x.write(raw)
 				x.relayTail(scanner, err)
-			}}
+			}})
 		case err != nil:
-			return x.breakOff(decoder.Reply(true), err)
-		case decoder.Generating():
+			return x.mendable(x.breakOff(decoder.Reply(true), err))
+		case decoder.Wrote(), decoder.Generating() && time.Since(x.tried) > x.firstByte+maxHold:
 			x.write(raw)
 		default:
 			x.hold(raw)
 		}
 	}
+}
+
+// mendable lets a stream that was cut before any output be asked for again, unless the client has seen its start.
+func (x *exchange) mendable(end ending) ending {
+	if end.reply.Outcome == event.Cut && end.reply.FalseStart && x.holding() {
+		end.reply.Outcome, end.reply.FinalUsage, end.mayBeBilled = event.Unavailable, false, true
+	}
+	return end
 }
 
 // relayTail reads briefly past the last event, so that the provider's connection can be used again.
@@ -269,7 +308,8 @@ func (x *exchange) breakOff(reply wire.Reply, err error) ending {
 		reply.Outcome = event.Cut
 	}
 	reply.Error = []byte(describe(err))
-	return ending{reply, retryableError(err), func() {
+	mayBeBilled := reply.Outcome == event.Unavailable && x.sent.Load()
+	return ending{reply: reply, retryable: retryableError(err), mayBeBilled: mayBeBilled, deliver: func() {
 		if x.begun {
 			// This resets the connection. Ending it in good order would pass the reply off as whole.
 			panic(http.ErrAbortHandler)
@@ -281,16 +321,29 @@ func (x *exchange) breakOff(reply wire.Reply, err error) ending {
 
 func (x *exchange) settle(end ending) {
 	reply, scrub := end.reply, x.meter.scrubber.diagnostic
-	if reply.Outcome == event.Cut && reply.Error == nil {
+	if reply.Error == nil && (reply.Outcome == event.Cut || reply.FalseStart && reply.Outcome == event.Unavailable) {
 		reply.Error = []byte("the reply ended early, or was not in the protocol of its request")
 	}
-	x.meter.budget.settle(x.record, x.header, event.Reply{
+	served := x.servedModel(reply.Model)
+	recorded := event.Reply{
 		Number: x.record.Number, Outcome: reply.Outcome, Status: x.status,
 		ErrorCode: label.Of(string(scrub([]byte(reply.ErrorCode)))),
-		Model:     x.servedModel(reply.Model), Tools: reply.Tools, Usage: reply.Usage, FinalUsage: reply.FinalUsage,
+		Model:     served, AsAsked: served != "" && model.IsAlias(x.record.Model, served, x.meter.config.ServedAs), Helpers: reply.Helpers,
+		Tools: reply.Tools, Usage: reply.Usage, FinalUsage: reply.FinalUsage, Charged: cmp.Or(reply.Charged, wire.Header(x.header).Charged()),
 		FirstByteMillis: x.firstByte.Milliseconds(), Millis: time.Since(x.started).Milliseconds(),
 		Retries: x.retries, WaitedMillis: x.waited.Milliseconds(), RetryAt: x.retryAt(end),
-	}, scrub(reply.Error), x.gaveUp)
+	}
+	if reply.ID != "" {
+		recorded.ID = label.Label(digest.OfText(reply.ID).Short())
+	}
+	if reply.Outcome == event.Abandoned {
+		recorded.SilentMillis = x.quiet.idle.Milliseconds()
+	}
+	x.meter.budget.settle(x.ticket, settlement{
+		reply: recorded, header: x.header, errorText: scrub(reply.Error), gaveUp: x.gaveUp,
+		prompt: promptOf(x.request), continues: x.request.Continues, tried: x.tried, begun: x.tried.Add(x.firstByte),
+		received: int64(x.source.bytes), rewritten: reply.Rewritten,
+	})
 }
 
 // servedModel returns the model that answered. OpenAI names a substitute only in a header, while the body

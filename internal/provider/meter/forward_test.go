@@ -46,7 +46,7 @@ func TestRequestIsRecordedAndThenForwardedUnchanged(t *testing.T) {
 		t.Errorf("the client got %+v", got)
 	}
 	reply := r.onlyReply(event.Answered, 110, true)
-	reply.Millis, reply.FirstByteMillis = 0, 0
+	reply.Millis, reply.FirstByteMillis, reply.Prompt, r.tape.requests[0].Estimate = 0, 0, "", usage.Spend{}
 	diff := cmp.Diff(event.Request{Number: 1, Endpoint: "messages", Generates: true, Role: event.Subagent, Model: "m", Effort: "low", Bytes: int64(len(body))}, r.tape.requests[0]) +
 		cmp.Diff(event.Reply{Number: 1, Outcome: event.Answered, Status: 200, Model: "m", Usage: []usage.Usage{{Input: 100, Output: 10}}, FinalUsage: true}, reply) +
 		cmp.Diff(Summary{Requests: 1, Spend: usage.Spend{Tokens: 110, USD: 12 * money.Cent}}, r.Close(0))

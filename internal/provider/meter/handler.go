@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/provider/wire"
 )
@@ -29,6 +31,9 @@ func writeError(w http.ResponseWriter, api model.API, status int, message string
 	_, _ = w.Write(wire.ErrorBody(api, status, "paircheck: "+message))
 }
 
+// cloudPath matches the operations of Bedrock and Vertex.
+var cloudPath = regexp.MustCompile(`/model/.+/(invoke|converse)|/publishers/.+/models/`)
+
 func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 	// The target is taken as it was sent, so an absolute URI or a CONNECT has no route.
 	path, _, _ := strings.Cut(r.RequestURI, "?")
@@ -43,7 +48,7 @@ func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 	var refused *refusal
 	if !routed {
 		m.budget.countBlocked()
-		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded"}
+		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded" + phrase.When(cloudPath.MatchString(path), "; "+wire.NoCloudRoute)}
 	}
 	if len(headersWithKey(r.Header, m.key)) == 0 {
 		refused = &refusal{http.StatusUnauthorized, "send the key that this attempt was given"}
@@ -69,12 +74,12 @@ func (m *Meter) forward(w http.ResponseWriter, r *http.Request, endpoint wire.En
 	if err != nil {
 		return &refusal{http.StatusBadRequest, "cannot read the request: " + err.Error()}
 	}
-	record, refused := m.budget.admit(r.Header, request, len(body))
+	admitted, refused := m.admit(r, request, len(body))
 	if refused != nil {
 		return refused
 	}
 	defer m.budget.handling.Done()
-	(&exchange{meter: m, client: w, api: api, request: request, record: record}).run(r)
+	(&exchange{meter: m, client: w, api: api, request: request, ticket: admitted}).run(r)
 	return nil
 }
 

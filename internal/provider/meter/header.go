@@ -63,7 +63,7 @@ func without(header http.Header, names []string) http.Header {
 }
 
 // providerHeader returns the client's header with the real key where the throwaway one was, and no other key.
-func (m *Meter) providerHeader(client http.Header) http.Header {
+func (m *Meter) providerHeader(client http.Header, path string) http.Header {
 	header := without(client, reroutingHeaders)
 	for name := range keyHeaders {
 		header.Del(name)
@@ -71,6 +71,10 @@ func (m *Meter) providerHeader(client http.Header) http.Header {
 	if key := m.config.Upstream.Key; key != "" {
 		for _, name := range headersWithKey(client, m.key) {
 			header.Set(name, keyHeaders[name]+key)
+		}
+		// An Azure deployment takes only an Entra token, which is a JWT, as a bearer's.
+		if strings.Contains(path, "/openai/deployments/") && !strings.HasPrefix(key, "eyJ") {
+			header.Set("Api-Key", key)
 		}
 	}
 	// A compressor may hold events back.

@@ -12,7 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"paircheck/internal/base/awake"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
@@ -25,7 +27,7 @@ import (
 // Upstream is the only place that a meter forwards to.
 type Upstream struct {
 	API model.API
-	// BaseURL is the origin and any prefix, without /v1.
+	// BaseURL is as wire.TrimBase returns it.
 	BaseURL string
 	// Key is empty for a server that needs none.
 	Key string
@@ -50,7 +52,7 @@ type Recorder interface {
 	Blob(data []byte) (digest.Hash, error)
 }
 
-// Config describes a meter. The meter calls Recorder, Inspect, InspectReply and Admit one at a time, takes
+// Config describes a meter. The meter calls Recorder, Inspect, InspectReply and Reserve one at a time, takes
 // requests in the order of their numbers, and calls nothing after Close. They must not call the meter.
 type Config struct {
 	Upstream Upstream
@@ -61,8 +63,13 @@ type Config struct {
 	Inspect func(http.Header, wire.Request, *event.Request)
 	// InspectReply may add to the event of a reply that had a status. The header is the provider's. It may be nil.
 	InspectReply func(http.Header, *event.Reply)
-	// Admit is the study's budget: false names the limit reached. It may be nil.
-	Admit func() (event.Limit, bool)
+	// Reserve sets what this attempt holds of the study's budget, and then returns the state of that. It may be nil.
+	Reserve func(usage.Spend) Totals
+	// Model is the arm's, and Typical what its requests have cost in other attempts.
+	Model   label.Label
+	Typical usage.Spend
+	// ServedAs lists the other names under which the provider answers.
+	ServedAs []label.Label
 	// Transport is shared among meters; see NewTransport.
 	Transport http.RoundTripper
 }
@@ -139,7 +146,7 @@ func (m *Meter) Halted() <-chan struct{} { return m.budget.halted }
 // IdleSince returns when the last reply ended, or the meter was made. It is false while a request is in flight.
 func (m *Meter) IdleSince() (time.Time, bool) { return m.budget.idleSince() }
 
-// Waited returns the time so far during which at least one request was being retried. It never falls. A wait counts while it
+// Waited returns the time so far during which at least one request was being retried or held back. It never falls. A wait counts while it
 // lasts, and a try once it has failed.
 func (m *Meter) Waited() time.Duration { return m.delays.total(time.Now()) }
 
@@ -151,7 +158,7 @@ const closeGrace = 250 * time.Millisecond
 // Close stops accepting, and reads replies in flight for at most drain.
 // When it returns, the listener is closed and every recorded request has its reply.
 func (m *Meter) Close(drain time.Duration) Summary {
-	deadline := time.AfterFunc(drain, func() { m.abandon(errAbandoned) })
+	deadline := awake.AfterFunc(drain, func() { m.abandon(errAbandoned) })
 	defer deadline.Stop()
 	defer m.abandon(errAbandoned)
 	drained := m.budget.close()

@@ -28,10 +28,11 @@ func backoff(retries int) time.Duration {
 	return wait + rand.N(wait/5) //nolint:gosec // Jitter is no secret.
 }
 
-// retryableStatus reports whether an error with this status may be gone at the next try.
-func retryableStatus(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5
-}
+// retryableStatus reports whether a provider that is unavailable with this status may be back at the next try.
+func retryableStatus(status int) bool { return status != http.StatusProxyAuthRequired }
+
+// gatewayTimedOut reports whether a gateway gave up on a model that may have gone on. 524 is Cloudflare's.
+func gatewayTimedOut(status int) bool { return status == http.StatusGatewayTimeout || status == 524 }
 
 // retryableError is retryableStatus for a connection that failed.
 func retryableError(err error) bool {
@@ -65,7 +66,7 @@ func (x *exchange) waitAndRetry(client context.Context, end ending) bool {
 	}
 	x.cancel(nil)
 	budget := x.meter.budget
-	if !budget.mayRepeat() {
+	if !budget.mayRepeat(x.ticket) {
 		return false
 	}
 	select {
@@ -74,7 +75,7 @@ func (x *exchange) waitAndRetry(client context.Context, end ending) bool {
 	case <-budget.halted:
 	case <-budget.closing:
 	}
-	if client.Err() != nil || !budget.mayRepeat() {
+	if client.Err() != nil || !budget.mayRepeat(x.ticket) {
 		return false
 	}
 	x.retries++

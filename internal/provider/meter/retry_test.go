@@ -16,8 +16,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/provider/wire"
 )
 
@@ -25,6 +28,8 @@ const (
 	overloaded      = `{"type":"error","error":{"type":"overloaded_error"}}`
 	overloadedEvent = "event: error\ndata: " + overloaded + "\n\n"
 	pingEvent       = "event: ping\n" + `data: {"type": "ping"}` + "\n\n"
+	emptyBlock      = `data: {"type":"content_block_start","content_block":{"type":"thinking"}}` + "\n\n"
+	thought         = `data: {"type":"response.reasoning_summary_text.delta"}` + "\n\n"
 	created         = `data: {"type":"response.created","response":{"model":"m"}}` + "\n\n"
 	failed          = `data: {"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded"}}}` + "\n\n"
 	reasoning       = `data: {"type":"response.output_item.added"}` + "\n\n"
@@ -109,13 +114,21 @@ func onFakeClock(t *testing.T, name string, test func(*testing.T)) {
 func TestBriefTroubleIsRetried(t *testing.T) {
 	for name, trouble := range map[string]turn{
 		"408": says(408, ""), "429": says(429, ""), "500": says(500, "", "X-Should-Retry", "true"), "529": says(529, overloaded),
-		"a reset":                 fails(syscall.ECONNRESET),
-		"a reset after a 200":     resetsAfter(""),
-		"a reset after pings":     resetsAfter(": wait\n\n" + pingEvent),
-		"an empty 200":            says(200, ""),
-		"an empty gzip":           says(200, "", "Content-Encoding", "gzip"),
-		"an error as first event": says(200, "\n"+pingEvent+overloadedEvent, "Request-Id", "failed"),
-		"an error as the body":    says(200, overloaded),
+		"a reset":                     fails(syscall.ECONNRESET),
+		"a reset after a 200":         resetsAfter(""),
+		"a reset after pings":         resetsAfter(": wait\n\n" + pingEvent),
+		"an empty 200":                says(200, ""),
+		"an empty gzip":               says(200, "", "Content-Encoding", "gzip"),
+		"an error as first event":     says(200, "\n"+pingEvent+overloadedEvent, "Request-Id", "failed"),
+		"an overload after the start": says(200, opening+pingEvent+emptyBlock+overloadedEvent),
+		"a reset after the start":     resetsAfter(opening),
+		"a reset within an event":     resetsAfter("event: message_st"),
+		"a gateway's 404":             says(404, "<html>Not Found</html>"),
+		"a router's 404":              says(404, "404 page not found"),
+		"a firewall's 403":            says(403, "<!DOCTYPE html>"),
+		"a page with a 200":           says(200, "\n<html>Back soon</html>"),
+		"JSON that is no reply":       says(200, `{"status":"maintenance"}`),
+		"an error as the body":        says(200, overloaded),
 	} {
 		onFakeClock(t, name, func(t *testing.T) {
 			const whole = pingEvent + opening + closing
@@ -167,12 +180,10 @@ func TestWhatIsNeverRepeated(t *testing.T) {
 		tokens     int64
 		halts      bool
 	}{
-		"an error after the start":  {messages, askStream, says(200, opening+overloadedEvent), event.Cut, 101, false},
-		"a reset after the start":   {messages, askStream, resetsAfter(opening), event.Cut, 101, false},
-		"a reset within an event":   {messages, askStream, resetsAfter("event: message_st"), event.Cut, 0, false},
+		"an error after output":     {messages, askStream, says(200, opening+text+overloadedEvent), event.Cut, 101, false},
+		"a reset after output":      {messages, askStream, resetsAfter(opening + text), event.Cut, 101, false},
 		"a reset while it writes":   {messages, ask, resetsAfter("\n\n"), event.Cut, 0, false},
-		"a reset once created":      {"/v1/responses", askStream, resetsAfter(created), event.Cut, 0, false},
-		"a failure after reasoning": {"/v1/responses", askStream, says(200, created+reasoning+failed), event.Cut, 0, false},
+		"a failure after reasoning": {"/v1/responses", askStream, says(200, created+reasoning+thought+failed), event.Cut, 0, false},
 		"a bad request":             {messages, ask, says(400, ""), event.Rejected, 0, false},
 		"a refused key":             {messages, ask, says(401, ""), event.Refused, 0, true},
 		"an empty balance":          {messages, ask, says(429, `{"error":{"code":"insufficient_quota"}}`), event.Refused, 0, true},
@@ -247,9 +258,11 @@ func TestWhenToComeBack(t *testing.T) {
 func TestWaitIsCutShort(t *testing.T) {
 	for _, cause := range []string{"close", "hang-up", "halt", "budget"} {
 		onFakeClock(t, cause, func(t *testing.T) {
-			var spent atomic.Bool
+			var spent atomic.Int64
 			s := newScripted(t, 9, []turn{says(429, "", "Retry-After", "60"), says(401, "")}, func(c *Config) {
-				c.Admit = func() (event.Limit, bool) { return event.LimitTotalUSD, !spent.Load() }
+				c.Reserve = func(usage.Spend) Totals {
+					return Totals{Budget: event.Budget{USD: opt.Of(money.Dollar)}, Committed: usage.Spend{USD: money.USD(spent.Load())}}
+				}
 			})
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
@@ -269,7 +282,7 @@ func TestWaitIsCutShort(t *testing.T) {
 				s.ask(ctx, messages, ask)
 				tries++
 			case "budget":
-				spent.Store(true)
+				spent.Store(int64(money.Dollar))
 				waited, limit = time.Minute, event.LimitTotalUSD
 			}
 			asking.Wait()
@@ -337,4 +350,39 @@ func TestEndlessPingsAreAStall(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFalseStartIsRepeatedInEachProtocol(t *testing.T) {
+	const (
+		role     = `data: {"model":"m","choices":[{"delta":{"role":"assistant","content":""}}]}` + "\n\n"
+		broke    = `data: {"error":{"code":502},"choices":[{"delta":{},"finish_reason":"error"}]}` + "\n\n"
+		finished = `data: {"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}],"usage":{"prompt_tokens":100,"completion_tokens":10}}` + "\n\ndata: [DONE]\n\n"
+	)
+	for path, c := range map[string]struct{ first, whole string }{
+		messages:        {opening + overloadedEvent, opening + closing},
+		chat:            {role + broke, role + finished},
+		"/v1/responses": {created + reasoning + failed, created + completed},
+	} {
+		onFakeClock(t, path, func(t *testing.T) {
+			s := newScripted(t, 1, []turn{says(200, c.first), says(200, c.whole)})
+			got := s.ask(t.Context(), path, askStream)
+			// The first try may have been billed, so it is no part of the usage but is not forgotten.
+			if reply := s.onlyReply(event.Answered, 110, true); got.body != c.whole || reply.Unknown.Tokens < 101 {
+				t.Errorf("got %+v and %+v", got, reply)
+			}
+		})
+	}
+}
+
+func TestAModelThatThinksForLongIsNotHeldBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRigOn(t, pipes, func(w http.ResponseWriter, request *http.Request) {
+			_, _ = io.Copy(io.Discard, request.Body)
+			send(w, opening+emptyBlock)
+			time.Sleep(maxHold + time.Second)
+			send(w, pingEvent)
+			<-request.Context().Done()
+		}, func(c *Config) { c.Limits.Retries = 1 })
+		r.begin(opening + emptyBlock + pingEvent)
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
 )
 
 const (
@@ -110,7 +111,7 @@ func newRigOn(t testing.TB, network network, provide http.HandlerFunc, adjust ..
 	config := Config{
 		Upstream: Upstream{API: model.Anthropic, BaseURL: r.provider.URL + "/tenant-7", Key: realKey},
 		Prices:   price.Table{"m": {Input: opt.Of(1000 * money.Dollar), Output: opt.Of(2000 * money.Dollar)}},
-		Recorder: r.tape, Transport: transport,
+		Recorder: r.tape, Transport: transport, Model: "m",
 	}
 	for _, change := range adjust {
 		change(&config)
@@ -218,5 +219,37 @@ func (r *rig) isHalted() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// purse is a study's total, shared by some meters.
+type purse struct {
+	total money.USD
+
+	mutex    sync.Mutex
+	reserved map[*tape]usage.Spend
+}
+
+// share returns Config.Reserve for one meter.
+func (p *purse) share(c *Config) func(usage.Spend) Totals {
+	own, prices := c.Recorder.(*tape), c.Prices
+	return func(amount usage.Spend) Totals {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if p.reserved == nil {
+			p.reserved = map[*tape]usage.Spend{}
+		}
+		p.reserved[own] = amount
+		totals := Totals{Budget: event.Budget{USD: opt.Of(p.total)}}
+		for each, reserved := range p.reserved {
+			if each != own {
+				totals.Others = totals.Others.Add(reserved)
+			}
+			_, replies := each.soFar()
+			for _, reply := range replies {
+				totals.Committed = totals.Committed.Add(prices.Spend("m", reply)).Add(reply.Unseen())
+			}
+		}
+		return totals
 	}
 }

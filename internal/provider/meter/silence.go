@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"paircheck/internal/base/awake"
 )
 
 var errStalled = errors.New("the provider went silent")
@@ -22,11 +24,8 @@ func (s *silence) watch() (stop func()) {
 	if s.limit <= 0 {
 		return func() {}
 	}
-	start, timer := time.Now(), time.AfterFunc(min(s.limit, s.idleLimit-s.idle), s.expired)
-	return func() {
-		timer.Stop()
-		s.idle += time.Since(start)
-	}
+	timer := awake.AfterFunc(min(s.limit, s.idleLimit-s.idle), s.expired)
+	return func() { s.idle += timer.Stop() }
 }
 
 // advance notes that the provider sent more than a ping.

@@ -24,6 +24,7 @@ func readMessagesRequest(request *Request, fields members) error {
 		read(fields, &tools, "tools"),
 	)
 	request.Effort = string(effort)
+	request.readMaxOutput(fields, []string{"max_tokens"})
 	for _, tool := range tools {
 		if tool.Name != "" {
 			request.Tools = append(request.Tools, tool.Name)
@@ -78,6 +79,7 @@ type messagesCounts struct {
 
 type messagesUsage struct {
 	messagesCounts
+	charge
 	OutputDetails struct {
 		Thinking count `json:"thinking_tokens"`
 	} `json:"output_tokens_details"`
@@ -103,6 +105,7 @@ func (i messagesIteration) writesReply() bool {
 }
 
 type messagesBody struct {
+	ID scalar `json:"id"`
 	// Of all blocks, only a call has a name.
 	Content loose[[]named] `json:"content"`
 	Model   string         `json:"model"`
@@ -133,6 +136,9 @@ func newMessagesTally() tally { return &messagesTally{} }
 func (t *messagesTally) body(data []byte, state *progress) {
 	body, ok := decode[messagesBody](data, state)
 	t.model, t.latest = body.Model, body.Usage
+	state.id, state.wrote = string(body.ID), len(body.Content.value) > 0
+	state.begun = state.wrote
+	body.Usage.note(state)
 	for _, block := range body.Content.value {
 		state.call(block.Name)
 	}
@@ -151,9 +157,10 @@ func (t *messagesTally) event(data []byte, state *progress) {
 	case event.Type == "message_start":
 		// A second start is a second generation, and the first one's count never closed.
 		state.ambiguous = state.ambiguous || state.begun
-		state.begun = true
+		state.begun, state.id = true, string(event.Message.ID)
 		*t = messagesTally{model: event.Message.Model, latest: event.Message.Usage}
 	case event.Type == "message_delta":
+		event.Usage.note(state)
 		if event.Usage != nil {
 			t.update(*event.Usage, state)
 		} else if !state.stopped {
@@ -161,12 +168,25 @@ func (t *messagesTally) event(data []byte, state *progress) {
 		}
 		state.stopped = state.stopped || event.Delta.StopReason != ""
 	case event.Type == "content_block_start":
-		state.begun = true
+		state.begun, state.wrote = true, state.wrote || event.Block.value.Name != ""
 		state.call(event.Block.value.Name)
 	case event.Type == "content_block_delta":
-		state.begun, t.counted = true, false
+		state.begun, state.wrote, t.counted = true, true, false
 	case event.Type == "message_stop":
 		state.ended = true
+	}
+}
+
+// note keeps what a usage says besides its counts. It may be nil.
+func (u *messagesUsage) note(state *progress) {
+	if u == nil {
+		return
+	}
+	state.charged = cmp.Or(u.amount(), state.charged)
+	for _, iteration := range u.Iterations {
+		if helper := label.Of(iteration.Model); helper != "" && !iteration.writesReply() && !slices.Contains(state.helpers, helper) {
+			state.helpers = append(state.helpers, helper)
+		}
 	}
 }
 

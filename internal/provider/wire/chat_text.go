@@ -82,7 +82,7 @@ func (c *ChatText) Take(data []byte) error {
 	}
 	keep(&c.Prompt, chunk.Usage.Prompt)
 	keep(&c.Completion, chunk.Usage.Completion)
-	keep(&c.Cached, cmp.Or(chunk.Usage.PromptDetails.CacheRead, chunk.Usage.DeepSeekCacheRead, chunk.Timings.Cached))
+	keep(&c.Cached, cmp.Or(chunk.Usage.reads(), chunk.Timings.Cached))
 	return nil
 }
 

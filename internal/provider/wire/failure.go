@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -62,11 +63,31 @@ func (h Header) get(name string) string {
 // ReadFailure classifies a reply whose status is not a success. The body may be anything.
 func (r Request) ReadFailure(status int, header Header, body []byte) Reply {
 	reply := readFailure(status, header, body)
-	if reply.Outcome == event.Refused && !r.Endpoint.Generates() {
+	switch generates := r.Endpoint.Generates(); {
+	case generates && reply.Outcome != event.Unavailable && isGatewayPage(status, body):
+		page := GatewayPage(body)
+		page.RetryAfter = retryAfter(header)
+		return page
+	case !generates && reply.Outcome == event.Refused:
 		// A key may be barred from listing models and still be good for using them.
 		reply.Outcome = event.Rejected
 	}
 	return reply
+}
+
+// GatewayPage returns the reply for a page that no model's server wrote.
+func GatewayPage(body []byte) Reply {
+	return Reply{Outcome: event.Unavailable, ErrorCode: event.GatewayPage, Error: body}
+}
+
+// isGatewayPage knows a web page, and a path that leads nowhere, which a model's server would say with an error object.
+func isGatewayPage(status int, body []byte) bool {
+	if bytes.HasPrefix(bytes.TrimLeft(body, " \t\r\n\uFEFF"), []byte("<")) {
+		return status != 401 && status != 402
+	}
+	fields, _ := readMembers(firstIfList(body))
+	isAPIError := fields["error"].Kind() == '{' || present(fields["error"]) && len(fields) == 1 || present(fields["object"])
+	return !isAPIError && (status == 404 || status == 405 || status == 410)
 }
 
 // failure is what the body of an error says.
@@ -153,10 +174,11 @@ func outcomeOf(status int) event.Outcome {
 	switch status {
 	case 401, 402, 403:
 		return event.Refused
-	case 408, 429, 407:
+	case 407, 408, 409, 421, 423, 424, 425, 429:
 		return event.Unavailable
 	}
-	if status/100 == 4 {
+	// Gateways make up their own statuses above the last that HTTP has.
+	if status >= 400 && status <= 451 {
 		return event.Rejected
 	}
 	return event.Unavailable

@@ -28,7 +28,7 @@ func readGeminiRequest(request *Request, fields members) error {
 		read(fields, &config, "generation_config"),
 		read(fields, &tools, "tools"),
 	)
-	request.Model = request.Endpoint.model
+	request.readMaxOutput(fields, []string{"generationConfig", "maxOutputTokens"}, []string{"generation_config", "max_output_tokens"})
 	request.Effort = strings.ToLower(string(cmp.Or(config.Thinking.Level, config.Thinking.Budget)))
 	for _, tool := range tools {
 		for _, function := range tool.Functions {
@@ -69,6 +69,7 @@ type geminiCandidate struct {
 
 // geminiChunk is an event of a stream, or a whole reply.
 type geminiChunk struct {
+	ID         scalar            `json:"responseId"`
 	Model      string            `json:"modelVersion"`
 	Candidates []geminiCandidate `json:"candidates"`
 	Feedback   struct {
@@ -82,6 +83,8 @@ type geminiTally struct {
 	model    string
 	latest   geminiUsage
 	searches int64
+	// mostOutput is the highest count so far. Counts start again after a server's own tool, and the last covers all.
+	mostOutput int64
 	// current says that the model has written nothing since the latest usage.
 	current bool
 }
@@ -109,9 +112,9 @@ func (t *geminiTally) body(data []byte, state *progress) {
 // event ends a reply only at an error: the protocol has no last event, and usage may follow the finish reason.
 func (t *geminiTally) event(data []byte, state *progress) {
 	chunk, _ := decode[geminiChunk](data, state)
-	t.model = cmp.Or(chunk.Model, t.model)
+	t.model, state.id = cmp.Or(chunk.Model, t.model), cmp.Or(state.id, string(chunk.ID))
 	if len(chunk.Candidates) > 0 && !state.stopped {
-		state.begun, t.current = true, false
+		state.begun, state.wrote, t.current = true, true, false
 	}
 	state.stopped = state.stopped || chunk.Feedback.BlockReason != ""
 	for _, candidate := range chunk.Candidates {
@@ -123,8 +126,7 @@ func (t *geminiTally) event(data []byte, state *progress) {
 	}
 	// Each usage is a total so far. Some chunks have one that holds no count.
 	if u := chunk.Usage; u != (geminiUsage{Tier: u.Tier, Traffic: u.Traffic}) {
-		state.ambiguous = state.ambiguous || u.Candidates.n+u.Thoughts.n < t.latest.Candidates.n+t.latest.Thoughts.n
-		t.latest, t.current = u, true
+		t.latest, t.current, t.mostOutput = u, true, max(t.mostOutput, u.Candidates.n+u.Thoughts.n)
 	}
 	if present(chunk.Error) {
 		state.fail(data)
@@ -150,7 +152,7 @@ func (t *geminiTally) usage(state progress) (string, []usage.Usage, bool) {
 		// These models bill a grounded prompt once, and later ones each query.
 		pass.Searches = min(pass.Searches, 1)
 	}
-	return t.model, []usage.Usage{pass}, sound && t.current && state.stopped && state.failure == nil
+	return t.model, []usage.Usage{pass}, sound && pass.Output >= t.mostOutput && t.current && state.stopped && state.failure == nil
 }
 
 func (u geminiUsage) pass() (pass usage.Usage, sound bool) {

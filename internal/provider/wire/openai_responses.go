@@ -49,6 +49,8 @@ func readResponsesRequest(request *Request, fields members) error {
 		}
 	}
 	request.Effort, request.Tools = string(effort), responsesToolNames("", tools)
+	request.Continues = present(fields["previous_response_id"]) || present(fields["conversation"])
+	request.readMaxOutput(fields, []string{"max_output_tokens"})
 	return err
 }
 
@@ -79,6 +81,7 @@ func qualified(namespace, name string) string {
 
 // responsesUsage nests its counts as chatUsage does, under other names.
 type responsesUsage struct {
+	charge
 	Input         count             `json:"input_tokens"`
 	Output        count             `json:"output_tokens"`
 	Total         count             `json:"total_tokens"`
@@ -97,12 +100,16 @@ type responsesItem struct {
 }
 
 type responsesBody struct {
+	ID     scalar                 `json:"id"`
 	Model  string                 `json:"model"`
 	Status scalar                 `json:"status"`
 	Tier   scalar                 `json:"service_tier"`
 	Output loose[[]responsesItem] `json:"output"`
-	Usage  *responsesUsage        `json:"usage"`
-	Error  jsontext.Value         `json:"error"`
+	Cache  loose[struct {
+		Lifetime scalar `json:"ttl"`
+	}] `json:"prompt_cache_options"`
+	Usage *responsesUsage `json:"usage"`
+	Error jsontext.Value  `json:"error"`
 }
 
 type responsesEvent struct {
@@ -115,6 +122,7 @@ type responsesEvent struct {
 type responsesTally struct {
 	model    string
 	tier     scalar
+	lifetime scalar
 	searches int64
 	latest   *responsesUsage
 	// closing says that latest came with the end of the response.
@@ -126,7 +134,7 @@ func newResponsesTally() tally { return &responsesTally{} }
 
 func (t *responsesTally) body(data []byte, state *progress) {
 	body, ok := decode[responsesBody](data, state)
-	t.take(body)
+	t.take(body, state)
 	if ok && body.Status != "queued" && body.Status != "in_progress" {
 		t.close(body, state)
 	}
@@ -134,7 +142,7 @@ func (t *responsesTally) body(data []byte, state *progress) {
 
 func (t *responsesTally) event(data []byte, state *progress) {
 	event, _ := decode[responsesEvent](data, state)
-	t.take(event.Response)
+	t.take(event.Response, state)
 	switch event.Type {
 	case "response.created":
 		// A second start is a second generation, and the first one's count never closed.
@@ -142,7 +150,7 @@ func (t *responsesTally) event(data []byte, state *progress) {
 		t.created = true
 	case "response.queued", "response.in_progress":
 	case "response.output_item.done":
-		state.begun = true
+		state.begun, state.wrote = true, true
 		t.searches += event.Item.value.note(state)
 	case "response.completed", "response.incomplete", "response.failed":
 		event.Response.Status = scalar(strings.TrimPrefix(event.Type, "response."))
@@ -150,18 +158,24 @@ func (t *responsesTally) event(data []byte, state *progress) {
 	default:
 		// A context overflow or a rate limit comes after response.created, so only output is a beginning.
 		state.begun = state.begun || strings.HasPrefix(event.Type, "response.output_")
+		state.wrote = state.wrote || strings.HasSuffix(event.Type, ".delta")
 		if event.Type == "error" || present(event.Error) {
 			state.fail(data)
 		}
 	}
 }
 
-func (t *responsesTally) take(body responsesBody) {
+func (t *responsesTally) take(body responsesBody, state *progress) {
+	state.id, t.lifetime = cmp.Or(state.id, string(body.ID)), cmp.Or(body.Cache.value.Lifetime, t.lifetime)
+	if body.Usage != nil {
+		state.charged = body.Usage.amount()
+	}
 	t.model, t.tier, t.latest = cmp.Or(body.Model, t.model), cmp.Or(body.Tier, t.tier), cmp.Or(body.Usage, t.latest)
 }
 
 func (t *responsesTally) close(body responsesBody, state *progress) {
 	// The closing response repeats a stream's items, unless the client asked it not to.
+	state.wrote = state.wrote || len(body.Output.value) > 0 || body.Usage != nil && body.Usage.Output.n > 0
 	state.begun = state.begun || len(body.Output.value) > 0
 	var searches int64
 	for _, item := range body.Output.value {
@@ -203,6 +217,9 @@ func (t *responsesTally) usage(progress) (string, []usage.Usage, bool) {
 	pass, sound := chatUsage{
 		Prompt: u.Input, Completion: u.Output, Total: u.Total, PromptDetails: u.InputDetails, CompletionDetails: u.OutputDetails,
 	}.pass()
+	if split := u.InputDetails.Lifetimes; t.lifetime == "12h" && !split.Long.known && !split.Short.known {
+		pass.CacheWrite12h, pass.CacheWrite5m = pass.CacheWrite5m, 0
+	}
 	pass.Tier, pass.Searches = openAITier(t.tier), t.searches
 	return t.model, []usage.Usage{pass}, sound && t.closing
 }

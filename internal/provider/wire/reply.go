@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
 )
@@ -21,11 +23,21 @@ type Reply struct {
 	// Error is the provider's own error, as it was sent. It may quote the key.
 	Error []byte
 	Model label.Label
+	// ID is the provider's name for the reply.
+	ID string
+	// Helpers are the other models that worked within the reply without writing it.
+	Helpers []label.Label
 	// Tools are the distinct tools that the reply calls, up to maxTools.
 	Tools []label.Label
 	Usage []usage.Usage
 	// FinalUsage says that Usage is the closing count, that it adds up, and that it is not all zero.
 	FinalUsage bool
+	// Rewritten counts the cache reads in Usage that the provider also counts as written.
+	Rewritten int64
+	// Charged is the cost that a gateway states.
+	Charged opt.Value[money.USD]
+	// FalseStart says that a reply was cut before any output, by something that another try may not meet.
+	FalseStart bool
 	// RetryAfter is the end of a usage window if the reply is refused, and otherwise the wait that it asks for.
 	RetryAfter RetryAfter
 }
@@ -56,13 +68,19 @@ type tally interface {
 type progress struct {
 	// begun: the model has started. stopped: it has said why it stops. ended: nothing more will come.
 	begun, stopped, ended bool
+	// wrote says that there is output, and not only an announcement of some.
+	wrote bool
 	// usageOnly describes the latest event.
 	usageOnly bool
 	// ambiguous says that something which held usage could not be read in just one way.
 	ambiguous bool
 	// failure is the event or body that reported an error.
-	failure []byte
-	tools   []label.Label
+	failure        []byte
+	tools, helpers []label.Label
+
+	id        string
+	rewritten int64
+	charged   opt.Value[money.USD]
 }
 
 // maxTools bounds the tools that are noted for one reply.
@@ -147,6 +165,9 @@ func (d *Decoder) Generating() bool {
 	return anyUsed(passes)
 }
 
+// Wrote reports whether the model has written anything, or has finished.
+func (d *Decoder) Wrote() bool { return d.state.wrote || d.state.stopped || d.state.ambiguous }
+
 func anyUsed(passes []usage.Usage) bool {
 	return slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Prompt()+pass.Output > 0 })
 }
@@ -162,11 +183,16 @@ func (d *Decoder) Reply(broken bool) Reply {
 	case d.state.failure != nil:
 		reply = readFailure(0, nil, d.state.failure)
 		if d.Generating() && reply.Outcome != event.Refused {
-			reply.Outcome = event.Cut
+			reply.Outcome, reply.FalseStart = event.Cut, reply.Outcome == event.Unavailable && !d.Wrote()
 		}
+	case d.state.ended && model == "" && len(passes) == 0 && !d.Generating():
+		reply = GatewayPage(nil)
 	case d.state.ended, d.state.stopped && !broken:
 		reply.Outcome = event.Answered
+	default:
+		reply.FalseStart = !d.Wrote()
 	}
+	reply.ID, reply.Helpers, reply.Rewritten, reply.Charged = d.state.id, d.state.helpers, d.state.rewritten, d.state.charged
 	reply.Model, reply.Tools, reply.Usage = label.Of(model), d.state.tools, passes
 	reply.FinalUsage = final && anyUsed(passes) && !d.state.ambiguous
 	return reply

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
@@ -89,7 +90,7 @@ func TestUsage(t *testing.T) {
 	for _, c := range usages {
 		t.Run(c.name, func(t *testing.T) {
 			want := Reply{Outcome: event.Answered, Model: "m", Usage: c.want, FinalUsage: c.final}
-			if diff := cmp.Diff(want, readBody(t, c.path, `{"model":"m","usage":{`+c.usage+`}}`)); diff != "" {
+			if diff := cmp.Diff(want, readBody(t, c.path, `{"model":"m","usage":{`+c.usage+`}}`), cmpopts.IgnoreFields(Reply{}, "Helpers")); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -224,7 +225,18 @@ func TestFailures(t *testing.T) {
 	}{
 		{401, `{"error":{"type":"authentication_error"}}`, event.Refused, "authentication_error"},
 		{402, ``, event.Refused, ""},
-		{403, `<html>`, event.Refused, ""},
+		{403, `forbidden`, event.Refused, ""},
+		{401, `<html>`, event.Refused, ""},
+		{403, `<html>`, event.Unavailable, event.GatewayPage},
+		{400, "\uFEFF\n<!DOCTYPE html>", event.Unavailable, event.GatewayPage},
+		{404, ``, event.Unavailable, event.GatewayPage},
+		{404, `{"message":"no Route matched with those values"}`, event.Unavailable, event.GatewayPage},
+		{404, `{"error":"Not Found","status":404,"path":"/v1/messages"}`, event.Unavailable, event.GatewayPage},
+		{405, `Method Not Allowed`, event.Unavailable, event.GatewayPage},
+		{404, `{"error":{"code":"model_not_found"}}`, event.Rejected, "model_not_found"},
+		{400, `the context is too long`, event.Rejected, ""},
+		{409, ``, event.Unavailable, ""},
+		{498, ``, event.Unavailable, ""},
 		{429, `{"error":{"type":"insufficient_quota","code":null}}`, event.Refused, "insufficient_quota"},
 		{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, event.Refused, "enforced_spend_limit_reached"},
 		{400, invalid + `Your credit balance is too low to access the Anthropic API."}}`, event.Refused, "credit_balance_too_low"},
@@ -244,6 +256,9 @@ func TestFailures(t *testing.T) {
 	}
 	if got := request(t, messages+"/count_tokens", `{}`).ReadFailure(403, nil, nil); got.Outcome != event.Rejected {
 		t.Errorf("a free operation that is not allowed is %s", got.Outcome)
+	}
+	if got := request(t, messages+"/count_tokens", `{}`).ReadFailure(404, nil, nil); got.Outcome != event.Rejected {
+		t.Errorf("a free operation that a server lacks is %s", got.Outcome)
 	}
 }
 

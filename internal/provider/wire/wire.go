@@ -29,14 +29,18 @@ func (e Endpoint) Generates() bool { return e.newTally != nil }
 // geminiModel is the start of a Gemini path. Its group is the model.
 const geminiModel = `^/v1(?:beta|alpha)?/models/(\w[\w.@-]*):`
 
+// openAIRoot is what comes before an operation of OpenAI's, which many hosts serve without /v1. Its group is the name of
+// an Azure deployment, which stands in for the model.
+const openAIRoot = `^(?:/openai/deployments/(\w[\w.-]*)|(?:/\w[\w.-]*)*)`
+
 // Paths are matched as sent, so one with a dot segment, an escape or a doubled slash has no route.
 var routes = []route{
 	post(`^/v1/messages$`, "messages", model.Anthropic, readMessagesRequest, newMessagesTally),
 	post(`^/v1/messages/count_tokens$`, "count_tokens", model.Anthropic, readMessagesRequest, nil),
-	post(`^/v1/chat/completions$`, "chat_completions", model.OpenAI, readChatRequest, newChatTally),
-	post(`^/v1/responses$`, "responses", model.OpenAI, readResponsesRequest, newResponsesTally),
-	post(`^/v1/responses/compact$`, "responses_compact", model.OpenAI, readResponsesRequest, newResponsesTally),
-	post(`^/v1/responses/input_tokens$`, "count_tokens", model.OpenAI, readResponsesRequest, nil),
+	post(openAIRoot+`/chat/completions$`, "chat_completions", model.OpenAI, readChatRequest, newChatTally),
+	post(openAIRoot+`/responses$`, "responses", model.OpenAI, readResponsesRequest, newResponsesTally),
+	post(openAIRoot+`/responses/compact$`, "responses_compact", model.OpenAI, readResponsesRequest, newResponsesTally),
+	post(openAIRoot+`/responses/input_tokens$`, "count_tokens", model.OpenAI, readResponsesRequest, nil),
 	post(geminiModel+`generateContent$`, "generate_content", model.Gemini, readGeminiRequest, newGeminiTally),
 	post(geminiModel+`streamGenerateContent$`, "generate_content", model.Gemini, readGeminiStreamRequest, newGeminiTally),
 	post(geminiModel+`countTokens$`, "count_tokens", model.Gemini, readGeminiRequest, nil),

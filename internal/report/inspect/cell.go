@@ -72,13 +72,16 @@ func (s *Source) attempt(number int, recorded *history.Attempt) Attempt {
 	for _, exchange := range recorded.Exchanges {
 		attempt.Requests = append(attempt.Requests, requestOf(exchange))
 	}
+	if recorded.AwaitsCheck() {
+		attempt.Summary = "The agent has ended, and its work is stored. Its check is running, or runs when the run is resumed."
+	}
 	if receipt := recorded.Receipt; receipt != nil {
 		attempt.Ending, attempt.Millis = opt.Of(receipt.Ending), opt.Of(receipt.Millis)
 		attempt.Reasons = validity.Reasons(&s.Run.Manifest, recorded)
 		attempt.Lost = validity.Lost(attempt.Reasons)
 		attempt.Summary = fmt.Sprintf("%s after %s. %s", agentEnding(receipt), duration(attempt.Millis), checkerEnding(receipt.Check))
 		if attempt.Lost {
-			attempt.Summary += " An outside event cost this attempt, so the cell does not count it."
+			attempt.Summary += " An outside event cost this attempt, so the cell does not count it: " + validity.LostTo(attempt.Reasons).Meaning() + "."
 		}
 		attempt.Texts = s.textsOf(recorded)
 	}

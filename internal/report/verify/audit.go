@@ -11,6 +11,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -38,7 +39,7 @@ func (a *audit) inspect(run *history.Run, _ history.Record, e event.Event) error
 		return checkBlocks(run)
 	case e.Reserved != nil:
 		return a.reserved(run, run.Attempts[len(run.Attempts)-1])
-	case e.Receipt != nil:
+	case e.Receipt != nil, e.Check != nil:
 		return a.receipt(run, a.attempts[e.Attempt])
 	case e.Outage != nil:
 		return a.excused(run, e.Outage.Excused)
@@ -143,6 +144,11 @@ func (a *audit) receipt(run *history.Run, attempt *history.Attempt) error {
 		return fmt.Errorf("the receipt of attempt %s counts %d requests, and %d are recorded", attempt.ID, receipt.Requests, len(attempt.Exchanges))
 	case receipt.Spend != metered:
 		return fmt.Errorf("the receipt of attempt %s says %s, and its requests come to %s", attempt.ID, amount(receipt.Spend), amount(metered))
+	}
+	for _, exchange := range attempt.Exchanges {
+		if reply := exchange.Reply; reply != nil && reply.AsAsked && !model.IsAlias(exchange.Request.Model, reply.Model, attempt.Cell.Arm.ServedAs) {
+			return fmt.Errorf("attempt %s takes %s for %s, which its arm does not allow", attempt.ID, reply.Model, exchange.Request.Model)
+		}
 	}
 	if attempt.Cell.IsCanary() && len(validity.CanaryFailures(&run.Manifest, attempt)) == 0 {
 		a.proven[attempt.Cell] = true

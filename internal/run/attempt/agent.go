@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/base/awake"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
@@ -51,7 +52,7 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	exit, ending, err := a.supervise(ctx, box, link, run)
 
 	drain := min(maxDrain, time.Duration(a.Limits.Stall))
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || ending == event.Interrupted {
 		drain = interruptedDrain
 	}
 	summary := run.proxy.Close(drain)
@@ -66,13 +67,17 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	}
 	a.receipt.Outside = a.readOutside(box)
 	a.receipt.Ending, a.receipt.ExitCode = ending, opt.Of(exit.Code)
+	if exit.Suspended && ending != event.Interrupted {
+		a.receipt.Fault = event.Suspended
+	}
 	a.receipt.SelfReport, a.receipt.CandidateModified = a.selfReport(run.reader, box, exit), a.candidateModified()
 	return a.fatal
 }
 
 func (a *attempt) newMeter(link Link, record *recorder) *meter.Meter {
 	return meter.New(meter.Config{
-		Upstream: link.Upstream, Admit: link.Admit, Prices: a.Prices, Transport: a.Transport,
+		Upstream: link.Upstream, Reserve: link.Reserve, Prices: a.Prices, Transport: a.Transport,
+		Model: a.Bound(), Typical: link.Typical, ServedAs: a.Arm.ServedAs,
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
@@ -104,11 +109,13 @@ func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, ru
 		command.Stdout = run.stdout.file
 	}
 
-	begun, ready := time.Now(), make(chan struct{})
+	clock, ready := awake.Stopwatch(), make(chan struct{})
+	var starting time.Duration
 	command.Ready = func() {
-		begun = time.Now()
+		starting = clock.Elapsed()
 		close(ready)
 	}
+	a.began = time.Now()
 	ctx, stop := context.WithCancel(ctx)
 	reason := make(chan event.Ending, 1)
 	go func() {
@@ -121,7 +128,7 @@ func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, ru
 	}()
 	exit, err := box.Run(ctx, command)
 	stop()
-	a.receipt.Millis = time.Since(begun).Milliseconds()
+	a.receipt.Millis = (clock.Stop() - starting).Milliseconds()
 	if ending := <-reason; exit.Stopped {
 		return exit, ending, err
 	}
@@ -150,22 +157,14 @@ func (a *attempt) fillHome(home string, files map[string][]byte) error {
 // watch returns when the agent should be ended, and why.
 func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 	quiet := time.Duration(a.Limits.Quiet)
-	deadline := time.Now().Add(time.Duration(a.Limits.Timeout))
-	timeout := time.NewTimer(time.Until(deadline))
-	defer timeout.Stop()
-	look := time.NewTicker(min(max(quiet/4, time.Millisecond), 250*time.Millisecond))
+	clock := awake.Stopwatch()
+	defer clock.Stop()
+	look := time.NewTicker(min(max(quiet/4, time.Millisecond), 100*time.Millisecond))
 	defer look.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return event.Interrupted
-		case <-timeout.C:
-			// Time spent retrying the provider's errors does not count against the agent.
-			left := time.Until(deadline.Add(run.proxy.Waited()))
-			if left <= 0 {
-				return event.TimedOut
-			}
-			timeout.Reset(max(left, 10*time.Millisecond))
 		case <-run.proxy.Halted():
 			select {
 			case <-ctx.Done():
@@ -173,6 +172,13 @@ func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 			}
 			return event.Halted
 		case <-look.C:
+			if a.monitor.look() {
+				return event.Interrupted
+			}
+			// Time spent waiting for the provider, or for room under a cap, does not count against the agent.
+			if clock.Elapsed()-run.proxy.Waited() >= time.Duration(a.Limits.Timeout) {
+				return event.TimedOut
+			}
 			run.stdout.look(maxCatchUp)
 			run.stderr.look(maxCatchUp)
 			lastReply, idle := run.proxy.IdleSince()

@@ -3,13 +3,16 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+	"sync/atomic"
+	"time"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/known"
@@ -19,6 +22,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/files/workspace"
@@ -38,6 +42,8 @@ type Spec struct {
 	Redacted bool
 	// Unjudged skips the checker, for a canary.
 	Unjudged bool
+	// Unchecked, if set, is the receipt of this attempt, of which only the check is left to do.
+	Unchecked *event.Receipt
 }
 
 // Link is how an attempt reaches its provider. It stays out of the spec because it holds the key.
@@ -45,8 +51,11 @@ type Link struct {
 	Upstream meter.Upstream
 	// Retries is how often the meter asks again for one request.
 	Retries int
-	// Admit is the study's budget; see meter.Config.
-	Admit func() (event.Limit, bool)
+	// Reserve and Typical are as in meter.Config.
+	Reserve func(usage.Spend) meter.Totals
+	Typical usage.Spend
+	// Changes reads those of Spec.Unchecked.
+	Changes func() ([]byte, error)
 }
 
 // Sink takes an attempt's evidence. Each method returns once that is durable.
@@ -88,42 +97,94 @@ type attempt struct {
 	// contained is nil unless the task has an image.
 	contained *contained
 	// inventory is the arm's pinned tool.
-	inventory tree.Tree
-	scrubber  *redact.Scrubber
-	folder    string
-	receipt   event.Receipt
+	inventory    tree.Tree
+	scrubber     *redact.Scrubber
+	folder       string
+	receipt      event.Receipt
+	monitor      *monitor
+	hasWorkspace atomic.Bool
+	// began is when the agent was started, and packed holds its changes if they were stored.
+	began  time.Time
+	packed []byte
 	// fatal is a failure of this machine, which the next attempt would meet too.
 	fatal error
 }
 
-// Run runs an attempt that has been reserved, and emits its receipt. Ending ctx interrupts it.
-// An error means that evidence could not be kept; whatever else goes wrong is in the receipt.
+// Run runs an attempt that has been reserved, and emits its receipt. Ending ctx interrupts it. If its work is stored by then,
+// it is left with an unchecked receipt, for another call to finish.
+// An error means that the machine is fit for no more attempts; whatever else goes wrong is in the receipt.
 func (h *Host) Run(ctx context.Context, spec Spec, link Link, sink Sink) error {
 	a := &attempt{Host: h, Spec: spec, sink: sink, folder: paths.NewScratchIn(h.Scratch), scrubber: redact.New(h.Secrets...)}
 	defer a.cleanUp()
+	err := errors.Join(os.Mkdir(a.folder, 0o700), paths.Mark(a.folder))
+	a.monitor = startMonitor(a.checkFolders)
+	defer a.monitor.stop()
+	if spec.Unchecked != nil {
+		a.checkLater(ctx, link)
+	} else {
+		a.work(ctx, link, err)
+	}
+	// Copies: the run keeps them, and a pointer into the attempt would keep its trees and scrubber too.
+	switch receipt := a.receipt; {
+	case a.Unchecked == nil:
+		a.fail(sink.Emit(event.Event{Attempt: spec.ID, Receipt: &receipt}))
+	case receipt.Check != nil:
+		a.fail(sink.Emit(event.Event{Attempt: spec.ID, Check: receipt.Check}))
+	}
+	return a.fatal
+}
 
+// work runs the agent and the checker, unless err says that the attempt has no folder.
+func (a *attempt) work(ctx context.Context, link Link, err error) {
 	a.receipt.Ending = event.LaunchFailed
-	err := a.prepare(ctx)
+	if err == nil {
+		err = a.prepare(ctx)
+	}
 	box := a.agentBox()
 	defer box.Close()
 	if err == nil {
+		a.hasWorkspace.Store(true)
 		err = a.runAgent(ctx, box, link)
 	}
-	if err == nil && ctx.Err() == nil && !spec.Unjudged {
-		err = a.judge(ctx, box)
-	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		a.fail(err)
-	}
-	if a.fatal != nil || ctx.Err() != nil && a.receipt.Check == nil {
+	// A machine that shuts down sends its signal to the agent as well.
+	if ctx.Err() != nil && (err != nil || event.Killed(a.receipt.ExitCode)) {
 		a.receipt.Ending = event.Interrupted
-	} else if err != nil {
+	}
+	if a.interrupted(err) || err != nil || a.Unjudged {
+		return
+	}
+	// The agent's work is paid for, so it is kept whatever signal comes now.
+	err = a.keepWork(context.WithoutCancel(ctx), box)
+	if _, failed := errors.AsType[sandbox.Failure](err); failed {
+		a.receipt.Ending, a.receipt.Fault = event.Interrupted, event.CheckerKilled
+	}
+	if !a.interrupted(err) && err == nil {
+		a.judge(ctx)
+	}
+}
+
+// interrupted notes what went wrong since it was last called, and reports whether that leaves nothing to judge.
+func (a *attempt) interrupted(err error) bool {
+	fault, cause := a.monitor.take()
+	if cause == nil && a.fatal != nil {
+		fault, cause = cmp.Or(faultOf(a.fatal), event.MachineError), a.fatal
+	} else if cause == nil && faultOf(err) != "" {
+		fault, cause = faultOf(err), err
+	}
+	if cause != nil {
+		a.receipt.Ending, err = event.Interrupted, cause
+	}
+	if cause != nil || a.receipt.Ending != event.Interrupted {
+		a.receipt.Fault = cmp.Or(fault, a.receipt.Fault)
+	}
+	if err != nil && a.fatal == nil && (cause != nil || !errors.Is(err, context.Canceled)) {
 		a.receipt.Error = a.keepText(strings.NewReader(err.Error()))
 	}
-	// A copy: the run keeps the receipt, and a pointer into the attempt would keep its trees and scrubber too.
-	receipt := a.receipt
-	a.fail(sink.Emit(event.Event{Attempt: spec.ID, Receipt: &receipt}))
-	return a.fatal
+	// A disk that has room again is no reason to stop.
+	if fault != event.DiskFull {
+		a.fail(cause)
+	}
+	return a.receipt.Ending == event.Interrupted
 }
 
 func (a *attempt) fail(err error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"paircheck/internal/base/awake"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/event"
@@ -22,8 +23,8 @@ import (
 // StrictFile lies beside a check whose only outcomes are 0 and 1. Any other ending is then a fault.
 const StrictFile = "check.strict"
 
-// judge records what the agent changed and runs the checker. The agent's processes are gone by now.
-func (a *attempt) judge(ctx context.Context, box *sandbox.Box) error {
+// keepWork records what the agent changed. Its processes are gone by now.
+func (a *attempt) keepWork(ctx context.Context, box *sandbox.Box) error {
 	// Writing the empty tree makes the workspace a readable folder again, whatever the agent left there.
 	if err := a.write("", a.workspace()); err != nil {
 		return err
@@ -38,48 +39,56 @@ func (a *attempt) judge(ctx context.Context, box *sandbox.Box) error {
 			a.receipt.Diff = a.keepText(bytes.NewReader(diff))
 		}
 	}
-	if err := a.handOver(ctx, box); err != nil {
-		return err
-	}
-	printed, err := a.newOutput()
-	if err != nil {
-		return err
-	}
-	defer printed.close()
+	return a.handOver(ctx, box)
+}
 
-	var check event.Check
-	begun := time.Now()
-	check.ExitCode, err = a.runChecker(ctx, a.workspace(), printed.piped())
+// checked is one run of the checker.
+type checked struct {
+	event.Check
+	exit    sandbox.Exit
+	printed *output
+}
+
+// checkOnce runs the checker on the workspace as it is. The caller closes the output, if there is one.
+func (a *attempt) checkOnce(ctx context.Context) (c checked, err error) {
+	c.printed, err = a.newOutput()
 	if err != nil {
-		return err
+		return checked{}, err
 	}
-	check.Millis, check.Output = time.Since(begun).Milliseconds(), a.keepText(printed.content())
-	check.NoOutcome = event.CannotJudge(check.ExitCode) && a.contained != nil && a.contained.PlainFaults
-	if code := check.ExitCode.Or(-1); code != 0 && code != 1 && !check.NoOutcome {
+	clock := awake.Stopwatch()
+	c.exit, err = a.startChecker(ctx, a.workspace(), c.printed.piped())
+	c.ExitCode, c.Millis = statusOf(c.exit), clock.Stop().Milliseconds()
+	if err != nil {
+		return c, err
+	}
+	c.NoOutcome = event.CannotJudge(c.ExitCode) && a.contained != nil && a.contained.PlainFaults
+	if code := c.ExitCode.Or(-1); code != 0 && code != 1 && !c.NoOutcome {
 		files, err := tree.Load(a.Inputs, a.Task.Checker)
 		if err != nil {
-			return err
+			return c, err
 		}
-		_, check.NoOutcome = files[StrictFile]
+		_, c.NoOutcome = files[StrictFile]
 	}
 	// An agent can make a sound checker exit 127, by deleting a script, say. That is a failure, not a fault.
-	if event.CannotJudge(check.ExitCode) && !check.NoOutcome {
-		if a.contained != nil {
-			a.contained.snapshot = ""
-		}
-		untouched := a.dir
-		untouched.Path = paths.NewScratchIn(a.folder)
-		untouched.Repository = "" // an image's workspace has none to copy
-		if err := untouched.Create(ctx, a.Inputs, a.Git); err != nil {
-			return err
-		}
-		check.Untouched, err = a.runChecker(ctx, untouched.Path, io.Discard)
-		if err != nil {
-			return err
-		}
+	if event.CannotJudge(c.ExitCode) && !c.NoOutcome {
+		c.Untouched, err = a.checkUntouched(ctx)
 	}
-	a.receipt.Check = &check
-	return nil
+	return c, err
+}
+
+// checkUntouched returns the checker's status on the starting files.
+func (a *attempt) checkUntouched(ctx context.Context) (opt.Value[int], error) {
+	if a.contained != nil {
+		defer func(snapshot string) { a.contained.snapshot = snapshot }(a.contained.snapshot)
+		a.contained.snapshot = ""
+	}
+	untouched := a.dir
+	untouched.Path = paths.NewScratchIn(a.folder)
+	untouched.Repository = "" // an image's workspace has none to copy
+	if err := untouched.Create(ctx, a.Inputs, a.Git); err != nil {
+		return opt.Value[int]{}, err
+	}
+	return a.runChecker(ctx, untouched.Path, io.Discard)
 }
 
 // placeTests undoes the agent's changes to what the task restores, and lays the hidden files over the workspace.
@@ -104,25 +113,37 @@ func (a *attempt) placeTests(folder string) error {
 }
 
 // runChecker returns the checker's status, which is unknown if it ran out of time.
-// Its files are written only now, to a new folder, so nothing that the agent left can stand in for them.
 func (a *attempt) runChecker(ctx context.Context, workspace string, printed io.Writer) (opt.Value[int], error) {
+	exit, err := a.startChecker(ctx, workspace, printed)
+	return statusOf(exit), err
+}
+
+func statusOf(exit sandbox.Exit) opt.Value[int] {
+	if exit.Stopped {
+		return opt.Value[int]{}
+	}
+	return opt.Of(exit.Code)
+}
+
+// startChecker writes the checker's files only now, to a new folder, so nothing that the agent left can stand in for them.
+func (a *attempt) startChecker(ctx context.Context, workspace string, printed io.Writer) (sandbox.Exit, error) {
 	folder := paths.NewScratchIn(a.folder)
 	files := filepath.Join(folder, "task")
 	box := a.box(folder, workspace)
 	a.containChecker(box)
 	defer box.Close()
 	if err := errors.Join(a.placeTests(workspace), a.write(a.Task.Checker, files), a.copySetupHome(box.HostHome())); err != nil {
-		return opt.Value[int]{}, err
+		return sandbox.Exit{Stopped: true}, err
 	}
 	argv := []string{box.Mount(files, sandbox.Inputs+"/task") + "/check"}
 	exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Stdout: printed, Stderr: printed, Timeout: time.Duration(a.Task.CheckTimeout)})
 	if _, unstarted := errors.AsType[*sandbox.StartError](err); unstarted {
 		const notFound = 127 // as a shell would say
 		_, err = fmt.Fprintln(printed, "paircheck:", err)
-		return opt.Of(notFound), err
+		return sandbox.Exit{Code: notFound}, err
 	}
 	if err != nil || exit.Stopped {
-		return opt.Value[int]{}, errors.Join(err, ctx.Err())
+		exit.Stopped, err = true, errors.Join(err, ctx.Err())
 	}
-	return opt.Of(exit.Code), nil
+	return exit, err
 }

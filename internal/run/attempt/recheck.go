@@ -37,7 +37,9 @@ func (a *attempt) keepChanges(changes []workspace.Change) {
 	case a.Arm.MeterOff && !utf8.Valid(packed), a.scrubber.String(string(packed)) != string(packed):
 		a.receipt.NoChanges = event.MayHoldSecret
 	default:
-		a.receipt.Changes = a.kept(a.sink.Store(bytes.NewReader(packed)))
+		a.packed, a.receipt.Changes = packed, a.kept(a.sink.Store(bytes.NewReader(packed)))
+		// Without isolation, another workspace has another path.
+		a.receipt.Inexact = workspace.HasMoreThanChanges(a.workspace(), a.began) || bytes.Contains(packed, []byte(a.folder))
 	}
 }
 

@@ -24,6 +24,7 @@ type recorder struct {
 }
 
 func (w *recorder) Request(request event.Request) error {
+	w.attempt.monitor.look() // a request often follows a write at once
 	return w.attempt.sink.Emit(event.Event{Attempt: w.attempt.ID, Request: &request})
 }
 

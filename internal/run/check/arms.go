@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -74,7 +75,7 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 	for _, reason := range result.Reasons {
 		// A checker that cannot judge is the task's problem, and listed as that.
 		if reason.Code() != cell.CheckerFault || c.statuses[task] != Unsound {
-			fail(string(reason.Code()), strings.TrimSuffix(fmt.Sprintf("%s: %s (%s): %s", lead, reason.Meaning(), reason, result.Detail), ": "), fixes[reason.Code()])
+			fail(string(reason.Code()), strings.TrimSuffix(fmt.Sprintf("%s: %s (%s): %s", lead, reason.Meaning(), reason, result.Detail), ": "), cmp.Or(result.Advice, fixes[reason.Code()]))
 		}
 	}
 	if len(result.Reasons) > 0 {

@@ -61,7 +61,7 @@ func Recheck(ctx context.Context, result *verify.Result) error {
 	agreed, omitted := 0, map[event.Omission]int{}
 	for _, recorded := range run.Attempts {
 		switch receipt := recorded.Receipt; {
-		case receipt == nil || receipt.Check == nil:
+		case receipt == nil || receipt.Check == nil || receipt.Check.Void:
 			continue
 		case receipt.Changes == "":
 			omitted[receipt.NoChanges]++

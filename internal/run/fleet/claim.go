@@ -16,6 +16,8 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
+	"paircheck/internal/files/workspace"
+	"paircheck/internal/provider/meter"
 )
 
 var errGivenUp = errors.New("the coordinator has given this worker up")
@@ -70,7 +72,7 @@ func (c *Claim) write(number int, e event.Event) error {
 	if e.Request != nil {
 		c.models[e.Request.Number] = e.Request.Model
 	} else if e.Reply != nil {
-		cost = c.prices.Spend(c.models[e.Reply.Number], *e.Reply)
+		cost = c.prices.Spend(c.models[e.Reply.Number], *e.Reply).Add(e.Reply.Unseen())
 	}
 	// The attempt's row is the fence: ending it waits for this statement, and none succeeds afterwards.
 	held, err := fetch[struct{ ID string }](c.ctx, c.db, `
@@ -104,16 +106,34 @@ func (c *Claim) Store(content io.Reader) (digest.Hash, error) {
 	return hash, evidence.flush(c.ctx)
 }
 
-// Totals returns the study's budget and what all workers have spent, whether or not a coordinator is there.
-func (c *Claim) Totals() (budget event.Budget, spent usage.Spend, err error) {
-	var encoded []byte
-	var usd int64
-	err = c.db.retry(c.ctx, func(ctx context.Context) error {
-		return c.db.pool.QueryRow(ctx, `SELECT budget, usd, tokens FROM paircheck.runs WHERE id = $1`, c.Run).Scan(&encoded, &usd, &spent.Tokens)
-	})
-	spent.USD = money.USD(usd)
-	if err == nil {
-		err = json.Unmarshal(encoded, &budget)
+// Reserve sets what this attempt holds of the study's budget, and returns the state of that, whether or not a coordinator is there.
+// It takes no lock, which a worker that was suspended would hold against all the others.
+func (c *Claim) Reserve(amount usage.Spend) (totals meter.Totals, err error) {
+	err = c.db.exec(c.ctx, `UPDATE paircheck.attempts SET reserved_usd = $3, reserved_tokens = $4 WHERE run = $1 AND id = $2`,
+		c.Run, c.Attempt, int64(amount.USD), amount.Tokens)
+	if err != nil {
+		return totals, err
 	}
-	return budget, spent, err
+	var encoded []byte
+	var usd, othersUSD int64
+	err = c.db.retry(c.ctx, func(ctx context.Context) error {
+		return c.db.pool.QueryRow(ctx, `
+			SELECT budget, usd, tokens, coalesce(others.usd_sum, 0)::bigint, coalesce(others.tokens_sum, 0)::bigint FROM paircheck.runs,
+				(SELECT sum(reserved_usd) usd_sum, sum(reserved_tokens) tokens_sum FROM paircheck.attempts WHERE run = $1 AND id <> $2 AND state = 'claimed') others
+			WHERE id = $1`, c.Run, c.Attempt).Scan(&encoded, &usd, &totals.Committed.Tokens, &othersUSD, &totals.Others.Tokens)
+	})
+	totals.Committed.USD, totals.Others.USD = money.USD(usd), money.USD(othersUSD)
+	if err == nil {
+		err = json.Unmarshal(encoded, &totals.Budget)
+	}
+	return totals, err
+}
+
+// Changes returns those of the attempt that the job is to check.
+func (c *Claim) Changes() (packed []byte, err error) {
+	err = c.db.download(c.ctx, c.Run, c.Unchecked.Changes, func(content io.Reader) (digest.Hash, error) {
+		packed, err = io.ReadAll(io.LimitReader(content, workspace.MaxPacked))
+		return digest.Of(packed), err
+	})
+	return packed, err
 }

@@ -59,12 +59,20 @@ func TestOnlyOneClaimWritesAndOnlyUntilItIsGivenUp(t *testing.T) {
 	// A write whose answer was lost is repeated.
 	reply := event.Event{Reply: &event.Reply{Number: 1, Usage: []usage.Usage{{Output: 7}}}}
 	must(errors.Join(claim.write(1, reply), claim.write(1, reply)))
+
+	// Another attempt sees what this one has reserved, until it has ended.
+	other := &Claim{Job: Job{Run: job.Run, Attempt: "cell-2"}, db: db, ctx: ctx}
+	reserved := usage.Spend{Tokens: 5, USD: 9}
+	own, ownErr := claim.Reserve(reserved)
+	if seen, err := other.Reserve(usage.Spend{}); errors.Join(ownErr, err) != nil || own.Others != (usage.Spend{}) || seen.Others != reserved {
+		t.Errorf("the claims see %+v and %+v: %v", own, seen, errors.Join(ownErr, err))
+	}
 	must(db.exec(ctx, `UPDATE paircheck.attempts SET state = 'ended'`))
 	if err := claim.write(2, reply); !errors.Is(err, errGivenUp) {
 		t.Errorf("a late event got %v", err)
 	}
-	if _, spent, err := claim.Totals(); err != nil || spent.Tokens != 7 {
-		t.Errorf("%d tokens are counted, want 7: %v", spent.Tokens, err)
+	if totals, err := other.Reserve(usage.Spend{}); err != nil || totals.Committed.Tokens != 7 || totals.Others != (usage.Spend{}) {
+		t.Errorf("got %+v, want 7 tokens and nothing reserved: %v", totals, err)
 	}
 
 	must(first.close(ctx, true))

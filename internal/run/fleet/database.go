@@ -27,9 +27,15 @@ import (
 //go:embed schema.sql
 var tables string
 
+// addReservations takes the tables from version 1 to 2.
+const addReservations = `
+	ALTER TABLE paircheck.attempts ADD reserved_usd bigint NOT NULL DEFAULT 0, ADD reserved_tokens bigint NOT NULL DEFAULT 0;
+	CREATE INDEX ON paircheck.attempts (run) WHERE state = 'claimed';
+	UPDATE paircheck.version SET number = 2`
+
 const (
 	schema        = "paircheck"
-	schemaVersion = 1
+	schemaVersion = 2
 	// migrationLock is an arbitrary key among PostgreSQL's advisory locks.
 	migrationLock = 0x70616972
 	// pollInterval is how soon either side sees what the other wrote.
@@ -125,6 +131,12 @@ func (d *Database) migrate(ctx context.Context) error {
 	var found int
 	if err := conn.QueryRow(ctx, `SELECT number FROM paircheck.version`).Scan(&found); err != nil {
 		return err
+	}
+	if found == 1 {
+		if _, err := conn.Exec(ctx, addReservations); err != nil {
+			return err
+		}
+		found++
 	}
 	if found != schemaVersion {
 		return fmt.Errorf("its tables are of version %d, and this paircheck uses version %d", found, schemaVersion)

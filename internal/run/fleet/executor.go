@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/run/runner"
 )
@@ -76,7 +77,7 @@ func (e *Executor) Begin(ctx context.Context, work runner.Work) (adopted []runne
 			e.blocks[earlier.Cell.Block] = earlier.Worker
 			if earlier.Receipt == nil {
 				e.running[earlier.Cell] = earlier.Worker
-				adopted = append(adopted, e.launch(earlier.Cell, func(ctx context.Context) error {
+				adopted = append(adopted, e.launch(earlier.Cell, earlier.ID, func(ctx context.Context) error {
 					return e.coordinator.adopt(ctx, earlier.ID)
 				}))
 			}
@@ -142,32 +143,77 @@ func (e *Executor) HasRoom(running, limit int, restOfBlock bool) bool {
 }
 
 // Launch assigns an attempt to its block's worker.
-func (e *Executor) Launch(cell *history.Cell, spec attempt.Spec, retries int) runner.Launch {
+func (e *Executor) Launch(cell *history.Cell, spec attempt.Spec, terms runner.Terms) runner.Launch {
 	worker := e.place(cell)
 	// Each attempt waits for the one before, so that a worker's queue has the manifest's order.
 	before, queued := e.queued, make(chan struct{})
 	e.queued = queued
-	return e.launch(cell, func(ctx context.Context) error {
+	job := Job{Attempt: spec.ID, Cell: cell.ID, Terms: terms, Unchecked: spec.Unchecked}
+	if spec.Unchecked != nil {
+		job.Attempt += event.AttemptID("-check-" + newID())
+	}
+	return e.launch(cell, job.Attempt, func(ctx context.Context) error {
 		defer close(queued)
 		if before != nil {
 			<-before
 		}
-		return e.coordinator.submit(ctx, Job{Attempt: spec.ID, Cell: cell.ID, Retries: retries}, worker)
+		if err := e.uploadChanges(ctx, spec.Unchecked); err != nil {
+			return err
+		}
+		return e.coordinator.submit(ctx, job, worker)
 	})
 }
 
+// uploadChanges is for a receipt that may have been made without this database. It may be nil.
+func (e *Executor) uploadChanges(ctx context.Context, unchecked *event.Receipt) error {
+	if unchecked == nil || !e.work.Folder.Evidence().Has(unchecked.Changes) {
+		return nil
+	}
+	content, err := e.work.Folder.Evidence().Open(unchecked.Changes)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	changes := upload{db: e.database, run: e.run}
+	return cmp.Or(changes.add(ctx, unchecked.Changes, content), changes.flush(ctx))
+}
+
+// forAttempt is the ledger as a sink for one attempt's events, whichever job they come from.
+type forAttempt struct {
+	*ledger.Writer
+	id event.AttemptID
+}
+
+func (f forAttempt) Emit(e event.Event) error {
+	e.Attempt = f.id
+	return f.Writer.Emit(e)
+}
+
+// follow copies what the ledger lacks of a job's events.
+func (e *Executor) follow(ctx context.Context, job event.AttemptID, current *history.Attempt) error {
+	copied := current.Events()
+	if job != current.ID {
+		// A check has one event.
+		if current.Receipt != nil {
+			return nil
+		}
+		copied = 0
+	}
+	return e.coordinator.follow(ctx, job, copied, forAttempt{e.work.Ledger, current.ID})
+}
+
 // launch hands a cell's last attempt to the fleet, and brings its evidence into the ledger.
-func (e *Executor) launch(cell *history.Cell, handOver func(context.Context) error) runner.Launch {
+func (e *Executor) launch(cell *history.Cell, job event.AttemptID, handOver func(context.Context) error) runner.Launch {
 	return runner.Launch{Cell: cell, Worker: e.running[cell], Run: func(ctx context.Context) error {
 		// Only this goroutine's events change the attempt.
 		var current *history.Attempt
 		e.work.Ledger.View(func(*history.Run) { current = cell.Attempts[len(cell.Attempts)-1] })
 		err := handOver(ctx)
 		if err == nil {
-			err = e.coordinator.follow(ctx, current.ID, current.Events(), e.work.Ledger)
+			err = e.follow(ctx, job, current)
 		}
 		if err != nil && ctx.Err() != nil {
-			err = e.cancelAttempt(ctx, current)
+			err = e.cancelAttempt(ctx, job, current)
 		}
 		if errors.Is(err, ErrRunGone) {
 			err = runner.Unfinished{Stop: runner.Stop{Cause: event.StopError, Err: errRunLost}}
@@ -176,7 +222,7 @@ func (e *Executor) launch(cell *history.Cell, handOver func(context.Context) err
 		switch {
 		case current.Receipt != nil && unfinished:
 			return nil
-		case current.Receipt != nil || err != nil:
+		case current.Receipt != nil || current.Unchecked != nil || err != nil:
 			return err
 		}
 		return e.work.Ledger.Emit(current.CutOff())
@@ -184,18 +230,18 @@ func (e *Executor) launch(cell *history.Cell, handOver func(context.Context) err
 }
 
 // cancelAttempt has a worker end an attempt. Evidence that does not arrive soon is left for the next session.
-func (e *Executor) cancelAttempt(ctx context.Context, current *history.Attempt) error {
+func (e *Executor) cancelAttempt(ctx context.Context, job event.AttemptID, current *history.Attempt) error {
 	if errors.Is(context.Cause(ctx), ErrTerminated) {
 		return errLeftRunning
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	err := e.coordinator.adopt(ctx, current.ID)
+	err := e.coordinator.adopt(ctx, job)
 	if err == nil {
-		err = e.coordinator.interrupt(ctx, current.ID)
+		err = e.coordinator.interrupt(ctx, job)
 	}
 	if err == nil {
-		err = e.coordinator.follow(ctx, current.ID, current.Events(), e.work.Ledger)
+		err = e.follow(ctx, job, current)
 	}
 	if err != nil {
 		return errLeftRunning

@@ -81,6 +81,10 @@ func (c *coordinator) relay(ctx context.Context, id event.AttemptID, stored stor
 		}
 	case received.Receipt != nil:
 		e.Receipt, blobs = received.Receipt, received.Receipt.Blobs()
+	case received.Unchecked != nil:
+		e.Unchecked, blobs = received.Unchecked, received.Unchecked.Blobs()
+	case received.Check != nil:
+		e.Check, blobs = received.Check, (&event.Receipt{Check: received.Check}).Blobs()
 	}
 	for _, hash := range blobs {
 		if err := c.db.download(ctx, c.run, hash, sink.Store); err != nil {

@@ -60,7 +60,7 @@ func (e *Executor) publish(ctx context.Context) (*coordinator, error) {
 		return nil, err
 	}
 	c := &coordinator{db: e.database, run: e.run, lease: spec.lease(), spent: func() (spent usage.Spend) {
-		e.work.Ledger.View(func(run *history.Run) { spent = run.Spent })
+		e.work.Ledger.View(func(run *history.Run) { spent = run.Committed() })
 		return spent
 	}}
 	err = c.upload(ctx, spec, e.work.Study.Budget, inputs, stores)

@@ -16,9 +16,9 @@ import (
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/redact"
 	"paircheck/internal/base/version"
-	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/provider/meter"
 	"paircheck/internal/run/attempt"
@@ -184,13 +184,16 @@ func (s *site) run(ctx context.Context, claim *Claim, notice func(string)) error
 		return err
 	}
 	spec := runner.SpecOf(s.plan, cell)
-	spec.ID = claim.Attempt
+	spec.ID, spec.Unchecked = claim.Attempt, claim.Unchecked
 	notice(fmt.Sprintf("Attempt %s: %s, %s.", spec.ID, cell.Task.Name, cell.Arm.Name))
-	return s.machine.Run(ctx, spec, claim, attempt.Link{Retries: claim.Retries, Admit: func() (event.Limit, bool) {
-		budget, spent, err := claim.Totals()
-		if err != nil {
-			return "", true // recording the request will fail too, which stops it without blaming a limit
-		}
-		return budget.Admits(spent)
-	}})
+	return s.machine.Run(ctx, spec, claim, attempt.Link{
+		Retries: claim.Retries, Typical: claim.Typical, Changes: claim.Changes,
+		Reserve: func(amount usage.Spend) meter.Totals {
+			totals, err := claim.Reserve(amount)
+			if err != nil {
+				return meter.Totals{} // recording the request will fail too, which stops it without blaming a limit
+			}
+			return totals
+		},
+	})
 }

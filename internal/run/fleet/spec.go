@@ -6,6 +6,7 @@ import (
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/run/runner"
 )
 
 // DefaultLease is how long a worker may be silent before it is given up.
@@ -42,8 +43,9 @@ type Job struct {
 	Run     label.Label     `json:"run"`
 	Attempt event.AttemptID `json:"attempt"`
 	Cell    string          `json:"cell"`
-	// Retries is how often the meter asks again for one request.
-	Retries int `json:"retries"`
+	runner.Terms
+	// Unchecked, if set, is the receipt of an attempt of which only the check is left. Attempt is then this job's own name.
+	Unchecked *event.Receipt `json:"unchecked,omitzero"`
 }
 
 func (Job) Kind() string { return "paircheck_attempt" }

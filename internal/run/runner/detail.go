@@ -4,16 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/model"
 )
 
 // detail returns the words that best explain why an attempt is not valid.
@@ -37,7 +42,7 @@ func (s *session) detail(attempt *history.Attempt, reasons []cell.Reason) string
 		parts = append(parts, cmp.Or(message(s.excerpt(failed.Error)), string(failed.ErrorCode)))
 	case has(cell.ZeroWork, cell.LaunchFailed):
 		parts = append(parts, s.excerpt(cmp.Or(receipt.Stderr, receipt.Transcript)))
-	case has(cell.CheckerFault) && receipt.Check != nil:
+	case receipt.Check != nil && (has(cell.CheckerFault) || receipt.Check.Void):
 		parts = append(parts, s.excerpt(receipt.Check.Output))
 	case has(cell.ArmNotDelivered, cell.ArmContaminated) && !s.study.Redacted:
 		parts = append(parts, s.probes(attempt, reasons)...)
@@ -78,3 +83,27 @@ func (s *session) excerpt(hash digest.Hash) string {
 	start, _ := io.ReadAll(io.LimitReader(file, 300))
 	return string(start)
 }
+
+// advice gives the line that accepts the other names under which an attempt was answered.
+func advice(attempt *history.Attempt, reasons []cell.Reason) string {
+	names := slices.Clone(attempt.Cell.Arm.ServedAs)
+	var pairs []string
+	for _, exchange := range attempt.Exchanges {
+		asked, reply := exchange.Request.Model, exchange.Reply
+		if reply != nil && !model.Matches(asked, reply.Model) && !slices.Contains(names, reply.Model) &&
+			slices.Contains(reasons, cell.ModelMismatch.With(string(reply.Model))) && reply.Model != "" {
+			names, pairs = append(names, reply.Model), append(pairs, fmt.Sprintf("%s is the provider's name for %s", reply.Model, asked))
+		}
+	}
+	if len(pairs) == 0 {
+		return ""
+	}
+	for i, name := range names {
+		if !plainInYAML.MatchString(string(name)) {
+			names[i] = label.Label(strconv.Quote(string(name)))
+		}
+	}
+	return fmt.Sprintf("if %s, add this line to the arm:\n    served_as: [%s]", strings.Join(pairs, " and "), phrase.Join(names, ", "))
+}
+
+var plainInYAML = regexp.MustCompile(`^[A-Za-z][\w./+-]*$`)

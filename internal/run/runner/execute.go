@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/run/attempt"
 )
 
 // Stop is why a run ended with work left. The same command resumes it.
@@ -92,7 +93,7 @@ func (p *Prepared) open(ctx context.Context, writer *ledger.Writer, fleet label.
 		return problem.At(problem.Pos{File: string(p.Folder)}, "another paircheck has just used this folder", "run the command again")
 	}
 	if err := p.setUp(writer); err != nil {
-		return problem.New("cannot set up the run: "+err.Error(), makeRoom)
+		return withAdvice(err, "cannot set up the run", attempt.MakeRoom)
 	}
 	if err := p.preflight(ctx); err != nil {
 		return err
@@ -101,10 +102,10 @@ func (p *Prepared) open(ctx context.Context, writer *ledger.Writer, fleet label.
 		if err := writer.SetAside(); err != nil {
 			return err
 		}
-		run, p.Manifest.Superseded = nil, p.superseded.Spent
+		run, p.Manifest.Superseded, p.Manifest.SupersededUnseen = nil, p.superseded.Spent, p.superseded.Unseen
 	}
 	if err := p.beginSession(writer, run, fleet); err != nil {
-		return problem.New("cannot write the ledger: "+err.Error(), makeRoom)
+		return problem.New("cannot write the ledger: "+err.Error(), attempt.MakeRoom)
 	}
 	return nil
 }
@@ -120,7 +121,7 @@ func (p *Prepared) beginSession(writer *ledger.Writer, run *history.Run, fleet l
 	if err != nil {
 		return err
 	}
-	session := event.Session{Version: label.Of(version.String()), Budget: p.study.Budget, Fleet: fleet}
+	session := event.Session{Version: label.Of(version.String()), Budget: p.study.Budget, Fleet: fleet, Updated: p.frozen.Updated}
 	if err := writer.Emit(event.Event{Session: &session}); err != nil {
 		return err
 	}
@@ -155,12 +156,20 @@ func (p *Prepared) writeInputs() error {
 	return errors.Join(p.frozen.Inputs.Save(p.host.Inputs), p.frozen.Programs.Save(p.host.Programs), p.host.Sandbox.Prepare())
 }
 
-// closeCutOff gives a receipt to each attempt whose runner died.
+// withAdvice gives an error a next step, unless it has one.
+func withAdvice(err error, what, fix string) error {
+	if advised, has := errors.AsType[*problem.Error](err); has {
+		return advised
+	}
+	return problem.New(what+": "+err.Error(), fix)
+}
+
+// closeCutOff gives a receipt to each attempt whose runner died before its work was stored.
 func closeCutOff(writer *ledger.Writer) error {
 	var receipts []event.Event
 	writer.View(func(run *history.Run) {
 		for _, attempt := range run.Attempts {
-			if attempt.Receipt == nil {
+			if attempt.Receipt == nil && attempt.Unchecked == nil {
 				receipts = append(receipts, attempt.CutOff())
 			}
 		}

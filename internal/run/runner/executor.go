@@ -3,15 +3,13 @@ package runner
 import (
 	"context"
 	"errors"
-	"os"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
-	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/provider/meter"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/study"
 )
@@ -33,14 +31,22 @@ type Executor interface {
 	Slots() (int, error)
 	// HasRoom reports whether another attempt can start while so many run, and the session allows limit.
 	HasRoom(running, limit int, restOfBlock bool) bool
-	// Launch assigns a cell's next attempt. The meter asks again for one request up to retries times.
-	Launch(cell *history.Cell, spec attempt.Spec, retries int) Launch
+	// Launch assigns a cell's next attempt, or the check that is left of its last one.
+	Launch(*history.Cell, attempt.Spec, Terms) Launch
 	// Release frees the slot of a cell whose attempt has ended.
 	Release(*history.Cell)
 	// Withdraw ends the attempts that are assigned and have not begun.
 	Withdraw()
 	// Close follows every Connect that succeeded.
 	Close(context.Context)
+}
+
+// Terms is what the session has learnt that bears on an attempt's meter.
+type Terms struct {
+	// Retries is how often it asks again for one request.
+	Retries int `json:"retries"`
+	// Typical is what a request of the arm's main loop has cost.
+	Typical usage.Spend `json:"typical"`
 }
 
 // ErrAwaited refuses a session that would take paid attempts for lost, and run them again.
@@ -67,7 +73,7 @@ type Launch struct {
 	// Worker is empty on this machine.
 	Worker label.Label
 	// Run is called on a goroutine of its own, once the attempt is reserved.
-	// It returns when the ledger has the receipt, or with an Unfinished.
+	// It returns when the ledger has a receipt, checked or not, or with an Unfinished.
 	Run func(context.Context) error
 }
 
@@ -75,48 +81,3 @@ type Launch struct {
 type Unfinished struct{ Stop }
 
 func (u Unfinished) Error() string { return u.Err.Error() }
-
-// local runs attempts on this machine.
-type local struct {
-	slots   int
-	ledger  *ledger.Writer
-	machine *Machine
-}
-
-func (*local) Keys(s *study.Study) ([]string, error) { return s.Keys(os.Getenv) }
-
-func (*local) Connect(context.Context, label.Label, bool) (label.Label, error) { return "", nil }
-
-func (l *local) Begin(_ context.Context, work Work) (_ []Launch, err error) {
-	l.ledger = work.Ledger
-	if work.Manifest.Rehearsal {
-		l.machine, err = RehearseOn(work.Host)
-		return nil, err
-	}
-	upstreams := map[string]meter.Upstream{}
-	for i, arm := range work.Study.Arms {
-		upstreams[arm.Name] = meter.Upstream{API: arm.Provider.API, BaseURL: arm.Provider.BaseURL, Key: work.Keys[i]}
-	}
-	l.machine = PayOn(work.Host, upstreams)
-	return nil, nil
-}
-
-func (*local) Changed() <-chan struct{}                { return nil }
-func (l *local) Slots() (int, error)                   { return l.slots, nil }
-func (*local) HasRoom(running, limit int, _ bool) bool { return running < limit }
-func (*local) Release(*history.Cell)                   {}
-func (*local) Withdraw()                               {}
-
-func (l *local) Launch(cell *history.Cell, spec attempt.Spec, retries int) Launch {
-	link := attempt.Link{Retries: retries, Admit: func() (limit event.Limit, ok bool) {
-		l.ledger.View(func(run *history.Run) { limit, ok = run.Session.Budget.Admits(run.Spent) })
-		return limit, ok
-	}}
-	return Launch{Cell: cell, Run: func(ctx context.Context) error { return l.machine.Run(ctx, spec, l.ledger, link) }}
-}
-
-func (l *local) Close(context.Context) {
-	if l.machine != nil {
-		l.machine.Close()
-	}
-}

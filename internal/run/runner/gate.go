@@ -15,6 +15,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/provider/gate"
+	"paircheck/internal/provider/wire"
 )
 
 // ErrInterrupted is why a run stops at a signal.
@@ -35,7 +36,10 @@ func (s *session) passGates(ctx context.Context, finish <-chan struct{}) {
 	scrubber := redact.New(s.host.Secrets...)
 	for index := 0; index < len(s.Manifest.Gates) && s.stop == nil && !s.schedule.finished(); index++ {
 		options := s.gateOptions(index)
-		options.Transport = &gateTransport{index: index, writer: s.writer, transport: s.host.Transport, scrub: scrubber.String, halt: halt}
+		options.Transport = &gateTransport{
+			index: index, writer: s.writer, transport: s.host.Transport, scrub: scrubber.String, halt: halt,
+			servedAs: s.Manifest.Arms[s.Manifest.Gates[index].Arms[0]].ServedAs,
+		}
 		name := fmt.Sprintf("the gate on %s", options.Model)
 		s.observer.Notice(fmt.Sprintf("Running %s: %s. Its tokens count against the study's totals.", name, strings.Join(options.Probes, ", ")))
 		result, err := gate.Run(ctx, options)
@@ -68,7 +72,7 @@ func (s *session) gateOptions(index int) gate.Options {
 	provider := s.study.Arms[arm].Provider
 	asked := provider.Gate
 	return gate.Options{
-		URL: provider.BaseURL + "/v1", Model: model, Key: s.keys[arm],
+		URL: wire.Address(provider.BaseURL, wire.Endpoint{API: "openai"}, "/v1/chat/completions"), Model: model, Key: s.keys[arm],
 		Probes: asked.Probes, Rounds: asked.Rounds, MaxTokens: asked.MaxTokens, Fill: asked.Fill, Timeout: asked.Timeout, Script: asked.Script,
 		Progress: func(progress gate.Progress) {
 			if progress.Verdict != "" {

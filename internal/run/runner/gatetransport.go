@@ -14,6 +14,9 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/model"
+	"paircheck/internal/evidence/usage"
+	"paircheck/internal/provider/meter"
 	"paircheck/internal/provider/wire"
 )
 
@@ -25,11 +28,14 @@ type gateTransport struct {
 	writer    *ledger.Writer
 	transport http.RoundTripper
 	scrub     func(string) string
+	servedAs  []label.Label
 	// halt ends the gate, because of a spentError or because an event could not be recorded.
 	halt func(error)
 
 	mutex    sync.Mutex
 	requests int
+	// inFlight is the most that the requests in flight may cost.
+	inFlight usage.Spend
 }
 
 // spentError says which total a gate has used up.
@@ -50,7 +56,7 @@ func (t *gateTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, err
 	}
-	number, err := t.admit(read, len(body))
+	record, err := t.admit(read, len(body))
 	if err != nil {
 		t.halt(err)
 		return nil, err
@@ -66,41 +72,51 @@ func (t *gateTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		} else if request.Context().Err() != nil {
 			outcome = event.Abandoned
 		}
-		t.settle(number, began, 0, wire.Reply{Outcome: outcome})
+		t.settle(record, began, 0, wire.Reply{Outcome: outcome})
 		return nil, err
 	}
 	status, header := response.StatusCode, wire.Header(response.Header)
 	response.Body = &keptBody{source: response.Body, closed: func(kept []byte) {
-		t.settle(number, began, status, readReply(read, status, header, kept))
+		t.settle(record, began, status, readReply(read, status, header, kept))
 	}}
 	return response, nil
 }
 
-func (t *gateTransport) admit(request wire.Request, size int) (number int, err error) {
+func (t *gateTransport) admit(request wire.Request, size int) (record event.Request, err error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	record = event.Request{
+		Number: t.requests + 1, Endpoint: request.Endpoint.Name, Generates: true, Model: label.Of(request.Model), Stream: request.Stream, Bytes: int64(size),
+	}
 	t.writer.View(func(run *history.Run) {
-		if limit, within := run.Session.Budget.Admits(run.Spent); !within {
+		record.Estimate = meter.Most(run.Prices(), record, request.MaxOutput)
+		// To make a probe's requests wait for each other would change what it tests.
+		if limit, within := run.Session.Budget.Admits(run.Committed().Add(t.inFlight)); !within {
 			err = spentError{limit}
 		}
 	})
 	if err != nil {
-		return 0, err
+		return record, err
 	}
-	t.requests++
-	return t.requests, t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Request: &event.Request{
-		Number: t.requests, Endpoint: request.Endpoint.Name, Generates: true, Model: label.Of(request.Model), Stream: request.Stream, Bytes: int64(size),
-	}}})
+	t.requests, t.inFlight = t.requests+1, t.inFlight.Add(record.Estimate)
+	return record, t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Request: &record}})
 }
 
-func (t *gateTransport) settle(number int, began time.Time, status int, reply wire.Reply) {
-	err := t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Reply: &event.Reply{
-		Number: number, Outcome: reply.Outcome, Status: status, Model: label.Of(t.scrub(string(reply.Model))),
+func (t *gateTransport) settle(request event.Request, began time.Time, status int, reply wire.Reply) {
+	served := label.Of(t.scrub(string(reply.Model)))
+	record := event.Reply{
+		Number: request.Number, Outcome: reply.Outcome, Status: status, Model: served, AsAsked: served != "" && model.IsAlias(request.Model, served, t.servedAs),
 		Usage: reply.Usage, FinalUsage: reply.FinalUsage, Millis: time.Since(began).Milliseconds(),
-	}}})
-	if err != nil {
+	}
+	if !reply.FinalUsage && reply.Outcome.MayBeBilled() {
+		record.Unknown = request.Estimate
+	}
+	if err := t.writer.Emit(event.Event{Gate: &event.Gate{Index: t.index, Reply: &record}}); err != nil {
 		t.halt(err)
 	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.inFlight = t.inFlight.Beyond(request.Estimate)
 }
 
 // readReply accounts for as much of a reply as was read.

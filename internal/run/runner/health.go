@@ -6,6 +6,7 @@ import (
 
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 )
 
 // health tracks one arm's lost attempts, to tell an outage from a cell that keeps failing.
@@ -20,6 +21,16 @@ type health struct {
 	canaryUnanswered bool
 	// invalidInARow counts attempts without a usable outcome, whatever the reason.
 	invalidInARow int
+	// unmeasuredInARow counts those whose spend is of no use.
+	unmeasuredInARow int
+	// lostInARow holds the attempts lost since the last one that was not, and lastLost is the latest's result.
+	lostInARow []*history.Attempt
+	lastLost   Result
+	// badTasks holds those that lost attempts just before the canary was answered.
+	badTasks []*manifest.Task
+	cost     requestCost
+	// pricesDoubted says that the user has been told of a gateway's other price.
+	pricesDoubted bool
 }
 
 const (

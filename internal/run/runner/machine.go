@@ -39,13 +39,16 @@ func RehearseOn(host *attempt.Host) (*Machine, error) {
 
 func (m *Machine) Close() { m.stop() }
 
-// Check fails if the agents have changed or the disk is nearly full.
-func (m *Machine) Check() error { return cmp.Or(m.Guard.Check(), checkRoom(m.Scratch)) }
+// Check fails if the agents have changed, or the folder where attempts work is not fit for them.
+func (m *Machine) Check() error {
+	_, err := m.CheckScratch()
+	return cmp.Or(err, m.Guard.Check())
+}
 
 // Run runs one attempt. It fills in the link's upstream.
 func (m *Machine) Run(ctx context.Context, spec attempt.Spec, sink attempt.Sink, link attempt.Link) (err error) {
 	link.Upstream = m.upstreams[spec.Arm.Name]
-	if m.scripted != nil {
+	if m.scripted != nil && spec.Unchecked == nil {
 		var script rehearsal.Script
 		if spec.Task.Solution != "" {
 			script.Solution, err = m.Inputs.Read(spec.Task.Solution)
@@ -57,15 +60,17 @@ func (m *Machine) Run(ctx context.Context, spec attempt.Spec, sink attempt.Sink,
 		defer m.scripted.Remove(string(spec.ID))
 		link.Upstream = meter.Upstream{API: spec.Arm.Provider.API, BaseURL: m.scriptedURL + prefix}
 	}
-	watched := &roomWatch{Sink: sink, scratch: m.Scratch}
-	err = m.Host.Run(ctx, spec, link, watched)
-	return cmp.Or(err, watched.full)
+	return m.Host.Run(ctx, spec, link, sink)
 }
 
-// SpecOf returns the spec of a cell's next attempt.
+// SpecOf returns the spec of a cell's next attempt, or of its last one if that still needs its check.
 func SpecOf(run *history.Run, cell *history.Cell) attempt.Spec {
-	return attempt.Spec{
+	spec := attempt.Spec{
 		Spec: *cell.Spec, ID: cell.NextID(), Task: cell.Task, Arm: cell.Arm, Git: run.Manifest.Git, Prices: run.Prices(),
 		Redacted: run.Manifest.Transcripts == manifest.Redacted, Unjudged: cell.IsCanary(),
 	}
+	if last := cell.Unchecked(); last != nil {
+		spec.ID, spec.Unchecked = last.ID, last.Unchecked
+	}
+	return spec
 }

@@ -33,6 +33,8 @@ type Result struct {
 	Ending string
 	// Detail is the start of what the provider, the agent or the checker said about a fault.
 	Detail string
+	// Advice is the next step, where the attempt shows one.
+	Advice string
 	Spend  usage.Spend
 }
 

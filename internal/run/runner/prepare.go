@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,7 +111,10 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	options := freeze.Options{Rehearsal: p.options.Rehearse, Sandbox: level, RunFolder: paths.Real(string(p.Folder)), Keys: p.keys,
 		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order(), Today: study.Today()}
 	if p.earlier != nil {
-		options.Earlier, options.Snapshots = &p.earlier.Manifest, p.programs(p.earlier.Manifest)
+		options.Earlier, options.Snapshots, options.Begun = &p.earlier.Manifest, p.programs(p.earlier.Manifest), !p.correctable()
+	} else if p.keys == nil {
+		// A rehearsal stores its inputs too, and `check` should find what would refuse the paid run.
+		options.Keys, _ = p.study.Keys(os.Getenv)
 	}
 	p.frozen, err = freeze.Study(ctx, p.study, options)
 	if err != nil {
@@ -124,9 +128,7 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	if len(changes) == 0 {
 		return nil
 	}
-	// A study that stopped at a gate or a canary has not begun, so it may be corrected.
-	if p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" &&
-		!slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() }) {
+	if p.correctable() {
 		p.Close()
 		p.superseded, p.earlier = p.earlier, nil
 		ran := "canaries"
@@ -144,6 +146,12 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	return problem.At(problem.Pos{File: string(p.Folder)},
 		"the study has changed since this run was frozen:\n    "+strings.Join(changes, "\n    "),
 		"undo the changes to resume it, or start a new run with another --out or name")
+}
+
+// correctable reports whether the earlier run stopped at a gate or a canary. Its study has not begun, so it may be changed.
+func (p *Prepared) correctable() bool {
+	return p.earlier.Stopped != nil && p.earlier.Manifest.FixedOrder == "" &&
+		!slices.ContainsFunc(p.earlier.Attempts, func(a *history.Attempt) bool { return !a.Cell.IsCanary() })
 }
 
 // programs returns where the agents' snapshots are kept: beside a redacted run's folder, which holds no input at all.
@@ -280,6 +288,12 @@ func (p *Prepared) warn() {
 		if arm.MeterOff && !m.Rehearsal {
 			p.Warnings = append(p.Warnings,
 				fmt.Sprintf("arm %q runs without the meter: its agent gets the real key and the network, only its timeout caps an attempt, and no saving can be claimed", arm.Name))
+		}
+	}
+	for _, arm := range m.Arms[1:] {
+		if arm.Outside == "" && arm.HasOwnEndpoint(m.Arms[0]) && p.earlier == nil {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("arm %q has its own base_url, which may spend behind the meter, so no saving can be claimed: "+
+				"add `outside_spend: none` to it if that server calls no model of its own, and else `outside_spend: reported`", arm.Name))
 		}
 	}
 	var unsolvable []string

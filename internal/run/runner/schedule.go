@@ -25,6 +25,8 @@ type schedule struct {
 	funded []*history.Cell
 	// again holds cells that need a retry or a replacement, and canaries.
 	again []*history.Cell
+	// unchecked holds the cells whose last attempt needs only its check, which is free and goes first.
+	unchecked []*history.Cell
 	// running maps each cell to how many attempts it had before the one that is running.
 	running map[*history.Cell]int
 	// done holds the finished cells, but no canary.
@@ -54,6 +56,8 @@ func (s *schedule) look() {
 		switch tried := len(cell.Attempts); {
 		case s.isDone(cell):
 			s.done[cell] = true
+		case cell.Unchecked() != nil:
+			s.unchecked = append(s.unchecked, cell)
 		case tried > 0 && cell.Attempts[tried-1].Excused:
 			s.again = append(s.again, cell)
 		default:
@@ -111,7 +115,12 @@ func (s *schedule) take(explore bool) (cell *history.Cell, short string) {
 }
 
 // begin counts a cell as running, before its attempt is reserved.
-func (s *schedule) begin(cell *history.Cell) { s.running[cell] = len(cell.Attempts) }
+func (s *schedule) begin(cell *history.Cell) {
+	s.running[cell] = len(cell.Attempts)
+	if cell.Unchecked() != nil {
+		s.running[cell]--
+	}
+}
 
 // repeatFirst puts the rest of the started block back, if any cell needs another attempt.
 func (s *schedule) repeatFirst() {
@@ -129,12 +138,11 @@ func blockSize(cells []*history.Cell) (size int) {
 
 // committed returns what is spent, and what the running attempts may still spend.
 func (s *schedule) committed() usage.Spend {
-	committed := s.run.Spent
+	committed := s.run.Committed()
 	for cell, before := range s.running {
 		left := capsOf(cell)
 		if len(cell.Attempts) > before {
-			spent := cell.Attempts[before].Spend
-			left = usage.Spend{USD: max(left.USD-spent.USD, 0), Tokens: max(left.Tokens-spent.Tokens, 0)}
+			left = left.Beyond(cell.Attempts[before].Spend)
 		}
 		committed = committed.Add(left)
 	}
@@ -145,6 +153,7 @@ func (s *schedule) committed() usage.Spend {
 func (s *schedule) adopt(cell *history.Cell) {
 	isCell := func(other *history.Cell) bool { return other == cell }
 	s.waiting, s.again = slices.DeleteFunc(s.waiting, isCell), slices.DeleteFunc(s.again, isCell)
+	s.unchecked = slices.DeleteFunc(s.unchecked, isCell)
 	delete(s.done, cell)
 	s.running[cell] = len(cell.Attempts) - 1
 }
@@ -153,6 +162,8 @@ func (s *schedule) adopt(cell *history.Cell) {
 func (s *schedule) settle(cell *history.Cell) {
 	delete(s.running, cell)
 	switch {
+	case cell.Unchecked() != nil:
+		s.unchecked = append(s.unchecked, cell)
 	case !s.isDone(cell):
 		s.again = append(s.again, cell)
 	case cell.IsCanary():

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/phrase"
@@ -12,6 +15,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/run/attempt"
 )
 
@@ -50,6 +54,9 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 		s.schedule = newSchedule(run)
 		for _, canary := range run.Canaries {
 			s.health[canary.Arm.Name].canary = canary
+		}
+		for _, earlier := range run.Attempts {
+			s.health[earlier.Cell.Arm.Name].cost.add(earlier)
 		}
 	})
 	s.observer.Begin(s.status())
@@ -99,7 +106,7 @@ func (s *session) halt(cause event.StopCause, err error) {
 }
 
 func (s *session) haltForError(err error) {
-	s.halt(event.StopError, problem.New("evidence could not be kept: "+err.Error(), "put that right, such as by making room on the disk"))
+	s.halt(event.StopError, withAdvice(err, "evidence could not be kept", "put that right, such as by making room on the disk"))
 }
 
 // adopt follows the attempts that an earlier session left with a fleet.
@@ -137,12 +144,17 @@ func (s *session) launch(ctx context.Context) (full bool) {
 			s.halt(stop.Cause, stop.Err)
 			return false
 		}
+		if unchecked := s.schedule.unchecked; len(unchecked) > 0 {
+			s.schedule.unchecked = unchecked[1:]
+			s.start(ctx, unchecked[0])
+			continue
+		}
 		queue := &Queue{session: s}
 		next := s.options.Policy.Next(queue)
 		if next == nil {
 			// Running attempts may leave enough of their caps unspent.
 			if queue.shortfall != "" && len(s.schedule.running) == 0 {
-				s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+queue.shortfall, "raise the total in `limits`"))
+				s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+queue.shortfall+s.unseenClause(), "raise the total in `limits`"))
 			}
 			return false
 		}
@@ -155,17 +167,30 @@ func (s *session) launch(ctx context.Context) (full bool) {
 func (s *session) checkLaunch() *Stop {
 	var held error
 	s.writer.View(func(run *history.Run) { held = s.options.Policy.Hold(run) })
-	if held != nil {
+	if held != nil && len(s.schedule.unchecked) == 0 {
 		return &Stop{event.StopHeld, held}
+	}
+	if _, err := s.host.CheckScratch(); err != nil {
+		return &Stop{event.StopError, err}
+	}
+	if err := s.writer.CheckPresent(); err != nil {
+		return &Stop{event.StopError, err}
 	}
 	if err := s.host.Guard.Check(); err != nil {
 		return &Stop{event.StopChanged, problem.New("the agent is no longer the frozen one: "+err.Error(),
-			"put that file back if it is yours; paircheck's own copies are renewed")}
-	}
-	if err := checkRoom(s.host.Scratch); err != nil {
-		return &Stop{event.StopError, problem.New(err.Error(), makeRoom)}
+			"put that file back if it is yours, or go on with the new one, which blocks a claim (mixed_versions); paircheck's own copies are renewed")}
 	}
 	return nil
+}
+
+// unseenClause says how much of the total went to spend that is only estimated, if any did.
+func (s *session) unseenClause() (clause string) {
+	s.writer.View(func(run *history.Run) {
+		if unseen := run.Unseen; unseen != (usage.Spend{}) {
+			clause = fmt.Sprintf(", after an estimated %s tokens and %s of unknown spend", humanize.Comma(unseen.Tokens), unseen.USD)
+		}
+	})
+	return clause
 }
 
 // start reserves a cell's next attempt, and has the executor run it.
@@ -173,9 +198,12 @@ func (s *session) start(ctx context.Context, cell *history.Cell) {
 	var spec attempt.Spec
 	s.writer.View(func(run *history.Run) { spec = SpecOf(run, cell) })
 	s.schedule.begin(cell)
-	launch := s.executor.Launch(cell, spec, s.retriesFor(cell.Arm.Name))
+	launch := s.executor.Launch(cell, spec, s.termsFor(cell.Arm.Name))
 	// Reserving before the goroutine starts keeps the ledger in the manifest's order.
-	err := s.writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID, Worker: launch.Worker}})
+	var err error
+	if spec.Unchecked == nil {
+		err = s.writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID, Worker: launch.Worker}})
+	}
 	if err != nil {
 		s.haltForError(err)
 	}
@@ -197,6 +225,8 @@ func (s *session) settle(end ended) {
 	s.writer.View(func(*history.Run) { s.schedule.settle(end.cell) })
 	if end.err != nil {
 		s.haltForError(end.err)
+	}
+	if end.err != nil || end.cell.Unchecked() != nil {
 		return
 	}
 	// Once an attempt has its receipt, no other goroutine changes it.
@@ -214,7 +244,7 @@ func (s *session) result(finished *history.Attempt) Result {
 	return Result{
 		Task: cell.Task.Name, Arm: cell.Arm.Name, Repetition: cell.Repetition, Canary: cell.IsCanary(),
 		Solved: validity.Solved(finished), Reasons: reasons, Ending: validity.Ending(finished.Receipt),
-		Detail: s.detail(finished, reasons), Spend: finished.Spend,
+		Detail: s.detail(finished, reasons), Advice: advice(finished, reasons), Spend: finished.Spend,
 	}
 }
 
@@ -229,6 +259,7 @@ func (s *session) status() (status Status) {
 func (s *session) conclude() *Stop {
 	if s.schedule.finished() || s.stop == nil {
 		s.excuseUnreached()
+		s.excuseLastLosses()
 	}
 	if s.schedule.finished() {
 		var seal event.Seal

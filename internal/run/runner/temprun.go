@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"paircheck/internal/base/paths"
-	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
@@ -42,7 +41,7 @@ func NewTempRun(ctx context.Context, s *study.Study, notice func(string)) (*Temp
 	temp := &TempRun{Manifest: p.Manifest, Warnings: p.Warnings, Host: p.host, prepared: p}
 	if err := p.writeInputs(); err != nil {
 		temp.Close()
-		return nil, problem.New("cannot set up the tasks: "+err.Error(), makeRoom)
+		return nil, withAdvice(err, "cannot set up the tasks", attempt.MakeRoom)
 	}
 	if err := p.pinImages(ctx); err != nil {
 		temp.Close()
@@ -111,7 +110,7 @@ func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done fun
 			if err := cmp.Or(ctx.Err(), writer.Emit(event.Event{Attempt: spec.ID, Reserved: &event.Reserved{Cell: cell.ID}})); err != nil {
 				return err
 			}
-			if err := cmp.Or(here.Launch(cell, spec, 0).Run(ctx), ctx.Err()); err != nil {
+			if err := cmp.Or(here.Launch(cell, spec, Terms{}).Run(ctx), ctx.Err()); err != nil {
 				return err
 			}
 			done(arm, ArmRehearsal{Result: session.result(cell.Attempts[0]), Attempt: cell.Attempts[0]})

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,12 +16,14 @@ import (
 // meterRetries covers about twelve seconds of errors. For longer trouble, the runner pauses.
 const meterRetries = 6
 
-// retriesFor allows one retry once an arm is losing attempts, since the runner is then pausing for it.
-func (s *session) retriesFor(arm string) int {
-	if len(s.health[arm].losses) > 0 {
-		return 1
+// termsFor allows one retry once an arm is losing attempts, since the runner is then pausing for it.
+func (s *session) termsFor(arm string) Terms {
+	health := s.health[arm]
+	terms := Terms{Retries: meterRetries, Typical: health.cost.mean()}
+	if len(health.losses) > 0 {
+		terms.Retries = 1
 	}
-	return meterRetries
+	return terms
 }
 
 func (s *session) diagnose(health *health) diagnosis {
@@ -48,6 +51,9 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 	has := func(code cell.Reason) bool {
 		return slices.ContainsFunc(result.Reasons, func(reason cell.Reason) bool { return reason.Code() == code })
 	}
+	health.cost.add(attempt)
+	s.watchSpend(health, attempt, result)
+	s.watchLosses(health, attempt, result)
 	if has(cell.Interrupted) {
 		return
 	}
@@ -78,11 +84,11 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), retry.Sub(now)))
 	case result.Canary && len(result.Reasons) > 0 && s.schedule.unproven[attempt.Cell]:
 		cause := fmt.Sprintf("the canary of arm %q failed: %s (%s)", result.Arm, result.Reasons[0].Meaning(), result.Summary())
-		s.halt(event.StopCanary, problem.New(cause, "correct the arm or its provider; no task has run yet"))
+		s.halt(event.StopCanary, problem.New(cause, cmp.Or(result.Advice, "correct the arm or its provider; no task has run yet")))
 	}
 	if health.invalidInARow >= maxInvalidInARow {
 		s.halt(event.StopInvalid, problem.New(fmt.Sprintf("%d attempts in a row of arm %q were invalid (%s)", health.invalidInARow, result.Arm, result.Summary()),
-			"find the cause before paying for more"))
+			cmp.Or(result.Advice, "find the cause before paying for more")))
 	}
 }
 
@@ -98,7 +104,7 @@ func (s *session) pauseAfterLoss(health *health, hopeless bool, pause time.Durat
 		left := s.study.Outage - time.Since(health.losses[0].Reserved)
 		// Only the canary can show that the provider is at fault, and not these tasks.
 		if hopeless || left <= 0 && (health.canary == nil || health.canaryUnanswered) {
-			s.haltForOutage()
+			s.haltForLosses(s.lastLoss)
 			return
 		}
 		if health.canary != nil && !s.lastLoss.Canary {
@@ -114,30 +120,31 @@ func (s *session) pauseAfterLoss(health *health, hopeless bool, pause time.Durat
 	}
 }
 
-func (s *session) haltForOutage() {
-	s.halt(event.StopOutage, problem.New(fmt.Sprintf("arm %q keeps losing its attempts: %s (%s)", s.lastLoss.Arm, s.lastLoss.Reasons[0].Meaning(), s.lastLoss.Summary()),
-		"wait until that is over, or put it right"))
-}
-
 // excuse records that an outage caused an arm's losses, so that they use up no replacement.
 func (s *session) excuse(health *health) {
-	health.unexcused = slices.DeleteFunc(health.unexcused, func(loss *history.Attempt) bool { return s.schedule.isFinal(loss.Cell) })
-	if len(health.unexcused) == 0 {
-		return
+	s.excuseLosses(health.unexcused)
+	health.unexcused = nil
+}
+
+// excuseLosses reports whether any of the losses could still be excused.
+func (s *session) excuseLosses(losses []*history.Attempt) bool {
+	losses = slices.DeleteFunc(slices.Clone(losses), func(loss *history.Attempt) bool { return loss.Excused || s.schedule.isFinal(loss.Cell) })
+	if len(losses) == 0 {
+		return false
 	}
 	var record event.Outage
-	for _, loss := range health.unexcused {
+	for _, loss := range losses {
 		record.Excused = append(record.Excused, loss.ID)
 	}
 	if err := s.writer.Emit(event.Event{Outage: &record}); err != nil {
 		s.haltForError(err)
 	}
 	s.writer.View(func(*history.Run) {
-		for _, loss := range health.unexcused {
+		for _, loss := range losses {
 			s.schedule.reopen(loss.Cell)
 		}
 	})
-	health.unexcused = nil
+	return true
 }
 
 // excuseUnreached treats it as an outage if some arm never reached its provider, so that the run can be resumed.
@@ -149,7 +156,7 @@ func (s *session) excuseUnreached() {
 		})
 		if len(health.unexcused) > 0 && !reached {
 			s.excuse(health)
-			s.haltForOutage()
+			s.haltForLosses(s.lastLoss)
 		}
 	}
 }

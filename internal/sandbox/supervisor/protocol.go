@@ -71,4 +71,8 @@ type Exit struct {
 	Code int
 	// Stopped says that the context ended the command.
 	Stopped bool
+	// Signalled says that Code is a signal's, and not one that the command chose.
+	Signalled bool
+	// Suspended says that a signal held the command still for a time.
+	Suspended bool
 }

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -56,18 +57,20 @@ func supervise(arguments []string) error {
 		_ = orders.Decode(&asked) // a hang-up is a stop without grace
 		stopped <- asked
 	}()
-	exited, childless := reap(pid)
+	var suspended atomic.Bool
+	exited, childless := reap(pid, &suspended)
 	exit := Exit{Code: KilledCode}
 	select {
-	case exit.Code = <-exited:
+	case exit = <-exited:
 	case asked := <-stopped:
-		exit.Stopped = true
 		signalFamily(pid, syscall.SIGTERM)
 		select {
-		case exit.Code = <-exited:
+		case exit = <-exited:
 		case <-time.After(asked.Grace):
 		}
+		exit.Stopped = true
 	}
+	exit.Suspended = suspended.Load()
 	// Repeat, because a process can fork between the listing and the signal.
 	for deadline := time.Now().Add(KillTime); time.Now().Before(deadline); {
 		signalFamily(pid, syscall.SIGKILL)
@@ -128,24 +131,26 @@ func isText(path string) bool {
 }
 
 // reap collects every child, orphans too. It reports the command's status, and when no child is left.
-func reap(pid int) (exited <-chan int, childless <-chan struct{}) {
-	code, done := make(chan int, 1), make(chan struct{})
+func reap(pid int, suspended *atomic.Bool) (exited <-chan Exit, childless <-chan struct{}) {
+	code, done := make(chan Exit, 1), make(chan struct{})
 	go func() {
 		defer close(done)
 		for {
 			var status syscall.WaitStatus
-			child, err := syscall.Wait4(-1, &status, 0, nil)
+			child, err := syscall.Wait4(-1, &status, syscall.WUNTRACED|syscall.WCONTINUED, nil)
 			switch {
 			case errors.Is(err, syscall.EINTR):
 			case err != nil:
 				return
 			case child != pid:
 			case status.Signaled():
-				code <- 128 + int(status.Signal())
+				code <- Exit{Code: 128 + int(status.Signal()), Signalled: true}
+				pid = 0
+			case status.Exited():
+				code <- Exit{Code: status.ExitStatus()}
 				pid = 0
 			default:
-				code <- status.ExitStatus()
-				pid = 0
+				suspended.Store(true)
 			}
 		}
 	}()

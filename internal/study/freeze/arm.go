@@ -43,20 +43,23 @@ func (f *freezer) arms() []frozenArm {
 
 func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
 	arm := f.study.Arms[index]
-	mounted, mounts := f.mounts(arm)
+	mounted, mounts := f.mountsToRun(arm)
 	frozen := frozenArm{
 		Arm: manifest.Arm{
 			Name: arm.Name, Agent: arm.Adapter.Traits().Name, Program: f.program(arm), Login: f.login(index),
 			Provider: manifest.Provider{API: arm.Provider.API, Name: arm.Provider.Name(), URL: digest.OfText(arm.Provider.BaseURL)},
 			Files:    f.folder(arm, "files", arm.Files), Home: f.folder(arm, "home", arm.Home), Mounts: f.store(mounted),
 			Install: f.install(arm), OpenNetwork: arm.OpenNetwork, MeterOff: arm.MeterOff, Outside: arm.Outside,
-			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), Expect: expectations(arm, probes),
+			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), ServedAs: labels(arm.ServedAs), Expect: expectations(arm, probes),
 		},
 		source:         arm,
 		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Mounts: mounts, Probes: probes, Route: arm.Route},
 		unusedRemovals: map[string]bool{},
 	}
 	frozen.Interpreter = f.interpreter(frozen, mounted)
+	if at := f.earlierArm(arm); at >= 0 {
+		f.keepEarlier(&frozen.Arm, f.Earlier.Arms[at])
+	}
 	if arm.Route != nil {
 		frozen.Route = &manifest.Route{Preset: arm.Route.IsPreset(), InHeader: arm.Route.Header != ""}
 		for _, stage := range arm.Route.Stages {

@@ -33,6 +33,8 @@ type Options struct {
 	Earlier *manifest.Manifest
 	// Snapshots holds the agents of the earlier manifest.
 	Snapshots blob.Store
+	// Begun says that the earlier run can no longer be corrected, so a `command` agent that was updated does not replace its own.
+	Begun bool
 	// Keys has each arm's real key, where it is at hand.
 	Keys []string
 	// SkipSetup runs no task's setup. Such a manifest can be shown, but not run.
@@ -59,6 +61,8 @@ type Frozen struct {
 	// Interpreters maps the host's programs that agents need to their hashes.
 	Interpreters map[string]digest.Hash
 	Warnings     []string
+	// Updated names the arms whose interpreter is no longer the frozen one.
+	Updated []string
 	// GateModels has the model of each of the manifest's gates, as the study writes it.
 	GateModels []string
 
@@ -98,7 +102,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	if earlier := options.Earlier; earlier != nil {
 		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
 		m.Prices.Study = s.PricesToResume(earlier.Prices.Study)
-		m.Superseded, m.Analysis.Method = earlier.Superseded, earlier.Analysis.Method
+		m.Superseded, m.SupersededUnseen, m.Analysis.Method = earlier.Superseded, earlier.SupersededUnseen, earlier.Analysis.Method
 	}
 	if s.Redacted {
 		m.Transcripts = manifest.Redacted
@@ -141,6 +145,10 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		m.Blocks = manifest.DrawOrder(m)
 	} else {
 		m.Blocks, err = manifest.GivenOrder(m, options.FixedOrder.Order)
+	}
+	// A run that is resumed has stored its inputs already.
+	if err == nil && options.Earlier == nil {
+		err = f.checkKeysStayOut(m)
 	}
 	if err != nil {
 		f.Close()

@@ -67,9 +67,7 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 		return setupResult{}, err
 	}
 	printed := &clip.Writer{Limit: clip.LogBytes}
-	limited, cancel := context.WithTimeout(ctx, job.Timeout)
-	defer cancel()
-	exit, err := box.Run(limited, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: openNetwork(box), Stdout: printed, Stderr: printed})
+	exit, err := box.Run(ctx, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: openNetwork(box), Stdout: printed, Stderr: printed, Timeout: job.Timeout})
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return setupResult{}, errors.Join(err, ctx.Err())

@@ -82,9 +82,6 @@ func (f *freezer) spec(arm frozenArm, task study.Task, prompt string) manifest.S
 	}
 }
 
-// shortestKey keeps a placeholder such as "none" from matching by chance.
-const shortestKey = 12
-
 func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 	if task.Repo == "" {
 		files := f.part(task, "workspace")
@@ -140,34 +137,4 @@ func (f *freezer) checker(task study.Task) tree.Tree {
 	f.unreadable(task.Pos(), err)
 	files["check"] = f.script(task, filepath.Join(task.Dir, "check"))
 	return files
-}
-
-// earlierTask is the zero Task unless the run that is resumed has this one.
-func (f *freezer) earlierTask(task study.Task) manifest.Task {
-	if f.Earlier != nil {
-		if at := slices.IndexFunc(f.Earlier.Tasks, func(t manifest.Task) bool { return t.Name == task.Name }); at >= 0 {
-			return f.Earlier.Tasks[at]
-		}
-	}
-	return manifest.Task{}
-}
-
-// keepSettingsUnread returns the study as the run that is resumed read it. The first release took a task.yml
-// for one of the checker's files.
-func (f *freezer) keepSettingsUnread() *study.Study {
-	kept := *f.study
-	kept.Tasks = slices.Clone(kept.Tasks)
-	var names []string
-	for i, task := range kept.Tasks {
-		if f.Earlier == nil || task.SettingsFile != "task.yml" {
-			continue
-		}
-		if unread := task.WithoutSettings(); f.store(f.checker(unread)) == f.earlierTask(task).Checker {
-			kept.Tasks[i], names = unread, append(names, task.Name)
-		}
-	}
-	if len(names) > 0 {
-		f.Warnings = append(f.Warnings, "this run began before paircheck read task.yml, so it goes on without those settings: "+problem.Some(names))
-	}
-	return &kept
 }

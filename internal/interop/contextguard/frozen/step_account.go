@@ -86,7 +86,7 @@ func (a attemptTally) accounted() int { return len(a.slots) + a.unneeded + a.blo
 // slotsOf ends with the first attempt that calls for no retry.
 func slotsOf(d design, run *history.Run, c *history.Cell, unit Unit, live bool) (slots []slot) {
 	for i, attempt := range c.Attempts {
-		if attempt.Receipt == nil && live {
+		if attempt.Receipt == nil && live || attempt.AwaitsCheck() {
 			break
 		}
 		s := slot{Unit: unit, number: len(slots), attempt: attempt, reasons: reasonsOf(run, attempt)}

@@ -1,0 +1,51 @@
+package wire
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/model"
+)
+
+// ownRoot is the end of a base URL below which a host serves OpenAI's operations without a further /v1.
+var ownRoot = regexp.MustCompile(`/(v\d\w*(/openai)?|deployments/[^/]+)$`)
+
+// TrimBase returns a base URL in the form that Address takes: without the version that every client adds itself.
+func TrimBase(address string) string {
+	address, query, hasQuery := strings.Cut(address, "?")
+	address = strings.TrimRight(address, "/")
+	// Without its /v1, an address such as /api/v2/v1 would pass for a root.
+	if trimmed := strings.TrimSuffix(strings.TrimSuffix(address, "/v1"), "/v1beta"); !hasOwnRoot(trimmed) {
+		address = trimmed
+	}
+	return address + phrase.When(hasQuery, "?"+query)
+}
+
+func hasOwnRoot(base string) bool {
+	parsed, err := url.Parse(base)
+	return err == nil && ownRoot.MatchString(parsed.Path)
+}
+
+// Address returns where a client's request goes. target is its path and query.
+// A base that ends in an operation, such as /chat/completions, shows the root for all of them.
+func Address(base string, endpoint Endpoint, target string) string {
+	base, query, _ := strings.Cut(base, "?")
+	base = strings.TrimRight(base, "/")
+	root := strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/responses")
+	openAI := endpoint.API == model.OpenAI || endpoint.API == ""
+	if operation, versioned := strings.CutPrefix(target, "/v1/"); versioned && (root != base || strings.HasSuffix(base, "/v1") || openAI && hasOwnRoot(base)) {
+		target = "/" + operation
+	}
+	switch {
+	case query == "" || strings.Contains(target, "api-version="):
+		return root + target
+	case strings.Contains(target, "?"):
+		return root + target + "&" + query
+	}
+	return root + target + "?" + query
+}
+
+// NoCloudRoute says what cannot be metered of the big clouds, and what can.
+const NoCloudRoute = "native Bedrock and Vertex have no route through the meter: use their OpenAI-compatible endpoints, or a gateway that speaks a vendor's API"

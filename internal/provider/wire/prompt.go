@@ -1,0 +1,47 @@
+package wire
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	// promptMembers hold what the model reads, in any of the protocols.
+	promptMembers = []string{"tools", "system", "instructions", "systemInstruction", "system_instruction", "messages", "input", "contents"}
+	// formMembers say how the prompt is laid out, which changes from turn to turn while its text does not.
+	formMembers = []string{"role", "type", "cache_control"}
+)
+
+// PromptTexts yields each string of the prompt, as the JSON spells it.
+func (r Request) PromptTexts() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(r.Body), lenient)
+		for more := true; more; {
+			if decoder.PeekKind() != '"' {
+				_, err := decoder.ReadToken()
+				more = err == nil
+				continue
+			}
+			quoted, err := decoder.ReadValue()
+			if err != nil {
+				return
+			}
+			text := quoted[1 : len(quoted)-1]
+			if parent, position := decoder.StackIndex(decoder.StackDepth()); parent != '{' || position%2 == 0 {
+				more = yield(text)
+			} else if !isPrompt(decoder.StackDepth(), string(text)) {
+				more = decoder.SkipValue() == nil
+			}
+		}
+	}
+}
+
+func isPrompt(depth int, name string) bool {
+	if depth == 1 {
+		return slices.Contains(promptMembers, name)
+	}
+	return !slices.Contains(formMembers, name)
+}

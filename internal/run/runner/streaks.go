@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+)
+
+const (
+	// maxUnmeasuredInARow stops a study that would pay for its whole schedule and learn nothing of spend.
+	maxUnmeasuredInARow = 5
+	// maxInterruptedInARow is what two cells can lose.
+	maxInterruptedInARow = 6
+)
+
+// requestCost sums up the requests of an arm's main loop.
+type requestCost struct {
+	total    usage.Spend
+	requests int64
+}
+
+func (c *requestCost) add(attempt *history.Attempt) {
+	for _, exchange := range attempt.Exchanges {
+		if exchange.Request.Role == event.Main && exchange.Reply != nil && exchange.Reply.FinalUsage {
+			c.total = c.total.Add(exchange.Spend).Add(usage.Spend{USD: exchange.Reply.Underpriced})
+			c.requests++
+		}
+	}
+}
+
+func (c requestCost) mean() usage.Spend {
+	requests := max(c.requests, 1)
+	return usage.Spend{Tokens: c.total.Tokens / requests, USD: c.total.USD / money.USD(requests)}
+}
+
+// watchSpend stops a run whose attempts keep coming back without usable spend, and warns once of a gateway's other price.
+func (s *session) watchSpend(health *health, attempt *history.Attempt, result Result) {
+	if slices.ContainsFunc(result.Reasons, func(reason cell.Reason) bool { return reason.OnCostAxis() || reason == cell.UnknownSpend }) {
+		health.unmeasuredInARow++
+	} else if len(result.Reasons) == 0 {
+		health.unmeasuredInARow = 0
+	}
+	if health.unmeasuredInARow >= maxUnmeasuredInARow {
+		s.excuseFirstLosses(health)
+		s.halt(event.StopInvalid, problem.New(
+			fmt.Sprintf("%d attempts in a row of arm %q came back without usable spend (%s)", health.unmeasuredInARow, result.Arm, result.Summary()),
+			cmp.Or(result.Advice, "find out why before paying for more: have the provider report usage, or give the model its `prices`")))
+	}
+	for _, exchange := range attempt.Exchanges {
+		if reply := exchange.Reply; reply != nil && reply.Charged.Known() && !exchange.Spend.Unpriced && !health.pricesDoubted &&
+			price.Differ(exchange.Spend.USD, reply.Charged.Or(0)) {
+			health.pricesDoubted = true
+			s.observer.Notice(fmt.Sprintf("warning: the gateway of arm %q says that it charged %s for a reply that costs %s at the study's prices; check `prices`",
+				result.Arm, reply.Charged.Or(0), exchange.Spend.USD))
+		}
+	}
+}
+
+// watchLosses stops a run whose machine keeps ending its attempts, before that uses up their cells' replacements.
+func (s *session) watchLosses(health *health, attempt *history.Attempt, result Result) {
+	cause := validity.LostTo(result.Reasons)
+	if cause == "" {
+		for _, loss := range health.lostInARow {
+			if result.Canary {
+				health.badTasks = append(health.badTasks, loss.Cell.Task)
+			}
+		}
+		health.lostInARow = nil
+		return
+	}
+	again := cause == validity.LostTo(health.lastLost.Reasons) && slices.ContainsFunc(health.lostInARow, func(loss *history.Attempt) bool { return loss.Cell == attempt.Cell })
+	health.lostInARow, health.lastLost = append(health.lostInARow, attempt), result
+	switch {
+	case again && cause == cell.Interrupted.With(string(event.DiskFull)):
+		s.halt(event.StopError, problem.New("the disk keeps filling up: "+result.Detail, ""))
+	case (cause == cell.AgentKilled || cause == cell.Interrupted.With(string(event.CheckerKilled))) &&
+		len(health.lostInARow) >= maxInterruptedInARow && s.excuseFirstLosses(health):
+		s.haltForLosses(result)
+	}
+}
+
+// excuseLastLosses keeps a run from being sealed with cells that were given up to a fault which, for all it knows, still lasts.
+func (s *session) excuseLastLosses() {
+	if !s.schedule.finished() {
+		return
+	}
+	for _, arm := range s.Manifest.Arms {
+		if health := s.health[arm.Name]; s.excuseFirstLosses(health) {
+			s.haltForLosses(health.lastLost)
+		}
+	}
+}
+
+// excuseFirstLosses excuses an arm's latest losses, but only once for a cell, so that a task which always fails cannot strand the run.
+func (s *session) excuseFirstLosses(health *health) bool {
+	return s.excuseLosses(slices.DeleteFunc(slices.Clone(health.lostInARow), func(loss *history.Attempt) bool {
+		return loss.Cell.IsCanary() || slices.Contains(health.badTasks, loss.Cell.Task) ||
+			slices.ContainsFunc(loss.Cell.Attempts, func(other *history.Attempt) bool { return other.Excused })
+	}))
+}
+
+func (s *session) haltForLosses(last Result) {
+	s.halt(event.StopOutage, problem.New(
+		fmt.Sprintf("arm %q keeps losing its attempts: %s (%s)", last.Arm, validity.LostTo(last.Reasons).Meaning(), last.Summary()),
+		"wait until that is over, or put it right"))
+}

@@ -1,0 +1,101 @@
+package freeze
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"paircheck/internal/agent"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/study"
+)
+
+// This file keeps what happened to the machine, and not to the study, from stranding a run.
+
+// earlierArm returns the arm's index in the run that is resumed, or -1.
+func (f *freezer) earlierArm(arm study.Arm) int {
+	if f.Earlier == nil {
+		return -1
+	}
+	return slices.IndexFunc(f.Earlier.Arms, func(earlier manifest.Arm) bool { return earlier.Name == arm.Name })
+}
+
+// keepEarlier lets a run go on with an interpreter that was updated, of which there is no snapshot.
+func (f *freezer) keepEarlier(arm *manifest.Arm, earlier manifest.Arm) {
+	if arm.Provider.URL == earlier.Provider.URL {
+		arm.Provider.Name = earlier.Provider.Name // a later release may know more vendors
+	}
+	if f.Begun && arm.Interpreter != earlier.Interpreter && arm.Interpreter != "" {
+		arm.Interpreter, f.Updated = earlier.Interpreter, append(f.Updated, arm.Name)
+		f.Warnings = append(f.Warnings, fmt.Sprintf("the program that runs the agent of arm %q was updated since the run began, and it is no part of the snapshot; "+
+			"to go on with it blocks a claim (mixed_versions), unless you put the old one back first", arm.Name))
+	}
+}
+
+// mountsToRun is mounts, but a run that has begun keeps its snapshot of a `command` agent, as it does of any other.
+func (f *freezer) mountsToRun(arm study.Arm) (tree.Tree, agent.Mounts) {
+	kept, layout, found := f.earlierCommand(arm)
+	if !found {
+		return f.mounts(arm)
+	}
+	// The files may even be gone.
+	problems := f.problems
+	f.problems = problem.List{}
+	now, nowLayout := f.mounts(arm)
+	f.problems = problems
+	if len(tree.Differences(kept, now)) == 0 {
+		return now, nowLayout
+	}
+	for _, entry := range kept {
+		f.Inputs.AddStored(entry.Hash, f.Snapshots)
+	}
+	f.Warnings = append(f.Warnings, fmt.Sprintf("the agent of arm %q has changed since the run began, so the run goes on with its own copy of the arm's mounts", arm.Name))
+	return kept, layout
+}
+
+// earlierCommand returns the mounts that were frozen for an arm, if its command is among them and it still names the same ones.
+func (f *freezer) earlierCommand(arm study.Arm) (files tree.Tree, layout agent.Mounts, found bool) {
+	index := f.earlierArm(arm)
+	if index < 0 || !f.Begun || len(arm.Settings.Command) == 0 {
+		return nil, layout, false
+	}
+	encoded, readErr := f.Snapshots.Read(f.Earlier.Tasks[0].Specs[index].Recipe)
+	recipe, decodeErr := agent.DecodeRecipe(encoded)
+	files, loadErr := tree.Load(f.Snapshots, f.Earlier.Arms[index].Mounts)
+	isMounted := func(word string) bool { return recipe.Mounts.Arguments[word] != "" }
+	sameNames := slices.Equal(slices.Sorted(maps.Keys(recipe.Mounts.Named)), slices.Compact(slices.Sorted(slices.Values(arm.Mounts))))
+	return files, recipe.Mounts, errors.Join(readErr, decodeErr, loadErr) == nil && sameNames && slices.ContainsFunc(arm.Settings.Command, isMounted)
+}
+
+// earlierTask is the zero Task unless the run that is resumed has this one.
+func (f *freezer) earlierTask(task study.Task) manifest.Task {
+	if f.Earlier != nil {
+		if at := slices.IndexFunc(f.Earlier.Tasks, func(t manifest.Task) bool { return t.Name == task.Name }); at >= 0 {
+			return f.Earlier.Tasks[at]
+		}
+	}
+	return manifest.Task{}
+}
+
+// keepSettingsUnread returns the study as the run that is resumed read it. The first release took a task.yml
+// for one of the checker's files.
+func (f *freezer) keepSettingsUnread() *study.Study {
+	kept := *f.study
+	kept.Tasks = slices.Clone(kept.Tasks)
+	var names []string
+	for i, task := range kept.Tasks {
+		if f.Earlier == nil || task.SettingsFile != "task.yml" {
+			continue
+		}
+		if unread := task.WithoutSettings(); f.store(f.checker(unread)) == f.earlierTask(task).Checker {
+			kept.Tasks[i], names = unread, append(names, task.Name)
+		}
+	}
+	if len(names) > 0 {
+		f.Warnings = append(f.Warnings, "this run began before paircheck read task.yml, so it goes on without those settings: "+problem.Some(names))
+	}
+	return &kept
+}
