@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 )
 
@@ -26,6 +27,8 @@ type End struct {
 	Clean bool
 	// Killed is an end by a signal, ours or another's, which may have cut a line or a hook short.
 	Killed bool
+	// Status is its exit status, unless paircheck ended it.
+	Status opt.Value[int]
 }
 
 // Opaque is the reader for an agent whose output means nothing to paircheck.

@@ -23,6 +23,7 @@ func (Adapter) Reader() agent.Reader {
 type dialect struct {
 	version   label.Label
 	turnLimit bool
+	aborted   bool
 	// called maps the id of each call that awaits its result to the tool.
 	called map[string]string
 	usage  usageCounts
@@ -59,6 +60,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 			d.hooks.agentContinued()
 		}
 		d.turnLimit = subtype == "error_max_turns"
+		d.aborted = strings.HasPrefix(e.Text("terminal_reason"), "aborted_")
 		d.usage.result(e)
 	}
 }
@@ -96,5 +98,5 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 }
 
 func (d *dialect) SelfReport(end agent.End) event.SelfReport {
-	return event.SelfReport{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit}
+	return event.SelfReport{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit, Interrupted: d.aborted}
 }

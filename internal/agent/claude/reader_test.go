@@ -87,6 +87,7 @@ func TestReaderHooks(t *testing.T) {
 		return hook("response", id, fmt.Sprintf(`,"outcome":%q,"exit_code":%d,"stdout":%q`, outcome, status, stdout))
 	}
 	start, passes, cancelled := hook("started", "h", ""), ends("h", "success", 0, ""), ends("h", "cancelled", 1, "")
+	const aborted = `{"type":"result","subtype":"error_during_execution","terminal_reason":"aborted_tools"}`
 	runs := func(r event.HookRuns) event.SelfReport {
 		return event.SelfReport{Hooks: map[label.Label]event.HookRuns{"Stop": r}}
 	}
@@ -118,6 +119,8 @@ func TestReaderHooks(t *testing.T) {
 		"killed while it runs":    {Lines: []string{initLine, start}, End: jsonltest.Killed},
 		"killed with the agent":   {Lines: []string{initLine, start, ends("h", "error", 143, "")}, End: jsonltest.Killed},
 		"interrupted":             {Lines: []string{initLine, start, cancelled, `{"type":"result","subtype":"error_during_execution"}`}, End: jsonltest.Killed, Resting: true},
+		"interrupted by another":  {Lines: []string{initLine, aborted}, End: jsonltest.Exits(0), Resting: true, Want: event.SelfReport{Interrupted: true}},
+		"interrupted by us":       {Lines: []string{initLine, aborted}, End: jsonltest.Killed, Resting: true},
 		"timed out before a kill": {Lines: []string{initLine, start, cancelled, `{"type":"assistant"}`}, End: jsonltest.Killed, Want: broken},
 		"async, still running":    {Lines: []string{start, initLine, resultLine, cancelled}, End: jsonltest.Clean, Resting: true},
 		"async, fails at the end": {Lines: []string{start, initLine, resultLine, ends("h", "error", 1, "")}, End: jsonltest.Clean, Resting: true, Want: broken},

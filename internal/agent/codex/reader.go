@@ -14,6 +14,7 @@ func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
 type dialect struct {
 	// thread is the last count, which is cumulative. It names no model and leaves out subagents.
 	thread usage.Usage
+	inTurn bool
 }
 
 type threadCounts struct {
@@ -30,12 +31,14 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		run.Start()
 	case "turn.started":
 		run.Start()
+		d.inTurn = true
 	case "item.started", "item.updated", "item.completed":
 		item, _ := jsonl.Field[jsonl.Event](e, "item")
 		run.Call(item.Text("id"), toolOf(item))
 	case "turn.completed", "turn.failed":
 		run.Session(e.Text("thread_id"))
 		run.Result()
+		d.inTurn = false
 		if counts, ok := jsonl.Field[threadCounts](e, "usage"); ok {
 			d.thread = jsonl.Split(counts.Prompt, counts.Read, counts.Written)
 			d.thread.Output = int64(counts.Output)
@@ -62,6 +65,7 @@ func toolOf(item jsonl.Event) string {
 	return ""
 }
 
-func (d *dialect) SelfReport(agent.End) event.SelfReport {
-	return event.SelfReport{Usage: jsonl.ByModel(d.thread)}
+// SelfReport tells a signal from an error by the turn, which only an error ends. Codex exits with 1 after both.
+func (d *dialect) SelfReport(end agent.End) event.SelfReport {
+	return event.SelfReport{Usage: jsonl.ByModel(d.thread), Interrupted: d.inTurn && end.Status == opt.Of(1)}
 }

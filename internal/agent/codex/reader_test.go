@@ -30,6 +30,11 @@ func TestReader(t *testing.T) {
 		"more cached than input":   counts(`,"cached_input_tokens":20000`, usage.Usage{Input: 17111, Unsplit: true}),
 		"an error is not the end":  {Lines: []string{start, `{"type":"error","message":"Reconnecting"}`}},
 		"a failed turn is the end": {Lines: []string{start, `{"type":"turn.failed"}`}, End: jsonltest.Clean, Resting: true},
+		"a signal that it caught":  {Lines: []string{start}, End: jsonltest.Exits(1), Want: event.SelfReport{Interrupted: true}},
+		"one that it did not":      {Lines: []string{start}, End: jsonltest.Exits(129), Want: event.SelfReport{Interrupted: true}},
+		"one after its turn":       {Lines: []string{start, `{"type":"turn.completed"}`}, End: jsonltest.Exits(143), Resting: true},
+		"an error of its own":      {Lines: []string{start, `{"type":"turn.failed"}`}, End: jsonltest.Exits(1), Resting: true},
+		"a crash":                  {Lines: []string{start}, End: jsonltest.Exits(101)},
 		"each call once": {
 			Lines: []string{
 				start,

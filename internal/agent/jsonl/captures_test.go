@@ -12,6 +12,8 @@ import (
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/agent/jsonl/jsonltest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
 	"paircheck/test/testenv"
 )
 
@@ -128,8 +130,16 @@ func checkCapture(t *testing.T, cli, name, path string) {
 		t.Fatal(err)
 	}
 	killed := facts.ExitCode < 0 || strings.Contains(name, "sig")
+	status := facts.ExitCode
+	if status < 0 {
+		status = event.Signalled - status
+	}
 	reader := jsonltest.Play(agents[cli].reader(), output)
-	said := reader.SelfReport(agent.End{Clean: facts.ExitCode == 0 && !killed, Killed: killed})
+	said := reader.SelfReport(agent.End{Clean: facts.ExitCode == 0 && !killed, Killed: killed, Status: opt.Of(status)})
+	// These were killed once the turn had ended, since a command was still running.
+	if said.Interrupted != (killed && !strings.HasPrefix(name, "background_task")) {
+		t.Errorf("interrupted = %v after status %d", said.Interrupted, status)
+	}
 
 	if want := contradictions[cli+"/"+name]; said.Contradiction != want {
 		t.Errorf("contradiction = %q, want %q", said.Contradiction, want)

@@ -30,7 +30,7 @@ const (
 type Dialect interface {
 	// Event tells the run what an event says.
 	Event(Event, *Run)
-	// SelfReport gives the usage, hooks and turn limit. The reader adds the rest.
+	// SelfReport gives the usage, hooks and turn limit, and a signal that the agent caught. The reader adds the rest.
 	SelfReport(agent.End) event.SelfReport
 }
 
@@ -155,6 +155,7 @@ func (r *reader) SelfReport(end agent.End) event.SelfReport {
 		run.contradict(NoEnding)
 	}
 	said := r.dialect.SelfReport(end)
+	said.Interrupted = end.Status.Known() && (said.Interrupted || event.Killed(end.Status) && !r.Resting())
 	said.Contradiction, said.Tools = run.contradiction, maps.Clone(run.tools)
 	return said
 }

@@ -49,7 +49,7 @@ func outsideEnding(rules *method.Rules, attempt *history.Attempt) cell.Reason {
 		return cell.Interrupted.With(string(receipt.Fault))
 	case cutByBudget(receipt):
 		return cell.Interrupted.With(string(receipt.Limit))
-	case rules.OutsideFaults && receipt.Ending == event.Exited && receipt.ExitCode == opt.Of(event.KilledCode):
+	case rules.OutsideFaults && receipt.Ending == event.Exited && (receipt.ExitCode == opt.Of(event.KilledCode) || receipt.SelfReport.Interrupted):
 		return cell.AgentKilled
 	case receipt.Check != nil && receipt.Check.Void:
 		return cell.Interrupted.With(string(receipt.Check.Reran))

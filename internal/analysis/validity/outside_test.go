@@ -50,6 +50,8 @@ func TestAnOutsideFaultIsNeverAnOutcome(t *testing.T) {
 		"killed, by method 1":           {newTrial(exits(137), unsolved, byFirstMethod), "[]"},
 		"terminated":                    {newTrial(exits(143), unsolved), "[interrupted:agent_killed]"},
 		"terminated once it had solved": {newTrial(exits(143)), "[]"},
+		"a signal that it caught":       {newTrial(func(x *trial) { x.receipt.SelfReport.Interrupted = true }), "[interrupted:agent_killed]"},
+		"told to quit":                  {newTrial(exits(131), unsolved), "[interrupted:agent_killed]"},
 		"crashed":                       {newTrial(exits(139), unsolved), "[]"},
 		"killed at its time limit":      {newTrial(exits(137), unsolved, fault(event.TimedOut, "")), "[]"},
 		"suspended":                     {newTrial(unsolved, fault(event.Exited, event.Suspended)), "[interrupted:suspended]"},

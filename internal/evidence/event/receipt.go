@@ -127,13 +127,14 @@ const Signalled = 128
 const (
 	hungUp      = Signalled + 1
 	interrupted = Signalled + 2
+	quit        = Signalled + 3
 	KilledCode  = Signalled + 9
 	terminated  = Signalled + 15
 )
 
 // Killed reports whether a status is that of a program which was ended by a signal from elsewhere.
 func Killed(exitCode opt.Value[int]) bool {
-	return slices.Contains([]int{hungUp, interrupted, KilledCode, terminated}, exitCode.Or(0))
+	return slices.Contains([]int{hungUp, interrupted, quit, KilledCode, terminated}, exitCode.Or(0))
 }
 
 // SelfReport is what an agent's own output says about an attempt: a cross-check on the meter.
@@ -150,6 +151,8 @@ type SelfReport struct {
 	Tools map[label.Label]int `json:"tools,omitempty"`
 	// TurnLimit says that the agent stopped at the arm's max_turns.
 	TurnLimit bool `json:"turn_limit,omitzero"`
+	// Interrupted says that a signal ended the agent in the middle of a turn. Some agents catch it, and exit with 0 or 1.
+	Interrupted bool `json:"interrupted,omitzero"`
 }
 
 // HookRuns counts the runs of one event's hooks by how they ended. One cut short by a kill is in none.

@@ -12,6 +12,7 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/route"
@@ -48,10 +49,13 @@ func (a *attempt) checkRoute(binding []byte) label.Label {
 
 // selfReport returns what the agent's output and its hook log say.
 func (a *attempt) selfReport(reader agent.Reader, box *sandbox.Box, exit sandbox.Exit) event.SelfReport {
-	const signalled = 128
 	killed := exit.Stopped || slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGBUS},
-		syscall.Signal(exit.Code-signalled))
-	account := reader.SelfReport(agent.End{Clean: exit.Code == 0 && !exit.Stopped, Killed: killed})
+		syscall.Signal(exit.Code-event.Signalled))
+	end := agent.End{Killed: killed}
+	if !exit.Stopped {
+		end.Clean, end.Status = exit.Code == 0, opt.Of(exit.Code)
+	}
+	account := reader.SelfReport(end)
 	if log, err := openInHome(box, hookLog); err == nil {
 		defer log.Close()
 		if wrapped := hookwrap.Count(io.LimitReader(log, maxHookBytes), killed); len(wrapped) > 0 {

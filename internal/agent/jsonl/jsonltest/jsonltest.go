@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 )
 
@@ -17,6 +18,11 @@ var (
 	Failed = agent.End{}
 	Killed = agent.End{Killed: true}
 )
+
+// Exits is an end that paircheck did not bring about.
+func Exits(status int) agent.End {
+	return agent.End{Clean: status == 0, Killed: status > event.Signalled, Status: opt.Of(status)}
+}
 
 // Case is an output, line by line, and what it must come to.
 type Case struct {
