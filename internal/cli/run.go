@@ -82,6 +82,19 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
 	return command
 }
 
+// load does not let a task.yml strand a run that began before such files were read.
+func (f *runFlags) load(path string) (*study.Study, error) {
+	loaded, err := study.Load(path)
+	if err == nil {
+		return loaded, nil
+	}
+	if earlier, earlierErr := study.LoadWithoutYML(path); earlierErr == nil && runner.BeganByFirstMethod(earlier, f.Options) {
+		earlier.Warnings = append(earlier.Warnings, "this run began before paircheck read task.yml, so it goes on without it; a new run would be refused: "+err.Error())
+		return earlier, nil
+	}
+	return nil, err
+}
+
 func (f *runFlags) run(ctx context.Context, path string) error {
 	if f.Parallel < 1 {
 		return problem.New("-j must be at least 1", "")
@@ -89,7 +102,7 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	loaded, err := study.Load(path)
+	loaded, err := f.load(path)
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,8 @@ type Study struct {
 	ownPrices map[string]bool
 	// taskParents are the folders whose every subfolder is a task.
 	taskParents []string
+	// settingsFiles are the names that a task's settings may have, in order.
+	settingsFiles []string
 	// included are the files of settings, prices and gates' scripts.
 	included []string
 	lines    lines
@@ -102,7 +104,12 @@ const (
 )
 
 // Load reads a study from a file, or from a folder that holds one. It reports every problem that it can.
-func Load(path string) (*Study, error) {
+func Load(path string) (*Study, error) { return load(path, "task.yaml", "task.yml") }
+
+// LoadWithoutYML is Load as the first release did it, which took a task.yml for one of the checker's files.
+func LoadWithoutYML(path string) (*Study, error) { return load(path, "task.yaml") }
+
+func load(path string, settingsFiles ...string) (*Study, error) {
 	var warnings []string
 	if paths.IsFolder(path) {
 		if found := existing(path, FileName, "study.yml"); len(found) == 2 {
@@ -120,8 +127,8 @@ func Load(path string) (*Study, error) {
 	s := &Study{
 		File: path, Dir: filepath.Dir(paths.Real(path)), Repetitions: 3, Canary: true, Outage: time.Minute, Prices: price.Table{}, ownPrices: map[string]bool{},
 		Analysis: manifest.DefaultAnalysis(),
-		Warnings: warnings,
-		lines:    lines{"": {File: path}},
+		Warnings: warnings, settingsFiles: settingsFiles,
+		lines: lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)
 	var defaults, arms []yamlfile.Node

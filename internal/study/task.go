@@ -98,12 +98,13 @@ func (s *Study) loadTask(problems *problem.List, folder string) Task {
 	if task.translate(problems) {
 		return task
 	}
-	switch found := existing(folder, "task.yaml", "task.yml"); len(found) {
-	case 1:
+	found := existing(folder, s.settingsFiles...)
+	if len(found) > 0 {
 		task.SettingsFile = filepath.Base(found[0])
 		problems.Add(task.readSettings(s.displayPath(found[0])))
-	case 2:
-		problems.At(task.Pos(), "the task has both task.yaml and task.yml", "keep its settings in one, and remove or rename the other")
+	}
+	if len(found) > 1 {
+		s.Warnings = append(s.Warnings, s.displayPath(found[1])+" is not read, since task.yaml lies beside it")
 	}
 	task.checkEntries(problems)
 	task.checkSetup(problems)

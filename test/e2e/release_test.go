@@ -37,6 +37,13 @@ func TestReleasesStillOpen(t *testing.T) {
 	}
 }
 
+// The first release stored the run in testdata/upgrade, whose study would mean something else today.
+func TestARunGoesOnAsItBegan(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	testscript.Run(t, releaseScripts(t, "testdata/upgrade", "testdata/upgrade", ""))
+}
+
 func TestRecordRelease(t *testing.T) {
 	if *recordWith == "" || *recordAs == "" {
 		t.Skip("runs only with -record-with and -record-as")

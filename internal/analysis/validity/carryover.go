@@ -1,6 +1,7 @@
 package validity
 
 import (
+	"cmp"
 	"slices"
 
 	"paircheck/internal/analysis/method"
@@ -35,7 +36,7 @@ func addCarryover(judged *cell.Cell, completed []*history.Attempt, prices price.
 					reads[i] = pass.CacheRead
 				}
 			} else if rules.AllConversations {
-				reads[0] = unexplained(exchange.Reply, earlier[exchange.Request.Model])
+				reads[0] = unexplained(exchange, earlier[exchange.Request.Model])
 				later += reads[0]
 			}
 			judged.ColdExtra += coldExtra(attempt, exchange, reads, prices)
@@ -47,21 +48,23 @@ func addCarryover(judged *cell.Cell, completed []*history.Attempt, prices price.
 }
 
 // unexplained returns the cache reads of a reply that the attempt's earlier passes on that model cannot account for.
-func unexplained(reply *event.Reply, earlier []usage.Usage) int64 {
-	pass := reply.Usage[0]
-	isOwnEntry := slices.ContainsFunc(earlier, func(e usage.Usage) bool { return e.CacheWrite() > 0 && e.CacheRead+e.CacheWrite() == pass.CacheRead })
-	switch {
-	case isOwnEntry, pass.Searches > 0: // each turn of a server's own tool reads the one before
+func unexplained(exchange history.Exchange, earlier []usage.Usage) int64 {
+	pass, sentBefore := exchange.Reply.Usage[0], exchange.Reply.SentBefore
+	// A prompt with more tokens than bytes holds more than its text shows.
+	mayBeOwn := sentBefore > 0 || pass.Prompt() > exchange.Request.Bytes
+	if mayBeOwn && slices.ContainsFunc(earlier, func(e usage.Usage) bool { return e.CacheWrite() > 0 && e.CacheRead+e.CacheWrite() == pass.CacheRead }) {
 		return 0
-	case reply.SentBefore == 0:
-		return pass.CacheRead
 	}
 	// SentBefore comes from bytes, so it gets a tenth more. Some servers also cache what the model wrote.
-	left := pass.CacheRead - reply.SentBefore*11/10
-	for _, e := range earlier {
-		left -= e.Output
+	own := sentBefore * 11 / 10
+	if own > 0 {
+		for _, e := range earlier {
+			own += e.Output
+		}
 	}
-	return max(left, 0)
+	// After each search, the server reads again what the request has put in the cache. Only some say how much that is.
+	written := cmp.Or(pass.CacheWrite(), pass.Input)
+	return max(pass.CacheRead-own-pass.Searches*(own+written), 0)
 }
 
 // coldExtra returns how much more a request would have cost without so many cache reads in each of its passes.

@@ -9,6 +9,7 @@ import (
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -150,9 +151,11 @@ func lateFailure(attempt *history.Attempt, failure history.Exchange, generating 
 	if failure.Request.Role == event.Side && receipt.ExitCode.Or(0) == 0 && receipt.Ending != event.TimedOut && len(receipt.SelfReport.Usage) > 0 {
 		return ""
 	}
-	modelVanished := reply.Status == notFound && slices.ContainsFunc(generating, func(other history.Exchange) bool {
-		return outcome(other) == event.Answered && other.Request.Model == failure.Request.Model && other.Request.Endpoint == failure.Request.Endpoint
-	})
+	// The arm's model is the study's choice, and not the agent's.
+	modelVanished := reply.Status == notFound && (model.Matches(attempt.Cell.Spec.Bound(), failure.Request.Model) ||
+		slices.ContainsFunc(generating, func(other history.Exchange) bool {
+			return outcome(other) == event.Answered && other.Request.Model == failure.Request.Model && other.Request.Endpoint == failure.Request.Endpoint
+		}))
 	silence := time.Duration(reply.SilentMillis) * time.Millisecond
 	switch {
 	case reply.Outcome == event.Unavailable, reply.Outcome == event.Cut, modelVanished:

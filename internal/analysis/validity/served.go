@@ -31,7 +31,7 @@ func answers(attempts []*history.Attempt) iter.Seq2[*history.Attempt, history.Ex
 // versionsOf returns, for each model asked for, the share of its replies that came from each version.
 // A reply that only repeats the name shows no version. The stages of a route are judged by the route.
 func versionsOf(completed []*history.Attempt) (shares map[cell.Version]float64) {
-	replies := map[label.Label]float64{}
+	replies := map[cell.Choice]float64{}
 	for attempt, exchange := range answers(completed) {
 		asked, served, route := exchange.Request.Model, exchange.Reply.Model, attempt.Cell.Arm.Route
 		isOwn := exchange.Reply.AsAsked || model.Matches(asked, served)
@@ -39,13 +39,13 @@ func versionsOf(completed []*history.Attempt) (shares map[cell.Version]float64) 
 			if shares == nil {
 				shares = map[cell.Version]float64{}
 			}
-			asked = model.Plain(asked)
-			shares[cell.Version{Asked: asked, Name: name}]++
-			replies[asked]++
+			choice := cell.Choice{Asked: model.Plain(asked), Dated: model.IsSnapshot(served)}
+			shares[cell.Version{Choice: choice, Name: name}]++
+			replies[choice]++
 		}
 	}
 	for version := range shares {
-		shares[version] /= replies[version.Asked]
+		shares[version] /= replies[version.Choice]
 	}
 	return shares
 }
@@ -94,6 +94,8 @@ func Replayed(run *history.Run) map[string]int {
 		case sum(now.Usage).Output != sum(before.Usage).Output, now.Prompt != before.Prompt && (attempt == before.attempt || attempt.Cell.Task != before.attempt.Cell.Task):
 			reused[key] = true
 			clashes[key.server]++
+		case now.Prompt != before.Prompt && attempt.Cell.Block == before.attempt.Cell.Block:
+			// An id that is only the time is the same for both arms of a pair.
 		case attempt != before.attempt && !attempt.Cell.IsCanary():
 			repeats[key] = append(repeats[key], attempt.Cell.Arm.Name)
 		}

@@ -57,6 +57,12 @@ func TestServersThatSpoilAComparison(t *testing.T) {
 				snapshot(r, true)
 			}
 		}, ""},
+		"one arm's has another name, without a date": {func(c *history.Cell, _ int, r *event.Reply) {
+			snapshot(r, true)
+			if c.Arm.Name == "b" {
+				r.Model, r.AsAsked = "large", true
+			}
+		}, ""},
 		"a snapshot for each arm":     {func(c *history.Cell, _ int, r *event.Reply) { snapshot(r, c.Arm.Name == "b") }, verdict.BlockMixedModels},
 		"a new one for one arm, late": {func(c *history.Cell, number int, r *event.Reply) { snapshot(r, c.Arm.Name == "b" && number > 100) }, verdict.BlockMixedModels},
 		"a name for each arm": {func(c *history.Cell, _ int, r *event.Reply) {
@@ -64,6 +70,7 @@ func TestServersThatSpoilAComparison(t *testing.T) {
 		}, verdict.BlockMixedModels},
 
 		"one id for all":       {func(_ *history.Cell, _ int, r *event.Reply) { r.ID = "stub" }, ""},
+		"ids by the second":    {func(c *history.Cell, _ int, r *event.Reply) { r.ID = label.Label(strconv.Itoa(c.Block)) }, ""},
 		"no ids":               {func(_ *history.Cell, _ int, r *event.Reply) { r.ID = "" }, ""},
 		"ids from a small set": {func(_ *history.Cell, _ int, r *event.Reply) { r.ID = label.Label(strconv.Itoa(random.IntN(40))) }, ""},
 		"a response cache":     {func(_ *history.Cell, _ int, r *event.Reply) { r.ID = r.Prompt }, verdict.BlockReplayedResponses},

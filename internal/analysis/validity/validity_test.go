@@ -199,17 +199,27 @@ func TestOnlyReadsOfOtherAttemptsAreRepriced(t *testing.T) {
 			x.replies[1].Usage[0].CacheRead, x.replies[1].SentBefore = 5*million, sentBefore
 		}
 	}
+	wrote := func(x *trial) { x.replies[0].Usage[0].CacheWrite5m = 4 * million }
+	searched := func(written int64) func(*trial) {
+		return func(x *trial) {
+			x.replies[1].Usage[0].Searches, x.replies[1].Usage[0].Input, x.replies[1].Usage[0].CacheWrite5m = 1, 0, written
+		}
+	}
 	for name, c := range map[string]struct {
 		trial   *trial
 		cents   money.USD
 		carried int64
 	}{
-		"its own turn":          {newTrial(warm(event.Main, 5*million)), 1100, million},
-		"with long writes":      {newTrial(warm(event.Main, 5*million), func(x *trial) { x.replies[1].Usage[0].CacheWrite1h = 1 }), 1900, million},
-		"a helper":              {newTrial(warm(event.Side, 0)), 6600, 6 * million},
-		"a partly new subagent": {newTrial(warm(event.Subagent, 2*million)), 4180, 3_800_000},
-		"just what it wrote":    {newTrial(warm(event.Side, 0), func(x *trial) { x.replies[0].Usage[0].CacheWrite5m = 4 * million }), 1100, million},
-		"a helper, by method 1": {newTrial(warm(event.Side, 0), byFirstMethod), 1100, million},
+		"its own turn":                   {newTrial(warm(event.Main, 5*million)), 1100, million},
+		"with long writes":               {newTrial(warm(event.Main, 5*million), func(x *trial) { x.replies[1].Usage[0].CacheWrite1h = 1 }), 1900, million},
+		"a helper":                       {newTrial(warm(event.Side, 0)), 6600, 6 * million},
+		"a partly new subagent":          {newTrial(warm(event.Subagent, 2*million)), 4180, 3_800_000},
+		"just what it wrote":             {newTrial(warm(event.Side, 1), wrote), 1100, million},
+		"as much, but other text":        {newTrial(warm(event.Side, 0), wrote, func(x *trial) { x.requests[1].Bytes = 20 * million }), 6600, 6 * million},
+		"as much, of files by reference": {newTrial(warm(event.Side, 0), wrote), 1100, million},
+		"a search of a warm helper":      {newTrial(warm(event.Side, 0), searched(0)), 6600, 6 * million},
+		"a search of a cold one":         {newTrial(warm(event.Side, 0), searched(5*million)), 1100, million},
+		"a helper, by method 1":          {newTrial(warm(event.Side, 0), byFirstMethod), 1100, million},
 	} {
 		judged, _ := judge(t, c.trial)
 		if judged.ColdExtra != c.cents*money.Cent || judged.FirstCacheRead != opt.Of[int64](million) || judged.CarriedCacheRead != opt.Of(c.carried) {

@@ -26,7 +26,7 @@ const unevenScore = 2.8
 // the run, or a draw for each request, falls on both arms of a pair alike, and is not listed.
 func (p pairing) unevenModels() (models []label.Label) {
 	type lean struct{ sum, squares float64 }
-	leans, pairs := map[cell.Version]lean{}, map[label.Label]float64{}
+	leans, pairs := map[cell.Version]lean{}, map[cell.Choice]float64{}
 	for block := p.cells; len(block) > 0; block = block[p.arms:] {
 		control, candidate := block[0].Versions, block[p.candidate].Versions
 		if len(control) == 0 || len(candidate) == 0 {
@@ -35,16 +35,16 @@ func (p pairing) unevenModels() (models []label.Label) {
 		both := maps.Clone(control)
 		maps.Copy(both, candidate)
 		for version := range both {
-			if asks(control, version.Asked) && asks(candidate, version.Asked) {
+			if shows(control, version.Choice) && shows(candidate, version.Choice) {
 				difference, old := candidate[version]-control[version], leans[version]
 				leans[version] = lean{old.sum + difference, old.squares + difference*difference}
-				pairs[version.Asked] += control[version]
+				pairs[version.Choice] += control[version]
 			}
 		}
 	}
 	for version, l := range leans {
 		size := stable(math.Abs(l.sum))
-		if size > 0 && (size >= stable(unevenScore*math.Sqrt(l.squares)) || size >= stable(pairs[version.Asked]/2)) {
+		if size > 0 && (size >= stable(unevenScore*math.Sqrt(l.squares)) || size >= stable(pairs[version.Choice]/2)) {
 			models = append(models, version.Asked)
 		}
 	}
@@ -52,9 +52,9 @@ func (p pairing) unevenModels() (models []label.Label) {
 	return slices.Compact(models)
 }
 
-func asks(versions map[cell.Version]float64, model label.Label) bool {
+func shows(versions map[cell.Version]float64, choice cell.Choice) bool {
 	for version := range versions {
-		if version.Asked == model {
+		if version.Choice == choice {
 			return true
 		}
 	}

@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	step = 250 * time.Millisecond
+	step = 100 * time.Millisecond
+	// pause is how late a step must be not to count. A wrong guess only gives a little more time.
+	pause = 5 * step
 	// Gap is how late a timer must be for the process to have been suspended, and not merely busy.
 	Gap = 2 * time.Second
 )
@@ -50,7 +52,7 @@ func (t *Timer) tick(limit time.Duration) (expired bool) {
 
 func (t *Timer) advance() {
 	now := time.Now()
-	if passed := now.Sub(t.last); passed < Gap {
+	if passed := now.Sub(t.last); passed < pause {
 		t.elapsed += passed
 	}
 	t.last = now

@@ -11,9 +11,9 @@ func TestATimerLeavesOutASuspension(t *testing.T) {
 		began, expired := time.Now(), make(chan time.Duration)
 		timer := AfterFunc(10*time.Second, func() { expired <- time.Since(began) })
 		time.Sleep(4*time.Second + step/2)
-		// To the timer, an hour has passed since its last step.
+		// To the timer, a second has passed since its last step.
 		timer.mutex.Lock()
-		timer.last = timer.last.Add(-time.Hour)
+		timer.last = timer.last.Add(-time.Second)
 		timer.mutex.Unlock()
 		if after := <-expired; after != 10*time.Second+step || timer.Stop() != 10*time.Second {
 			t.Errorf("expired after %v", after)

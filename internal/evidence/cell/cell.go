@@ -61,9 +61,15 @@ type Cell struct {
 
 // Version is one of the models that answer to a name.
 type Version struct {
-	Asked label.Label
+	Choice
 	// Name is a snapshot's date, or else the model's own name.
 	Name string
+}
+
+// Choice is what versions are compared within. A name without a date may stand for any snapshot, so dates go with dates.
+type Choice struct {
+	Asked label.Label
+	Dated bool
 }
 
 // StatusOf returns the status of a finished cell with these reasons.

@@ -48,6 +48,7 @@ var causes = map[Reason]string{
 	AgentKilled:                           "the agent was killed",
 	UnknownSpend:                          "spend that is only estimated used up the attempt's cap",
 	Interrupted + ":checker_killed":       "the checker was killed, and could not be run again on the same files",
+	Interrupted + ":held_back":            "the agent gave up on a request that had waited for room under a cap",
 	Interrupted + ":disk_full":            "the disk was full",
 	Interrupted + ":folders_gone":         "the attempt's folders vanished",
 	Interrupted + ":suspended":            "the run was suspended",

@@ -67,6 +67,8 @@ const (
 	Suspended   Fault = "suspended"
 	// MachineError is any other failure to read, write or start something.
 	MachineError Fault = "machine_error"
+	// HeldBack is a request that the agent gave up on after the meter had made it wait.
+	HeldBack Fault = "held_back"
 	// CheckerKilled is a checker, or its sandbox, that did not get to its end.
 	CheckerKilled Fault = "checker_killed"
 )

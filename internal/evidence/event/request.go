@@ -88,7 +88,7 @@ type Reply struct {
 	Tools []label.Label `json:"tools,omitempty"`
 	// Usage is what the provider had reported by the end, one entry for each pass that it bills.
 	Usage []usage.Usage `json:"usage,omitempty"`
-	// FinalUsage says that Usage is the provider's closing count, and not all zero.
+	// FinalUsage says that Usage is the provider's closing count, and counts a prompt.
 	FinalUsage bool `json:"final_usage,omitzero"`
 	// Unknown is a cautious estimate of what was billed beyond Usage: for the rest of a reply, or for tries that failed.
 	Unknown usage.Spend `json:"unknown,omitzero"`

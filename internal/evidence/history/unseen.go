@@ -1,7 +1,12 @@
 package history
 
 import (
+	"slices"
+
+	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
 )
@@ -78,4 +83,31 @@ func (a *Attempt) Unknown() (sum usage.Spend) {
 		sum = sum.Add(exchange.Unknown())
 	}
 	return sum
+}
+
+// Repriced returns Spent and Unseen as a corrected study sees them, since the correction is often a price or a name.
+// What still has no price is left to its estimate, so that the new run has a total in dollars.
+func (r *Run) Repriced(corrected manifest.Manifest) (spent, unseen usage.Spend) {
+	spent, unseen = r.Spent, r.Unseen
+	spent.Unpriced = r.Manifest.Superseded.Unpriced
+	prices := corrected.Prices.Table()
+	for _, attempt := range r.Attempts {
+		var servedAs []label.Label
+		if at := slices.IndexFunc(corrected.Arms, func(arm manifest.Arm) bool { return arm.Name == attempt.Cell.Arm.Name }); at >= 0 {
+			servedAs = corrected.Arms[at].ServedAs
+		}
+		for _, exchange := range attempt.Exchanges {
+			if !exchange.Spend.Unpriced {
+				continue
+			}
+			reply := *exchange.Reply
+			reply.AsAsked = model.IsAlias(exchange.Request.Model, reply.Model, servedAs)
+			now := prices.Spend(exchange.Request.Model, reply)
+			if !now.Unpriced {
+				spent.USD, unseen.USD = spent.USD+now.USD-exchange.Spend.USD, unseen.USD-reply.Underpriced
+			}
+			spent.Unpriced = spent.Unpriced || now.Unpriced && reply.Underpriced == 0
+		}
+	}
+	return spent, unseen
 }

@@ -14,6 +14,7 @@ import (
 const (
 	writeFactor   = 3
 	serviceFactor = 2.5
+	maxFactor     = 1e6
 	dearestSearch = 5 * money.Cent
 )
 
@@ -43,6 +44,15 @@ func (t Table) Cold(asked label.Label, prompt, output int64) usage.Spend {
 func (t Table) Uncached(asked label.Label, prompt, output int64) usage.Spend {
 	amount, _ := t.orDearest(asked, asked).cost(usage.Usage{Input: prompt, Output: output})
 	return usage.Spend{Tokens: prompt + output, USD: bounded(amount)}
+}
+
+// Premium returns the most that something may cost at another tier, speed or region, given its standard price.
+func (t Table) Premium(asked label.Label, standard money.USD) money.USD {
+	factor := 1.0
+	for _, multiplier := range t.RatesOf(asked).Multipliers {
+		factor *= max(multiplier, 1)
+	}
+	return bounded(decimal.NewFromInt(int64(standard)).Mul(decimal.NewFromFloat(min(max(factor, serviceFactor), maxFactor))))
 }
 
 func bounded(amount decimal.Decimal) money.USD {

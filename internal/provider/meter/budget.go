@@ -51,6 +51,8 @@ type ticket struct {
 	estimate
 	// failed is what its earlier tries may have been billed.
 	failed usage.Spend
+	// queued is how long it waited for that room.
+	queued time.Duration
 }
 
 // admit records a request, or says why it may not leave. With neither, it must wait for others to end.
@@ -62,7 +64,7 @@ func (b *budget) admit(header http.Header, request wire.Request, size int) (*tic
 		Number: b.summary.Requests + 1, Endpoint: request.Endpoint.Name, Generates: request.Endpoint.Generates(),
 		Model: label.Of(request.Model), Effort: label.Of(request.Effort), Stream: request.Stream, Bytes: int64(size),
 	}}
-	t.estimate = b.estimator.request(t.record, request.MaxOutput)
+	t.estimate = b.estimator.request(t.record, request.Demand)
 	t.record.Estimate = t.unanswered(request.Stream)
 	if !b.reserve(t) {
 		return nil, b.refusal()
@@ -138,8 +140,9 @@ func (b *budget) addEstimates(t *ticket, end settlement, spend usage.Spend, repl
 		tokens := reply.Usage[0].Prompt()
 		reply.Prompt, reply.SentBefore = end.prompt.hash, b.sent.add(model, end.prompt, tokens, end.tried, end.begun)
 		if end.continues {
-			reply.SentBefore = tokens
+			reply.SentBefore = min(tokens, b.estimator.longest)
 		}
+		b.estimator.longest = max(b.estimator.longest, spend.Tokens)
 	}
 }
 

@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"cmp"
 	"time"
 
 	"paircheck/internal/base/label"
@@ -9,6 +10,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
+	"paircheck/internal/provider/wire"
 )
 
 const (
@@ -18,6 +20,10 @@ const (
 	likelyOutput = 4096
 	// assumedMaxOutput stands in for the limit of a request that sets none.
 	assumedMaxOutput = 32_000
+	// assumedContext stands in for earlier turns that the meter has not seen.
+	assumedContext = 200_000
+	// maxChoices is the most answers that any provider gives to one request.
+	maxChoices = 128
 	// hiddenPerSecond allows for reasoning that a stream does not show.
 	hiddenPerSecond = 200
 )
@@ -29,10 +35,12 @@ type estimator struct {
 	priced bool
 	// dearest holds each model's dearest reply so far. It covers what a request's size does not show.
 	dearest map[label.Label]usage.Spend
+	// longest is the most tokens that one request and its reply have had, which a later one may continue.
+	longest int64
 }
 
 func newEstimator(config Config) estimator {
-	return estimator{config.Prices, config.Prices.Has(config.Model), map[label.Label]usage.Spend{config.Model: config.Typical}}
+	return estimator{prices: config.Prices, priced: config.Prices.Has(config.Model), dearest: map[label.Label]usage.Spend{config.Model: config.Typical}}
 }
 
 // estimate is one request's cost, before it leaves.
@@ -41,18 +49,28 @@ type estimate struct {
 	maxOutput    int64
 }
 
-func (e estimator) request(record event.Request, maxOutput opt.Value[int64]) estimate {
+func (e estimator) request(record event.Request, demand wire.Demand) estimate {
 	if !record.Generates {
 		return estimate{}
 	}
-	model, prompt, output := record.Model, record.Bytes/bytesPerToken+1, maxOutput.Or(assumedMaxOutput)
-	likely := e.pricesOf(model).Uncached(model, prompt, min(output, likelyOutput)).Max(e.dearest[model])
-	return estimate{likely, e.cold(model, prompt, output).Max(likely), output}
+	model, prompt := record.Model, record.Bytes/bytesPerToken+1
+	output, choices := demand.MaxOutput.Or(assumedMaxOutput), min(demand.Choices.Or(1), maxChoices)
+	likelyPrompt, mostPrompt := prompt, prompt
+	if demand.Continues {
+		likelyPrompt, mostPrompt = prompt+e.longest, prompt+cmp.Or(e.longest, assumedContext)
+	}
+	likely := e.pricesOf(model).Uncached(model, likelyPrompt, choices*min(output, likelyOutput))
+	most := e.cold(model, mostPrompt, choices*output)
+	if demand.Premium {
+		likely.USD, most.USD = e.prices.Premium(model, likely.USD), e.prices.Premium(model, most.USD)
+	}
+	likely = likely.Max(e.dearest[model])
+	return estimate{likely, most.Max(likely), choices * output}
 }
 
 // Most returns the most that a request may cost, for one that does not pass through a meter.
 func Most(prices price.Table, request event.Request, maxOutput opt.Value[int64]) usage.Spend {
-	return estimator{prices: prices}.request(request, maxOutput).most
+	return estimator{prices: prices}.request(request, wire.Demand{MaxOutput: maxOutput}).most
 }
 
 func (e estimator) cold(model label.Label, prompt, output int64) usage.Spend {

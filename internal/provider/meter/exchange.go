@@ -114,6 +114,9 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 	if x.waitAndRetry(incoming.Context(), end) {
 		return true
 	}
+	if incoming.Context().Err() != nil {
+		x.meter.budget.gaveUpAfter(x.queued)
+	}
 	x.settle(end)
 	end.deliver()
 	return false

@@ -83,6 +83,8 @@ type Summary struct {
 	Spend    usage.Spend
 	// Blocked counts requests to paths that are not forwarded.
 	Blocked int
+	// HeldBack says that the agent gave up on a request which had had to wait for room under a cap.
+	HeldBack bool
 	// Err is the first failure to record.
 	Err error
 }

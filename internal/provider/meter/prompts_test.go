@@ -3,8 +3,6 @@ package meter
 import (
 	"strings"
 	"testing"
-
-	"paircheck/internal/evidence/event"
 )
 
 func TestWhatWasSentBefore(t *testing.T) {
@@ -45,9 +43,12 @@ func TestWhatWasSentBefore(t *testing.T) {
 	})
 	onFakeClock(t, "a conversation that the provider keeps", func(t *testing.T) {
 		s := newScripted(t, 0, []turn{says(200, completed)})
-		s.ask(t.Context(), "/v1/responses", `{"model":"m","stream":true,"previous_response_id":"r","input":"next"}`)
-		if reply := s.onlyReply(event.Answered, 110, true); reply.SentBefore != 100 {
-			t.Errorf("got %+v", reply)
+		for _, text := range []string{"one", "two"} {
+			s.ask(t.Context(), "/v1/responses", `{"model":"m","stream":true,"previous_response_id":"r","input":"`+text+`"}`)
+		}
+		// The first can only continue what some other attempt began.
+		if _, replies := s.tape.soFar(); replies[0].SentBefore != 0 || replies[1].SentBefore != 100 {
+			t.Errorf("got %+v", replies)
 		}
 	})
 }

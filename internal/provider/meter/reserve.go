@@ -21,6 +21,9 @@ type Totals struct {
 // recheck is how often a waiting request looks for room. Up to as much again keeps two from withdrawing in step.
 const recheck = 25 * time.Millisecond
 
+// leastHold is too short a wait to use up any client's patience.
+const leastHold = 250 * time.Millisecond
+
 // admit returns once the request is recorded, or may not leave. A wait is not charged to the attempt's time.
 func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*ticket, *refusal) {
 	b := m.budget
@@ -28,19 +31,31 @@ func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*
 	if t != nil || refused != nil {
 		return t, refused
 	}
-	endDelay := m.delays.begin(time.Now())
+	began := time.Now()
+	endDelay := m.delays.begin(began)
 	defer func() { endDelay(time.Now()) }()
 	b.countWaiting(1)
 	defer b.countWaiting(-1)
 	for t == nil && refused == nil {
 		select {
 		case <-incoming.Context().Done():
+			b.gaveUpAfter(time.Since(began))
 			return nil, &refusal{http.StatusServiceUnavailable, "the client has hung up"}
 		case <-time.After(recheck + rand.N(recheck)): //nolint:gosec // Jitter is no secret.
 		}
 		t, refused = b.admit(incoming.Header, request, size)
 	}
+	if t != nil {
+		t.queued = time.Since(began)
+	}
 	return t, refused
+}
+
+// gaveUpAfter notes that a client hung up without its reply, whose request had waited so long for room.
+func (b *budget) gaveUpAfter(held time.Duration) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.summary.HeldBack = b.summary.HeldBack || held >= leastHold
 }
 
 func (b *budget) countWaiting(more int) {
@@ -97,7 +112,12 @@ func (b *budget) mayHaveBilled(t *ticket, reported wire.Reply, took time.Duratio
 	defer b.mutex.Unlock()
 	model := t.record.Model
 	reasoning := b.estimator.cold(model, 0, min(t.maxOutput, hiddenTokens(took)))
-	t.failed = t.failed.Add(t.likely.Max(b.config.Prices.Spend(model, event.Reply{Usage: reported.Usage}).Add(reasoning)))
+	stated := b.config.Prices.Spend(model, event.Reply{Usage: reported.Usage})
+	cost := stated.Add(reasoning)
+	if stated.Unpriced || !wire.HasPrompt(reported.Usage) {
+		cost = t.likely.Max(cost)
+	}
+	t.failed = t.failed.Add(cost)
 }
 
 // mayRepeat reports whether a recorded request may leave again. It is already counted among the requests.

@@ -1,12 +1,14 @@
 package meter
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
@@ -56,6 +58,54 @@ func TestABurstPassesACapByOneRequestAtMost(t *testing.T) {
 	}
 }
 
+func TestWhatARequestAsksForIsReserved(t *testing.T) {
+	// Each request is small, and each answer costs $0.12.
+	for name, members := range map[string]string{
+		"several answers": `"max_tokens":10,"n":6`, "Gemini's": `"generationConfig":{"maxOutputTokens":10,"candidateCount":6}`,
+		"more speed": `"max_tokens":10,"speed":"fast"`, "another tier": `"max_tokens":10,"service_tier":"priority"`,
+		"earlier turns": `"max_tokens":10,"previous_response_id":"r"`,
+	} {
+		onFakeClock(t, name, func(t *testing.T) {
+			s := newScripted(t, 0, inASecond, func(c *Config) {
+				rates := price.Rates{Input: opt.Of(1000 * money.Dollar), Output: opt.Of(2000 * money.Dollar), Multipliers: map[label.Label]float64{"fast": 4}}
+				c.Model, c.Prices = "m", price.Table{"m": rates}
+				c.Reserve = (&purse{total: 50 * money.Cent}).share(c)
+			})
+			if left, _ := burst(t, 24, `{"model":"m",`+members+`}`, s); left != 5 {
+				t.Errorf("%d requests left", left)
+			}
+		})
+	}
+}
+
+func TestAClientThatTiresOfTheWaitIsNoted(t *testing.T) {
+	// The second of two requests waits a second for room, and another for its answer.
+	for patience, want := range map[time.Duration]bool{time.Second / 2: true, 3 * time.Second / 2: true, 3 * time.Second: false} {
+		onFakeClock(t, patience.String(), func(t *testing.T) {
+			s := newScripted(t, 0, inASecond, priced, func(c *Config) { c.Reserve = (&purse{total: 50 * money.Cent}).share(c) })
+			const long = `{"model":"m","max_tokens":64000}`
+			go s.ask(t.Context(), messages, long)
+			synctest.Wait()
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			s.ask(ctx, messages, long)
+			if got := s.Close(time.Minute).HeldBack; got != want {
+				t.Errorf("got %v", got)
+			}
+		})
+	}
+}
+
+func TestAFalseStartCostsWhatItStated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScripted(t, 1, []turn{resetsAfter(opening), says(200, answer)}, priced)
+		s.ask(t.Context(), messages, `{"model":"m","stream":true,"messages":["`+strings.Repeat("x", 90_000)+`"]}`)
+		if got := s.onlyReply(event.Answered, 110, true).Unknown; got.Tokens != 101 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestAttemptsShareTheTotal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		total := &purse{total: 50 * money.Cent}
@@ -97,6 +147,7 @@ func TestUnknownSpendCountsAgainstTheCap(t *testing.T) {
 	for name, provider := range map[string]turn{
 		"no usage":           says(200, `{"model":"m","content":[{}]}`),
 		"zero usage":         says(200, `{"model":"m","usage":{"input_tokens":0,"output_tokens":0}}`),
+		"a prompt of zero":   says(200, `{"model":"m","usage":{"input_tokens":0,"output_tokens":10}}`),
 		"a cut reply":        resetsAfter(`{"model":"m","content":[`),
 		"a gateway time-out": says(504, ""),
 		"no price":           says(200, strings.Replace(answer, `"m"`, `"other"`, 1)),

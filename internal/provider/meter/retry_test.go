@@ -184,7 +184,7 @@ func TestWhatIsNeverRepeated(t *testing.T) {
 		"a reset after output":      {messages, askStream, resetsAfter(opening + text), event.Cut, 101, false},
 		"a reset while it writes":   {messages, ask, resetsAfter("\n\n"), event.Cut, 0, false},
 		"a failure after reasoning": {"/v1/responses", askStream, says(200, created+reasoning+thought+failed), event.Cut, 0, false},
-		"a bad request":             {messages, ask, says(400, ""), event.Rejected, 0, false},
+		"a bad request":             {messages, ask, says(400, `{"error":{"type":"invalid_request_error"}}`), event.Rejected, 0, false},
 		"a refused key":             {messages, ask, says(401, ""), event.Refused, 0, true},
 		"an empty balance":          {messages, ask, says(429, `{"error":{"code":"insufficient_quota"}}`), event.Refused, 0, true},
 		"told not to":               {messages, ask, says(500, "", "X-Should-Retry", "false"), event.Unavailable, 0, true},

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/model"
 )
@@ -16,11 +17,17 @@ var ownRoot = regexp.MustCompile(`/(v\d\w*(/openai)?|deployments/[^/]+)$`)
 func TrimBase(address string) string {
 	address, query, hasQuery := strings.Cut(address, "?")
 	address = strings.TrimRight(address, "/")
+	trimmed := strings.TrimSuffix(strings.TrimSuffix(address, "/v1"), "/v1beta")
 	// Without its /v1, an address such as /api/v2/v1 would pass for a root.
-	if trimmed := strings.TrimSuffix(strings.TrimSuffix(address, "/v1"), "/v1beta"); !hasOwnRoot(trimmed) {
-		address = trimmed
+	return trimmed + phrase.When(trimmed != address && hasOwnRoot(trimmed), "/v1") + phrase.When(hasQuery, "?"+query)
+}
+
+// HashBase names a base URL in a manifest. Where the first release sent requests to the same place, it gave the same hash.
+func HashBase(base string) digest.Hash {
+	if trimmed, versioned := strings.CutSuffix(base, "/v1"); versioned && hasOwnRoot(trimmed) {
+		return digest.OfText(trimmed)
 	}
-	return address + phrase.When(hasQuery, "?"+query)
+	return digest.OfText(base + phrase.When(hasOwnRoot(base), "/"))
 }
 
 func hasOwnRoot(base string) bool {
@@ -35,7 +42,9 @@ func Address(base string, endpoint Endpoint, target string) string {
 	base = strings.TrimRight(base, "/")
 	root := strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/responses")
 	openAI := endpoint.API == model.OpenAI || endpoint.API == ""
-	if operation, versioned := strings.CutPrefix(target, "/v1/"); versioned && (root != base || strings.HasSuffix(base, "/v1") || openAI && hasOwnRoot(base)) {
+	if trimmed, versioned := strings.CutSuffix(base, "/v1"); versioned {
+		root = trimmed
+	} else if operation, versioned := strings.CutPrefix(target, "/v1/"); versioned && (root != base || openAI && hasOwnRoot(base)) {
 		target = "/" + operation
 	}
 	switch {

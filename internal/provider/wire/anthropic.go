@@ -24,7 +24,6 @@ func readMessagesRequest(request *Request, fields members) error {
 		read(fields, &tools, "tools"),
 	)
 	request.Effort = string(effort)
-	request.readMaxOutput(fields, []string{"max_tokens"})
 	for _, tool := range tools {
 		if tool.Name != "" {
 			request.Tools = append(request.Tools, tool.Name)

@@ -80,10 +80,14 @@ func GatewayPage(body []byte) Reply {
 	return Reply{Outcome: event.Unavailable, ErrorCode: event.GatewayPage, Error: body}
 }
 
-// isGatewayPage knows a web page, and a path that leads nowhere, which a model's server would say with an error object.
+// isGatewayPage knows a web page, a rejection that is no JSON, and a path that leads nowhere, which a model's server
+// would say with an error object.
 func isGatewayPage(status int, body []byte) bool {
 	if bytes.HasPrefix(bytes.TrimLeft(body, " \t\r\n\uFEFF"), []byte("<")) {
 		return status != 401 && status != 402
+	}
+	if !bytes.Contains(body, []byte("{")) {
+		return outcomeOf(status) == event.Rejected
 	}
 	fields, _ := readMembers(firstIfList(body))
 	isAPIError := fields["error"].Kind() == '{' || present(fields["error"]) && len(fields) == 1 || present(fields["object"])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/usage"
@@ -69,6 +70,7 @@ func TestAddresses(t *testing.T) {
 		{"http://h/openai", chat, "http://h/openai/v1/chat/completions"},
 		{"http://h/api/v2/cortex/v1", chat, "http://h/api/v2/cortex/v1/chat/completions"},
 		{"http://h/api/v2/v1", messages, "http://h/api/v2/v1/messages"},
+		{"http://h/api/v2/v1beta", "/v1beta/models/m:generateContent", "http://h/api/v2/v1beta/models/m:generateContent"},
 		{"http://h/api/v2", messages, "http://h/api/v2/v1/messages"},
 		{"http://h/api/paas/v4", chat, "http://h/api/paas/v4/chat/completions"},
 		{"http://h/api/paas/v4", "/chat/completions", "http://h/api/paas/v4/chat/completions"},
@@ -99,5 +101,17 @@ func TestGeminiCountsAgainAfterItsOwnTool(t *testing.T) {
 		if got.FinalUsage != want || got.Usage[0].Output != int64(closing) {
 			t.Errorf("closing at %d: got %+v", closing, got)
 		}
+	}
+}
+
+func TestAnAddressKeepsItsHashWhileItKeepsItsMeaning(t *testing.T) {
+	// The first release hashed an address without its /v1, and always added that.
+	for written, then := range map[string]string{"http://h": "http://h", "http://h/v1": "http://h", "http://h/api/v2/v1": "http://h/api/v2", "http://h/v1/v1": "http://h/v1"} {
+		if HashBase(TrimBase(written)) != digest.OfText(then) {
+			t.Errorf("%s has another hash", written)
+		}
+	}
+	if HashBase("http://h/api/v2") == HashBase("http://h/api/v2/v1") {
+		t.Error("two addresses have one hash")
 	}
 }

@@ -28,7 +28,6 @@ func readGeminiRequest(request *Request, fields members) error {
 		read(fields, &config, "generation_config"),
 		read(fields, &tools, "tools"),
 	)
-	request.readMaxOutput(fields, []string{"generationConfig", "maxOutputTokens"}, []string{"generation_config", "max_output_tokens"})
 	request.Effort = strings.ToLower(string(cmp.Or(config.Thinking.Level, config.Thinking.Budget)))
 	for _, tool := range tools {
 		for _, function := range tool.Functions {

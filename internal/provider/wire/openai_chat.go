@@ -40,7 +40,6 @@ func readChatRequest(request *Request, fields members) error {
 		return err
 	}
 	request.Effort = string(cmp.Or(effort, nestedEffort))
-	request.readMaxOutput(fields, []string{"max_completion_tokens"}, []string{"max_tokens"})
 	for _, tool := range tools {
 		if name := tool.name(); name != "" {
 			request.Tools = append(request.Tools, name)

@@ -49,8 +49,6 @@ func readResponsesRequest(request *Request, fields members) error {
 		}
 	}
 	request.Effort, request.Tools = string(effort), responsesToolNames("", tools)
-	request.Continues = present(fields["previous_response_id"]) || present(fields["conversation"])
-	request.readMaxOutput(fields, []string{"max_output_tokens"})
 	return err
 }
 

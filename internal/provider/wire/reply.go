@@ -172,6 +172,11 @@ func anyUsed(passes []usage.Usage) bool {
 	return slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Prompt()+pass.Output > 0 })
 }
 
+// HasPrompt reports whether usage counts a prompt. Every request has one, so a gateway that says 0 does not know.
+func HasPrompt(passes []usage.Usage) bool {
+	return slices.ContainsFunc(passes, func(pass usage.Usage) bool { return pass.Prompt() > 0 })
+}
+
 // Body takes the whole of a reply that is not a stream.
 func (d *Decoder) Body(data []byte) { d.tally.body(data, &d.state) }
 
@@ -194,7 +199,7 @@ func (d *Decoder) Reply(broken bool) Reply {
 	}
 	reply.ID, reply.Helpers, reply.Rewritten, reply.Charged = d.state.id, d.state.helpers, d.state.rewritten, d.state.charged
 	reply.Model, reply.Tools, reply.Usage = label.Of(model), d.state.tools, passes
-	reply.FinalUsage = final && anyUsed(passes) && !d.state.ambiguous
+	reply.FinalUsage = final && HasPrompt(passes) && !d.state.ambiguous
 	return reply
 }
 

@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"paircheck/internal/base/opt"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -20,10 +18,7 @@ type Request struct {
 	// Model and Effort are empty if the request names none.
 	Model, Effort string
 	Stream        bool
-	// MaxOutput is the request's own limit on the tokens of its reply, if it has one.
-	MaxOutput opt.Value[int64]
-	// Continues says that the provider keeps the earlier turns, so the body holds only the new one.
-	Continues bool
+	Demand
 	// Tools are the names of the tools offered, and of those declared for loading on demand.
 	Tools []string
 	// Body is what to send on: the client's bytes, except that a Chat stream asks for usage.
@@ -49,19 +44,8 @@ func (e Endpoint) ReadRequest(body []byte) (Request, error) {
 	if err := e.readRequest(&request, fields); err != nil {
 		return Request{}, err
 	}
-	request.Model = cmp.Or(request.Model, e.model)
+	request.Model, request.Demand = cmp.Or(request.Model, e.model), readDemand(fields)
 	return request, nil
-}
-
-// readMaxOutput takes the first of the paths that holds a count. The provider judges any other value.
-func (r *Request) readMaxOutput(fields members, paths ...[]string) {
-	for _, path := range paths {
-		var most count
-		_ = read(fields, &most, path...)
-		if most.n > 0 && !r.MaxOutput.Known() {
-			r.MaxOutput = opt.Of(most.n)
-		}
-	}
 }
 
 // Contains reports whether any one string value in the body holds text, however the JSON escaped it.

@@ -21,6 +21,7 @@ import (
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/provider/meter"
+	"paircheck/internal/provider/wire"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/run/runner"
 	"paircheck/internal/sandbox"
@@ -133,7 +134,7 @@ func (s *site) connect(providers []Provider) error {
 	for i, provider := range providers {
 		key := strings.TrimSpace(os.Getenv(provider.KeyEnv))
 		switch {
-		case digest.OfText(provider.BaseURL) != arms[i].Provider.URL:
+		case wire.HashBase(provider.BaseURL) != arms[i].Provider.URL:
 			return fmt.Errorf("the provider of arm %q is not the one in the manifest", arms[i].Name)
 		case provider.KeyEnv != "" && (key == "" || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' })):
 			return problem.New(fmt.Sprintf("the key variable %s is not set here, or holds no key", provider.KeyEnv), "export it, and start the worker again")

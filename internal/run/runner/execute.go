@@ -102,7 +102,8 @@ func (p *Prepared) open(ctx context.Context, writer *ledger.Writer, fleet label.
 		if err := writer.SetAside(); err != nil {
 			return err
 		}
-		run, p.Manifest.Superseded, p.Manifest.SupersededUnseen = nil, p.superseded.Spent, p.superseded.Unseen
+		run = nil
+		p.Manifest.Superseded, p.Manifest.SupersededUnseen = p.superseded.Repriced(p.Manifest)
 	}
 	if err := p.beginSession(writer, run, fleet); err != nil {
 		return problem.New("cannot write the ledger: "+err.Error(), attempt.MakeRoom)

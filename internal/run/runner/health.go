@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -21,8 +22,8 @@ type health struct {
 	canaryUnanswered bool
 	// invalidInARow counts attempts without a usable outcome, whatever the reason.
 	invalidInARow int
-	// unmeasuredInARow counts those whose spend is of no use.
-	unmeasuredInARow int
+	// unmeasured counts the latest attempts whose spend is of no use, and measured the others among them, which are fewer.
+	unmeasured, measured int
 	// lostInARow holds the attempts lost since the last one that was not, and lastLost is the latest's result.
 	lostInARow []*history.Attempt
 	lastLost   Result
@@ -99,6 +100,18 @@ func (h *health) pause() time.Duration {
 type throttle struct {
 	limit, most int
 	lowered     time.Time
+	// room is how many attempts the totals still have room for, once that has shown.
+	room opt.Value[int]
+}
+
+// crowded halves the limit for the rest of the session, since the totals only get nearer.
+func (t *throttle) crowded(attempt *history.Attempt, now time.Time) (lowered bool) {
+	if attempt.Reserved.Before(t.lowered) || t.limit == 1 {
+		return false
+	}
+	t.limit, t.lowered = t.limit/2, now
+	t.room = opt.Of(t.limit)
+	return true
 }
 
 func (t *throttle) observe(attempt *history.Attempt, now time.Time) {
@@ -110,14 +123,14 @@ func (t *throttle) observe(attempt *history.Attempt, now time.Time) {
 	case pushedBack:
 		t.limit, t.lowered = max(t.limit/2, 1), now
 	default:
-		t.limit = min(t.limit+1, t.most)
+		t.limit = min(t.limit+1, t.most, t.room.Or(t.most))
 	}
 }
 
 // resize follows a fleet's slots, and keeps a limit that was lowered.
 func (t *throttle) resize(most int) {
 	if t.limit == t.most {
-		t.limit = most
+		t.limit = t.room.Or(most)
 	}
 	t.limit, t.most = min(t.limit, most), most
 }

@@ -112,6 +112,9 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order(), Today: study.Today()}
 	if p.earlier != nil {
 		options.Earlier, options.Snapshots, options.Begun = &p.earlier.Manifest, p.programs(p.earlier.Manifest), !p.correctable()
+		if options.Begun {
+			p.keepAddresses()
+		}
 	} else if p.keys == nil {
 		// A rehearsal stores its inputs too, and `check` should find what would refuse the paid run.
 		options.Keys, _ = p.study.Keys(os.Getenv)

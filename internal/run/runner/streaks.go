@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxUnmeasuredInARow stops a study that would pay for its whole schedule and learn nothing of spend.
-	maxUnmeasuredInARow = 5
+	// maxUnmeasuredLead stops a study that would pay for its whole schedule and learn little of spend.
+	maxUnmeasuredLead = 5
 	// maxInterruptedInARow is what two cells can lose.
 	maxInterruptedInARow = 6
 )
@@ -45,14 +45,16 @@ func (c requestCost) mean() usage.Spend {
 // watchSpend stops a run whose attempts keep coming back without usable spend, and warns once of a gateway's other price.
 func (s *session) watchSpend(health *health, attempt *history.Attempt, result Result) {
 	if slices.ContainsFunc(result.Reasons, func(reason cell.Reason) bool { return reason.OnCostAxis() || reason == cell.UnknownSpend }) {
-		health.unmeasuredInARow++
+		health.unmeasured++
 	} else if len(result.Reasons) == 0 {
-		health.unmeasuredInARow = 0
+		health.measured++
 	}
-	if health.unmeasuredInARow >= maxUnmeasuredInARow {
+	if lead := health.unmeasured - health.measured; lead <= 0 {
+		health.unmeasured, health.measured = 0, 0
+	} else if lead >= maxUnmeasuredLead {
 		s.excuseFirstLosses(health)
 		s.halt(event.StopInvalid, problem.New(
-			fmt.Sprintf("%d attempts in a row of arm %q came back without usable spend (%s)", health.unmeasuredInARow, result.Arm, result.Summary()),
+			fmt.Sprintf("%d of the last %d attempts of arm %q came back without usable spend (%s)", health.unmeasured, health.unmeasured+health.measured, result.Arm, result.Summary()),
 			cmp.Or(result.Advice, "find out why before paying for more: have the provider report usage, or give the model its `prices`")))
 	}
 	for _, exchange := range attempt.Exchanges {

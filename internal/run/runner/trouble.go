@@ -16,6 +16,11 @@ import (
 // meterRetries covers about twelve seconds of errors. For longer trouble, the runner pauses.
 const meterRetries = 6
 
+// unknownModelPatience is short, since a model that has never been found is most likely misspelt.
+const unknownModelPatience = 3 * time.Second
+
+func isRejected(e history.Exchange) bool { return e.Reply != nil && e.Reply.Outcome == event.Rejected }
+
 // termsFor allows one retry once an arm is losing attempts, since the runner is then pausing for it.
 func (s *session) termsFor(arm string) Terms {
 	health := s.health[arm]
@@ -54,6 +59,9 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 	health.cost.add(attempt)
 	s.watchSpend(health, attempt, result)
 	s.watchLosses(health, attempt, result)
+	if attempt.Receipt.Fault == event.HeldBack && s.throttle.crowded(attempt, now) {
+		s.observer.Notice(fmt.Sprintf("Requests are waiting for room under a cap, so attempts now run %d at a time.", s.throttle.limit))
+	}
 	if has(cell.Interrupted) {
 		return
 	}
@@ -81,7 +89,11 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 			"it says to come back at "+clock(retry)))
 	case lost:
 		s.lastLoss = result
-		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), s.study.Outage), retry.Sub(now)))
+		patience := s.study.Outage
+		if health.lastAnswer.IsZero() && slices.ContainsFunc(attempt.Exchanges, isRejected) {
+			patience = min(patience, unknownModelPatience)
+		}
+		s.pauseAfterLoss(health, has(cell.LaunchFailed), max(min(health.pause(), patience), retry.Sub(now)), patience)
 	case result.Canary && len(result.Reasons) > 0 && s.schedule.unproven[attempt.Cell]:
 		cause := fmt.Sprintf("the canary of arm %q failed: %s (%s)", result.Arm, result.Reasons[0].Meaning(), result.Summary())
 		s.halt(event.StopCanary, problem.New(cause, cmp.Or(result.Advice, "correct the arm or its provider; no task has run yet")))
@@ -96,12 +108,12 @@ func clock(at time.Time) string {
 	return fmt.Sprintf("%s (in %s)", at.UTC().Format(time.RFC3339), max(time.Until(at), 0).Round(time.Minute))
 }
 
-// pauseAfterLoss pauses the launches. In an outage it tries one attempt at a time, until limits.outage has passed.
-func (s *session) pauseAfterLoss(health *health, hopeless bool, pause time.Duration) {
+// pauseAfterLoss pauses the launches. In an outage it tries one attempt at a time, until its patience is used up.
+func (s *session) pauseAfterLoss(health *health, hopeless bool, pause, patience time.Duration) {
 	if s.diagnose(health) == outage {
 		s.excuse(health)
 		s.throttle.limit = 1
-		left := s.study.Outage - time.Since(health.losses[0].Reserved)
+		left := patience - time.Since(health.losses[0].Reserved)
 		// Only the canary can show that the provider is at fault, and not these tasks.
 		if hopeless || left <= 0 && (health.canary == nil || health.canaryUnanswered) {
 			s.haltForLosses(s.lastLoss)

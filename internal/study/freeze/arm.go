@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/provider/wire"
 	"paircheck/internal/study"
 )
 
@@ -47,7 +48,7 @@ func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
 	frozen := frozenArm{
 		Arm: manifest.Arm{
 			Name: arm.Name, Agent: arm.Adapter.Traits().Name, Program: f.program(arm), Login: f.login(index),
-			Provider: manifest.Provider{API: arm.Provider.API, Name: arm.Provider.Name(), URL: digest.OfText(arm.Provider.BaseURL)},
+			Provider: manifest.Provider{API: arm.Provider.API, Name: arm.Provider.Name(), URL: wire.HashBase(arm.Provider.BaseURL)},
 			Files:    f.folder(arm, "files", arm.Files), Home: f.folder(arm, "home", arm.Home), Mounts: f.store(mounted),
 			Install: f.install(arm), OpenNetwork: arm.OpenNetwork, MeterOff: arm.MeterOff, Outside: arm.Outside,
 			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), ServedAs: labels(arm.ServedAs), Expect: expectations(arm, probes),
