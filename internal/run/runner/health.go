@@ -7,7 +7,6 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
-	"paircheck/internal/evidence/manifest"
 )
 
 // health tracks one arm's lost attempts, to tell an outage from a cell that keeps failing.
@@ -24,11 +23,9 @@ type health struct {
 	invalidInARow int
 	// unmeasured counts the latest attempts whose spend is of no use, and measured the others among them, which are fewer.
 	unmeasured, measured int
-	// lostInARow holds the attempts lost since the last one that was not, and lastLost is the latest's result.
-	lostInARow []*history.Attempt
-	lastLost   Result
-	// badTasks holds those that lost attempts just before the canary was answered.
-	badTasks []*manifest.Task
+	streak               streak
+	// lastLost is the result of the latest attempt that was lost.
+	lastLost Result
 	cost     requestCost
 	// pricesDoubted says that the user has been told of a gateway's other price.
 	pricesDoubted bool
@@ -45,9 +42,7 @@ const (
 // observe takes a finished attempt, and whether the provider or the machine lost it.
 func (h *health) observe(attempt *history.Attempt, lost bool, now time.Time) {
 	h.canaryUnanswered = h.canaryUnanswered || attempt.Cell.IsCanary()
-	if slices.ContainsFunc(attempt.Exchanges, func(e history.Exchange) bool {
-		return e.Request.Generates && e.Reply != nil && e.Reply.Outcome == event.Answered
-	}) {
+	if wasAnswered(attempt) {
 		h.lastAnswer, h.losses, h.unexcused = now.Truncate(time.Millisecond), nil, nil
 		h.canaryUnanswered = lost && attempt.Cell.IsCanary()
 	}

@@ -52,7 +52,7 @@ func (s *session) watchSpend(health *health, attempt *history.Attempt, result Re
 	if lead := health.unmeasured - health.measured; lead <= 0 {
 		health.unmeasured, health.measured = 0, 0
 	} else if lead >= maxUnmeasuredLead {
-		s.excuseFirstLosses(health)
+		s.excuseLosses(health.streak.excusable())
 		s.halt(event.StopInvalid, problem.New(
 			fmt.Sprintf("%d of the last %d attempts of arm %q came back without usable spend (%s)", health.unmeasured, health.unmeasured+health.measured, result.Arm, result.Summary()),
 			cmp.Or(result.Advice, "find out why before paying for more: have the provider report usage, or give the model its `prices`")))
@@ -71,21 +71,17 @@ func (s *session) watchSpend(health *health, attempt *history.Attempt, result Re
 func (s *session) watchLosses(health *health, attempt *history.Attempt, result Result) {
 	cause := validity.LostTo(result.Reasons)
 	if cause == "" {
-		for _, loss := range health.lostInARow {
-			if result.Canary {
-				health.badTasks = append(health.badTasks, loss.Cell.Task)
-			}
-		}
-		health.lostInARow = nil
+		health.streak.clear(attempt)
 		return
 	}
-	again := cause == validity.LostTo(health.lastLost.Reasons) && slices.ContainsFunc(health.lostInARow, func(loss *history.Attempt) bool { return loss.Cell == attempt.Cell })
-	health.lostInARow, health.lastLost = append(health.lostInARow, attempt), result
+	again := cause == validity.LostTo(health.lastLost.Reasons) && slices.ContainsFunc(health.streak.losses, func(loss *history.Attempt) bool { return loss.Cell == attempt.Cell })
+	health.streak.add(attempt)
+	health.lastLost = result
 	switch {
 	case again && cause == cell.Interrupted.With(string(event.DiskFull)):
 		s.halt(event.StopError, problem.New("the disk keeps filling up: "+result.Detail, ""))
 	case (cause == cell.AgentKilled || cause == cell.Interrupted.With(string(event.CheckerKilled))) &&
-		len(health.lostInARow) >= maxInterruptedInARow && s.excuseFirstLosses(health):
+		len(health.streak.losses) >= maxInterruptedInARow && s.excuseLosses(health.streak.excusable()):
 		s.haltForLosses(result)
 	}
 }
@@ -96,18 +92,11 @@ func (s *session) excuseLastLosses() {
 		return
 	}
 	for _, arm := range s.Manifest.Arms {
-		if health := s.health[arm.Name]; s.excuseFirstLosses(health) {
+		health := s.health[arm.Name]
+		if s.excuseLosses(health.streak.excusable()) {
 			s.haltForLosses(health.lastLost)
 		}
 	}
-}
-
-// excuseFirstLosses excuses an arm's latest losses, but only once for a cell, so that a task which always fails cannot strand the run.
-func (s *session) excuseFirstLosses(health *health) bool {
-	return s.excuseLosses(slices.DeleteFunc(slices.Clone(health.lostInARow), func(loss *history.Attempt) bool {
-		return loss.Cell.IsCanary() || slices.Contains(health.badTasks, loss.Cell.Task) ||
-			slices.ContainsFunc(loss.Cell.Attempts, func(other *history.Attempt) bool { return other.Excused })
-	}))
 }
 
 func (s *session) haltForLosses(last Result) {
