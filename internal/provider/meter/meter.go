@@ -83,7 +83,8 @@ type Summary struct {
 	Spend    usage.Spend
 	// Blocked counts requests to paths that are not forwarded.
 	Blocked int
-	// HeldBack says that the agent gave up on a request which had had to wait for room under a cap.
+	// Held is how long requests waited for room under a cap, and HeldBack says that the agent gave up on one of them.
+	Held     time.Duration
 	HeldBack bool
 	// Err is the first failure to record.
 	Err error

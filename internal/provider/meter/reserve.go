@@ -47,6 +47,7 @@ func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*
 	}
 	if t != nil {
 		t.queued = time.Since(began)
+		b.countHeld(t.queued)
 	}
 	return t, refused
 }
@@ -56,6 +57,21 @@ func (b *budget) gaveUpAfter(held time.Duration) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.summary.HeldBack = b.summary.HeldBack || held >= leastHold
+}
+
+func (b *budget) countHeld(more time.Duration) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.summary.Held += more
+}
+
+// timedOut is the exit status by which timeout(1) says that the time was up.
+const timedOut = 124
+
+// WoreOut reports whether waits for room may have used up the patience of an agent that exited so.
+// An agent under a deadline of its own can also reach it between two requests, where the meter sees no hang-up.
+func (s Summary) WoreOut(exitCode int) bool {
+	return s.HeldBack || s.Held >= leastHold && exitCode == timedOut
 }
 
 func (b *budget) countWaiting(more int) {

@@ -69,7 +69,7 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	a.receipt.Ending, a.receipt.ExitCode = ending, opt.Of(exit.Code)
 	if exit.Suspended && ending != event.Interrupted {
 		a.receipt.Fault = event.Suspended
-	} else if summary.HeldBack && summary.Limit == "" && ending != event.Interrupted {
+	} else if summary.WoreOut(exit.Code) && summary.Limit == "" && ending != event.Interrupted {
 		a.receipt.Fault = event.HeldBack
 	}
 	a.receipt.SelfReport, a.receipt.CandidateModified = a.selfReport(run.reader, box, exit), a.candidateModified()
