@@ -16,7 +16,8 @@ var Today = time.Now
 
 // PriceWarnings says where the list prices of the study's models are old, about to change, or for a retired model.
 func (s *Study) PriceWarnings(now time.Time) []string {
-	return price.BuiltinList().Warnings(s.listPriced(nil), now)
+	list := price.BuiltinList()
+	return list.Warnings(s.listPriced(list.Models, nil), now)
 }
 
 // Repriced names each of the study's models whose list price is no longer what a run froze, and says how it changed.
@@ -27,9 +28,10 @@ func (s *Study) Repriced(run manifest.Manifest, now time.Time) (changes []string
 			resolved = append(resolved, spec.Resolved)
 		}
 	}
-	current, _ := price.BuiltinList().On(now)
-	for _, name := range s.listPriced(resolved) {
-		if change, changed := run.Prices.Table().RatesOf(name).ChangeTo(current.RatesOf(name)); changed {
+	list, frozen := price.BuiltinList(), run.Prices.Table()
+	current, _ := list.On(now)
+	for _, name := range s.listPriced(list.Models, resolved) {
+		if change, changed := frozen.RatesOf(name).ChangeTo(current.RatesOf(name)); changed {
 			changes = append(changes, fmt.Sprintf("%s (%s)", name, change))
 		}
 	}
@@ -38,9 +40,8 @@ func (s *Study) Repriced(run manifest.Manifest, now time.Time) (changes []string
 
 // listPriced returns the models, the study's and more, that take their price from the built-in list.
 // An alias counts, since it is still to be resolved.
-func (s *Study) listPriced(more []label.Label) []label.Label {
+func (s *Study) listPriced(list price.Table, more []label.Label) []label.Label {
 	var models []label.Label
-	list := price.Builtin()
 	add := func(name label.Label, isAlias bool) {
 		if name != "" && (isAlias || list.Has(name)) && !s.Prices.Has(name) && !slices.Contains(models, name) {
 			models = append(models, name)

@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var chatProtocol = protocol{
-	baseURLEnv: "OPENAI_BASE_URL", keyEnv: "OPENAI_API_KEY", path: "chat/completions",
-	keyHeader: "Authorization", keyPrefix: "Bearer ", header: http.Header{},
-	open: openChat,
-}
+var chatProtocol = openAIProtocol("chat/completions", openChat)
 
 // chatDialogue is a conversation in OpenAI's Chat Completions protocol, and its own request body.
 type chatDialogue struct {

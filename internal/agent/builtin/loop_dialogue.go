@@ -17,6 +17,14 @@ type protocol struct {
 	open                     func(chosen options, system, prompt string) dialogue
 }
 
+func openAIProtocol(path string, open func(options, string, string) dialogue) protocol {
+	return protocol{
+		baseURLEnv: "OPENAI_BASE_URL", keyEnv: "OPENAI_API_KEY", path: path,
+		keyHeader: "Authorization", keyPrefix: "Bearer ", header: http.Header{},
+		open: open,
+	}
+}
+
 // protocols holds each API's protocols. The one without a name is its default.
 var protocols = map[string]map[string]protocol{
 	"anthropic": {"": anthropicProtocol},

@@ -3,18 +3,13 @@ package builtin
 import (
 	"errors"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var responsesProtocol = protocol{
-	baseURLEnv: "OPENAI_BASE_URL", keyEnv: "OPENAI_API_KEY", path: "responses",
-	keyHeader: "Authorization", keyPrefix: "Bearer ", header: http.Header{},
-	open: openResponses,
-}
+var responsesProtocol = openAIProtocol("responses", openResponses)
 
 // responsesDialogue is a conversation in OpenAI's Responses protocol, and its own request body.
 // The server stores nothing, so every request carries the whole conversation, reasoning included.

@@ -38,7 +38,7 @@ func replacedFreely(attempt *history.Attempt, reasons []cell.Reason) bool {
 // isInterruption reports whether a loss was the machine's or the user's doing, and not one that an agent brings on itself.
 func isInterruption(reasons []cell.Reason) bool {
 	return reasons[0].Code() == cell.Interrupted &&
-		!slices.Contains([]cell.Reason{cell.AgentKilled, cell.UnknownSpend, cell.Interrupted.With(string(event.CheckerKilled))}, reasons[0])
+		!slices.Contains([]cell.Reason{cell.AgentKilled, cell.UnknownSpend, cell.CheckerKilled}, reasons[0])
 }
 
 // outsideEnding returns what ended an attempt so that neither its outcome nor its spend means anything, if something did.

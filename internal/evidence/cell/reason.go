@@ -37,17 +37,18 @@ const (
 // ChangeUnused is a reason for canaries only: in a cell, use is the agent's own choice.
 const ChangeUnused Reason = "change_unused"
 
-// Interruptions that are no event.Fault and no total.
+// Interruptions that a rule singles out.
 const (
-	AgentKilled  Reason = Interrupted + ":agent_killed"
-	UnknownSpend Reason = Interrupted + ":unknown_spend"
+	AgentKilled   Reason = Interrupted + ":agent_killed"
+	CheckerKilled Reason = Interrupted + ":checker_killed"
+	UnknownSpend  Reason = Interrupted + ":unknown_spend"
 )
 
 // causes says more than their code for some reasons with a detail.
 var causes = map[Reason]string{
 	AgentKilled:                           "the agent was killed",
 	UnknownSpend:                          "spend that is only estimated used up the attempt's cap",
-	Interrupted + ":checker_killed":       "the checker was killed, and could not be run again on the same files",
+	CheckerKilled:                         "the checker was killed, and could not be run again on the same files",
 	Interrupted + ":held_back":            "the agent gave up on a request that had waited for room under a cap",
 	Interrupted + ":disk_full":            "the disk was full",
 	Interrupted + ":folders_gone":         "the attempt's folders vanished",

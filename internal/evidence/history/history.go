@@ -102,6 +102,9 @@ type Attempt struct {
 	Excused bool
 }
 
+// AgentEnded reports whether the attempt has a receipt, checked or not.
+func (a *Attempt) AgentEnded() bool { return a.Receipt != nil || a.Unchecked != nil }
+
 // AwaitsCheck reports whether only the attempt's check is left to do.
 func (a *Attempt) AwaitsCheck() bool { return a.Unchecked != nil && a.Receipt == nil }
 
@@ -279,7 +282,7 @@ func (r *Run) answer(exchanges []Exchange, reply *event.Reply, whose string) (us
 
 // AwaitsFleet reports whether the latest session gave a fleet an attempt whose agent has not ended yet.
 func (r *Run) AwaitsFleet() bool {
-	return r.Session.Fleet != "" && slices.ContainsFunc(r.Attempts, func(a *Attempt) bool { return a.Receipt == nil && a.Unchecked == nil })
+	return r.Session.Fleet != "" && slices.ContainsFunc(r.Attempts, func(a *Attempt) bool { return !a.AgentEnded() })
 }
 
 // CutOff returns the receipt for an attempt whose runner or worker died. Its requests stay in what was spent.

@@ -47,7 +47,7 @@ func IsSnapshot(model label.Label) bool { return parse(model).snapshot != "" }
 // IsAlias reports whether served is not the name asked for, but stands for it: in another letter case, or among servedAs.
 func IsAlias(asked, served label.Label, servedAs []label.Label) bool {
 	isServed := func(name label.Label) bool { return Matches(lower(name), lower(served)) }
-	return !Matches(asked, served) && (isServed(asked) || slices.ContainsFunc(servedAs, isServed))
+	return served != "" && !Matches(asked, served) && (isServed(asked) || slices.ContainsFunc(servedAs, isServed))
 }
 
 // Plain returns a name in lower case and without a gateway's prefix.

@@ -30,7 +30,7 @@ type Reply struct {
 	// Tools are the distinct tools that the reply calls, up to maxTools.
 	Tools []label.Label
 	Usage []usage.Usage
-	// FinalUsage says that Usage is the closing count, that it adds up, and that it is not all zero.
+	// FinalUsage says that Usage is the closing count, that it adds up, and that it counts a prompt.
 	FinalUsage bool
 	// Rewritten counts the cache reads in Usage that the provider also counts as written.
 	Rewritten int64

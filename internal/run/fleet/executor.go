@@ -222,7 +222,7 @@ func (e *Executor) launch(cell *history.Cell, job event.AttemptID, handOver func
 		switch {
 		case current.Receipt != nil && unfinished:
 			return nil
-		case current.Receipt != nil || current.Unchecked != nil || err != nil:
+		case current.AgentEnded() || err != nil:
 			return err
 		}
 		return e.work.Ledger.Emit(current.CutOff())

@@ -170,7 +170,7 @@ func closeCutOff(writer *ledger.Writer) error {
 	var receipts []event.Event
 	writer.View(func(run *history.Run) {
 		for _, attempt := range run.Attempts {
-			if attempt.Receipt == nil && attempt.Unchecked == nil {
+			if !attempt.AgentEnded() {
 				receipts = append(receipts, attempt.CutOff())
 			}
 		}

@@ -105,7 +105,7 @@ func (t *gateTransport) admit(request wire.Request, size int) (record event.Requ
 func (t *gateTransport) settle(request event.Request, began time.Time, status int, reply wire.Reply) {
 	served := label.Of(t.scrub(string(reply.Model)))
 	record := event.Reply{
-		Number: request.Number, Outcome: reply.Outcome, Status: status, Model: served, AsAsked: served != "" && model.IsAlias(request.Model, served, t.servedAs),
+		Number: request.Number, Outcome: reply.Outcome, Status: status, Model: served, AsAsked: model.IsAlias(request.Model, served, t.servedAs),
 		Usage: reply.Usage, FinalUsage: reply.FinalUsage, Millis: time.Since(began).Milliseconds(),
 	}
 	if !reply.FinalUsage && reply.Outcome.MayBeBilled() {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
@@ -15,12 +14,8 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-const (
-	// maxUnmeasuredLead stops a study that would pay for its whole schedule and learn little of spend.
-	maxUnmeasuredLead = 5
-	// maxInterruptedInARow is what two cells can lose.
-	maxInterruptedInARow = 6
-)
+// maxUnmeasuredLead stops a study that would pay for its whole schedule and learn little of spend.
+const maxUnmeasuredLead = 5
 
 // requestCost sums up the requests of an arm's main loop.
 type requestCost struct {
@@ -65,42 +60,4 @@ func (s *session) watchSpend(health *health, attempt *history.Attempt, result Re
 				result.Arm, reply.Charged.Or(0), exchange.Spend.USD))
 		}
 	}
-}
-
-// watchLosses stops a run whose machine keeps ending its attempts, before that uses up their cells' replacements.
-func (s *session) watchLosses(health *health, attempt *history.Attempt, result Result) {
-	cause := validity.LostTo(result.Reasons)
-	if cause == "" {
-		health.streak.clear(attempt)
-		return
-	}
-	again := cause == validity.LostTo(health.lastLost.Reasons) && slices.ContainsFunc(health.streak.losses, func(loss *history.Attempt) bool { return loss.Cell == attempt.Cell })
-	health.streak.add(attempt)
-	health.lastLost = result
-	switch {
-	case again && cause == cell.Interrupted.With(string(event.DiskFull)):
-		s.halt(event.StopError, problem.New("the disk keeps filling up: "+result.Detail, ""))
-	case (cause == cell.AgentKilled || cause == cell.Interrupted.With(string(event.CheckerKilled))) &&
-		len(health.streak.losses) >= maxInterruptedInARow && s.excuseLosses(health.streak.excusable()):
-		s.haltForLosses(result)
-	}
-}
-
-// excuseLastLosses keeps a run from being sealed with cells that were given up to a fault which, for all it knows, still lasts.
-func (s *session) excuseLastLosses() {
-	if !s.schedule.finished() {
-		return
-	}
-	for _, arm := range s.Manifest.Arms {
-		health := s.health[arm.Name]
-		if s.excuseLosses(health.streak.excusable()) {
-			s.haltForLosses(health.lastLost)
-		}
-	}
-}
-
-func (s *session) haltForLosses(last Result) {
-	s.halt(event.StopOutage, problem.New(
-		fmt.Sprintf("arm %q keeps losing its attempts: %s (%s)", last.Arm, validity.LostTo(last.Reasons).Meaning(), last.Summary()),
-		"wait until that is over, or put it right"))
 }
