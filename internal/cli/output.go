@@ -28,22 +28,33 @@ const htmlFormat = "html"
 func formats() []string { return append(report.Formats(), htmlFormat) }
 
 // output is where a report goes, and in what form.
-type output struct{ format, file string }
+type output struct {
+	format, file string
+	// choices is nil for the formats of a report.
+	choices []string
+}
+
+func (o *output) formats() []string {
+	if o.choices == nil {
+		return formats()
+	}
+	return o.choices
+}
 
 func (o *output) addFlags(command *cobra.Command) {
-	command.Flags().StringVar(&o.format, "format", "", "the report's form: "+strings.Join(formats(), ", ")+" (default: by the -o file's ending, else text)")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	command.Flags().StringVar(&o.format, "format", "", "the report's form: "+strings.Join(o.formats(), ", ")+" (default: by the -o file's ending, else text)")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(o.formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	command.Flags().StringVarP(&o.file, "output", "o", "", "write the report to `FILE`, not to standard output")
 }
 
 // check comes before any work, so that a mistake in a flag costs nothing.
 func (o *output) check(inputs ...string) error {
-	if ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")); o.format == "" && slices.Contains(formats(), ending) {
+	if ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")); o.format == "" && slices.Contains(o.formats(), ending) {
 		o.format = ending
 	} else if o.format == "" {
 		o.format = string(doc.Text)
 	}
-	return errors.Join(checkOutput("-o", o.file, inputs...), checkChoice("format", o.format, formats()))
+	return errors.Join(checkOutput("-o", o.file, inputs...), checkChoice("format", o.format, o.formats()))
 }
 
 // checkOutput refuses a file, given with flag, that belongs to a run or to the inputs, or that cannot be written.
@@ -103,7 +114,14 @@ func printResult[T interface{ Text() string }](format string, result T) error {
 }
 
 // write takes the run behind the report, or nil for results from elsewhere.
-func (o *output) write(r report.Report, source *inspect.Source) error {
+func (o *output) write(r report.Report, source *inspect.Source) (err error) {
+	// The JSON report follows from the events alone, so that a bundle without text has the same one.
+	if format := doc.Format(o.format); source != nil && format != doc.JSON && format != doc.CSV {
+		r, err = r.WithParts(source.Traces)
+		if err != nil {
+			return err
+		}
+	}
 	return o.writeView(
 		func(w io.Writer) error { return html.Write(w, r, source) },
 		func(w io.Writer, format doc.Format, style doc.Style) error {

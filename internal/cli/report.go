@@ -101,7 +101,9 @@ func openRun(path string) (*inspect.Source, error) {
 	stored, err := ledger.Open(path, ledger.Visitor{})
 	switch {
 	case err == nil:
-		return inspect.New(stored.Run, path, stored.Evidence), nil
+		source := inspect.New(stored.Run, path, stored.Evidence)
+		source.Inputs = stored.Inputs
+		return source, nil
 	case errors.Is(err, ledger.ErrNoRun):
 		fix := "name the folder that `paircheck run` wrote: by default .paircheck/<name> beside the study"
 		if runs, _ := os.ReadDir(filepath.Join(path, ".paircheck")); len(runs) > 0 {

@@ -44,6 +44,8 @@ type Input struct {
 	Gates        []Gate
 	// Notes are sentences for the reader.
 	Notes []string
+	// Breakdown is nil for results from elsewhere.
+	Breakdown *Breakdown
 }
 
 // Report is the result of a study. Its JSON form is a public contract.
@@ -69,6 +71,8 @@ type Report struct {
 	Excluded     []Exclusion             `json:"excluded"`
 	Notes        []string                `json:"notes"`
 	Cells        []cell.Cell             `json:"cells"`
+
+	breakdown *Breakdown
 }
 
 // Build analyses the input, which it does not change. The report may share the input's cells.
@@ -76,7 +80,7 @@ func Build(in Input) Report {
 	notes := notesOn(in)
 	in.Cells = markUnknownSpend(in.Cells, in.Analysis.Metric)
 	in.Unisolated = in.Sandbox == manifest.Unisolated
-	return Report{
+	r := Report{
 		Schema: schema, Study: in.Name, Complete: in.Complete, Evidence: in.Evidence, Analysis: in.Analysis,
 		Manifest: opt.UnlessEmpty(in.Manifest), Head: opt.UnlessEmpty(in.Head), Sandbox: opt.UnlessEmpty(in.Sandbox),
 		Spent: in.Spent, InFlight: in.InFlight, Unknown: in.Unknown, GatewayCosts: in.GatewayCosts,
@@ -87,7 +91,10 @@ func Build(in Input) Report {
 		Excluded:    exclusionsOf(in.Arms, in.Cells),
 		Notes:       notes,
 		Cells:       in.Cells,
+		breakdown:   in.Breakdown,
 	}
+	r, _ = r.WithParts(nil) // only reading traces can fail
+	return r
 }
 
 func movements(in verdict.Study) []movement.Movement {

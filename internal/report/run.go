@@ -36,6 +36,7 @@ func FromRun(run *history.Run) Input {
 			input.Cells[i].Shape = shapeOf(run, recorded, usesCache)
 		}
 	}
+	input.Breakdown = breakdownOf(run, markUnknownSpend(input.Cells, m.Analysis.Metric))
 	next := validity.NextLookOf(run)
 	// The cells beyond the next look count against neither arm.
 	for i := next.Cells; i < len(input.Cells); i++ {

@@ -54,6 +54,7 @@ func (p page) evidence(r Report) {
 	for _, m := range r.Movements {
 		p.movement(m)
 	}
+	p.parts(r)
 	p.diagnostics(r.Diagnostics)
 	p.provenance(r)
 }

@@ -16,6 +16,7 @@ func (p page) movement(m movement.Movement) {
 		rows = append(rows, []string{movement.Titles[part.Name], part.Amount.String()})
 	}
 	p.Section(fmt.Sprintf("Why the spend of %s moved", m.Candidate))
+	p.shifts(m)
 	p.Table([]doc.Column{doc.Left("Cause"), doc.Right(m.Total.Metric.Info().Unit)}, append(rows, []string{"In all", m.Total.String()}))
 	var tasks []string
 	for _, task := range m.Tasks {

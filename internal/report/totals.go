@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"paircheck/internal/analysis/profile"
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
@@ -44,6 +46,11 @@ type ArmTotals struct {
 	SelfReported     opt.Value[CrossCheck] `json:"self_reported"`
 	Differences      []string              `json:"differences"`
 	Uses             []verdict.Use         `json:"uses"`
+	// Parts, USDByClass and ToolCalls cover valid cells. Account, from which they come, is nil if no request of those is known.
+	Parts      []PartAmount               `json:"parts"`
+	USDByClass opt.Value[profile.Classes] `json:"usd_by_class"`
+	ToolCalls  map[label.Label]int        `json:"tool_calls"`
+	Account    *profile.Account           `json:"-"`
 
 	// inMetric is the spend per solved task in the study's metric.
 	inMetric opt.Value[int64]

@@ -51,7 +51,7 @@ func (b *Box) Mount(host, inside string) string {
 // Env returns the environment that every command starts from. Nothing else of the host's is passed on.
 func (b *Box) Env() map[string]string {
 	if b.contained != nil {
-		return b.contained.env(b.workdir())
+		return b.contained.env(b.Workspace())
 	}
 	env := map[string]string{
 		"PATH":    strings.Join(b.sandbox.tools.Path, ":"),

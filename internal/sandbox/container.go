@@ -106,7 +106,8 @@ func (b *Box) CopyWorkdir(ctx context.Context, folder string) error {
 	return b.contained.CopyOut(ctx, b.contained.Workdir, folder)
 }
 
-func (b *Box) workdir() string {
+// Workspace returns the working folder as the command sees it.
+func (b *Box) Workspace() string {
 	if b.contained != nil && b.contained.Workdir != "" {
 		return b.contained.Workdir
 	}

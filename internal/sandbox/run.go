@@ -126,7 +126,7 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 	}
 	env := b.Env()
 	maps.Copy(env, command.Env)
-	job := supervisor.Job{Argv: command.Argv, Dir: b.workdir(), Listen: b.listener != nil}
+	job := supervisor.Job{Argv: command.Argv, Dir: b.Workspace(), Listen: b.listener != nil}
 	if b.contained != nil {
 		job.Container = b.contained.setup(command.Stdout == command.Stderr)
 	}

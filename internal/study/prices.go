@@ -8,13 +8,10 @@ import (
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/base/textfile"
 	"paircheck/internal/base/yamlfile"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/study/litellm"
 )
-
-const maxPriceFileBytes = 32 << 20
 
 // readPrices reads rates by model, the path of a price file, or a list of those in which later ones win.
 func (s *Study) readPrices(n yamlfile.Node) {
@@ -37,12 +34,7 @@ func (s *Study) readPrices(n yamlfile.Node) {
 }
 
 func (s *Study) readPriceFile(n yamlfile.Node) {
-	path := s.displayPath(n.Path(s.Dir))
-	data, err := textfile.Read(path, maxPriceFileBytes)
-	var file litellm.Prices
-	if err == nil {
-		file, err = litellm.Read(data, path)
-	}
+	file, err := litellm.ReadFile(s.displayPath(n.Path(s.Dir)))
 	if err != nil {
 		n.Fail("prices: "+err.Error(), "")
 		return

@@ -18,6 +18,8 @@ type Movement struct {
 	Total     Amount `json:"total"`
 	// Parts add up to Total.
 	Parts []Part `json:"parts"`
+	// ByPart adds up to Total too, but for what was spent outside the meter.
+	ByPart []Shift `json:"by_part"`
 	// Tasks are those with the largest differences, either way.
 	Tasks []Part `json:"tasks"`
 }
@@ -86,8 +88,8 @@ func Between(control, candidate string, cells []cell.Cell, measure metric.Metric
 		}
 	}
 	m.Parts = causes(before, after, m.Total)
-	size := func(task string) int64 { return max(byTask[task], -byTask[task]) }
-	for _, task := range slices.SortedFunc(maps.Keys(byTask), func(a, b string) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a, b)) }) {
+	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(size(byTask[b]), size(byTask[a])), cmp.Compare(a, b)) }
+	for _, task := range slices.SortedFunc(maps.Keys(byTask), largestFirst) {
 		if len(m.Tasks) < tasksNamed && byTask[task] != 0 {
 			m.Tasks = append(m.Tasks, Part{task, Amount{byTask[task], measure}})
 		}

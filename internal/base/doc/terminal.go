@@ -93,7 +93,7 @@ func (p *terminal) Table(columns []Column, rows [][]string) {
 func widthsOf(columns []Column, rows [][]string) []int {
 	widths := make([]int, len(columns))
 	for i, c := range columns {
-		widths[i] = columnsOf(c.Heading)
+		widths[i] = columnsOf(termtext.Line(c.Heading))
 		for _, row := range rows {
 			widths[i] = max(widths[i], columnsOf(termtext.Line(row[i])))
 		}
@@ -129,6 +129,17 @@ func (p *terminal) stack(columns []Column, rows [][]string) {
 			}
 		}
 	}
+}
+
+// Fit cuts the middle out of a name that has more than so many characters.
+func Fit(name string, most int) string {
+	const gap = "..."
+	letters := []rune(name)
+	if len(letters) <= most {
+		return name
+	}
+	end := (most - len(gap)) / 2
+	return string(letters[:most-len(gap)-end]) + gap + string(letters[len(letters)-end:])
 }
 
 func columnsOf(text string) (columns int) {

@@ -59,6 +59,14 @@ func (u USD) String() string {
 	}
 }
 
+// Short is String for an estimate, which has no use for digits past the fourth decimal.
+func (u USD) Short() string {
+	if u > 0 && u < Cent/100 {
+		return "$" + decimal.New(int64(u), -places).StringFixed(4)
+	}
+	return u.String()
+}
+
 func (u USD) MarshalJSON() ([]byte, error) { return []byte(u.Decimal()), nil }
 
 func (u *USD) UnmarshalJSON(data []byte) (err error) {

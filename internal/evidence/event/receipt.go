@@ -40,6 +40,8 @@ type Receipt struct {
 	Transcript digest.Hash `json:"transcript,omitzero"`
 	Stderr     digest.Hash `json:"stderr,omitzero"`
 	Diff       digest.Hash `json:"diff,omitzero"`
+	// Trace outlines each request, and holds the model's answers.
+	Trace digest.Hash `json:"trace,omitzero"`
 	// Changes is exactly what the checker was given. Where it could not be kept, NoChanges says why.
 	Changes   digest.Hash `json:"changes,omitzero"`
 	NoChanges Omission    `json:"changes_omitted,omitzero"`
@@ -51,7 +53,7 @@ type Receipt struct {
 
 // Blobs returns every blob that the receipt names.
 func (r *Receipt) Blobs() []digest.Hash {
-	named := []digest.Hash{r.Transcript, r.Stderr, r.Diff, r.Changes, r.Error}
+	named := []digest.Hash{r.Transcript, r.Stderr, r.Diff, r.Trace, r.Changes, r.Error}
 	if r.Check != nil {
 		named = append(named, r.Check.Output)
 	}

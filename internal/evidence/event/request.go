@@ -86,6 +86,8 @@ type Reply struct {
 	Route label.Label `json:"route,omitzero"`
 	// Tools are the distinct tools that the reply calls, up to a bound.
 	Tools []label.Label `json:"tools,omitempty"`
+	// Repeated counts the calls to those of them that it calls more than once.
+	Repeated map[label.Label]int `json:"repeated,omitempty"`
 	// Usage is what the provider had reported by the end, one entry for each pass that it bills.
 	Usage []usage.Usage `json:"usage,omitempty"`
 	// FinalUsage says that Usage is the provider's closing count, and counts a prompt.
@@ -98,6 +100,9 @@ type Reply struct {
 	Underpriced money.USD `json:"underpriced_usd,omitzero"`
 	// SentBefore estimates how many tokens of the prompt the attempt had already sent to that model.
 	SentBefore int64 `json:"sent_before,omitzero"`
+	// Parts has an entry for each of Usage. The first release recorded neither it nor Miss.
+	Parts []Split `json:"parts,omitempty"`
+	Miss  *Miss   `json:"miss,omitzero"`
 
 	FirstByteMillis int64 `json:"first_byte_ms,omitzero"`
 	Millis          int64 `json:"ms"`

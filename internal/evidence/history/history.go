@@ -2,6 +2,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -104,6 +105,14 @@ type Attempt struct {
 
 // AgentEnded reports whether the attempt has a receipt, checked or not.
 func (a *Attempt) AgentEnded() bool { return a.Receipt != nil || a.Unchecked != nil }
+
+// Trace returns the blob that outlines the attempt's requests. It is empty if none was kept.
+func (a *Attempt) Trace() digest.Hash {
+	if receipt := cmp.Or(a.Receipt, a.Unchecked); receipt != nil {
+		return receipt.Trace
+	}
+	return ""
+}
 
 // AwaitsCheck reports whether only the attempt's check is left to do.
 func (a *Attempt) AwaitsCheck() bool { return a.Unchecked != nil && a.Receipt == nil }

@@ -60,16 +60,27 @@ func Open(path string, visit Visitor) (*Stored, error) {
 // Evidence calls visit once for each wanted blob of evidence that is there. It takes them all at once,
 // since a bundle is read in one pass.
 func (s *Stored) Evidence(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
-	if s.Bundle != nil {
+	return s.read(Evidence, Folder(s.Path).Evidence(), wanted, visit)
+}
+
+// Inputs is Evidence for the frozen inputs.
+func (s *Stored) Inputs(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
+	return s.read(Inputs, Folder(s.Path).FrozenInputs(), wanted, visit)
+}
+
+func (s *Stored) read(section Section, store blob.Store, wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
+	if s.Bundle != nil && !s.Bundle.WithText {
+		return nil
+	} else if s.Bundle != nil {
 		return s.eachBlob(func(ref Ref, content io.Reader) error {
-			if ref.Section != Evidence || !wanted[ref.Hash] {
+			if ref.Section != section || !wanted[ref.Hash] {
 				return nil
 			}
 			return visit(ref.Hash, content)
 		})
 	}
 	for hash := range wanted {
-		file, err := Folder(s.Path).Evidence().Open(hash)
+		file, err := store.Open(hash)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

@@ -29,13 +29,13 @@ func CheckOutside(flag, output string) error {
 		parent := Folder(filepath.Dir(path))
 		// macOS ignores the case of a name.
 		isPart := slices.ContainsFunc(parent.Parts(), func(part string) bool { return strings.EqualFold(part, path) })
-		if isPart && parent.holdsRun() || string(beside) != path && beside.holdsRun() {
+		if isPart && parent.HoldsRun() || string(beside) != path && beside.HoldsRun() {
 			return problem.At(problem.Pos{File: output}, flag+" would overwrite a run's own files", "choose another name")
 		}
 	}
 	return nil
 }
 
-func (f Folder) holdsRun() bool {
+func (f Folder) HoldsRun() bool {
 	return paths.Exists(f.path(databaseFile)) || paths.Exists(f.path(lockFile))
 }

@@ -101,6 +101,9 @@ func (b *budget) settle(t *ticket, end settlement) {
 	if request.Generates {
 		b.addEstimates(t, end, spend, &reply)
 	}
+	if b.config.Observe != nil && request.Generates && (reply.Outcome.MayBeBilled() || len(reply.Usage) > 0) {
+		b.config.Observe(end.Ended, &reply)
+	}
 	b.recorded(b.config.Recorder.Reply(reply))
 	b.summary.Spend, b.unseen = b.summary.Spend.Add(spend), b.unseen.Add(reply.Unseen())
 	b.release(t)
@@ -113,6 +116,7 @@ func (b *budget) settle(t *ticket, end settlement) {
 
 // settlement is a request's last try.
 type settlement struct {
+	Ended
 	reply event.Reply
 	// header is nil if no status arrived. errorText is already scrubbed.
 	header    http.Header
@@ -120,11 +124,10 @@ type settlement struct {
 	// gaveUp says that the meter's retries did not help.
 	gaveUp bool
 	prompt prompt
-	// tried is when the try was sent, and begun when its reply began.
-	tried, begun time.Time
+	// begun is when its reply began.
+	begun time.Time
 	// received counts the reply's bytes, and rewritten is as in wire.Reply.
 	received, rewritten int64
-	continues           bool
 }
 
 func (b *budget) addEstimates(t *ticket, end settlement, spend usage.Spend, reply *event.Reply) {
@@ -134,12 +137,12 @@ func (b *budget) addEstimates(t *ticket, end settlement, spend usage.Spend, repl
 	if reply.FinalUsage {
 		b.estimator.learn(model, spend.Add(usage.Spend{USD: reply.Underpriced}))
 	} else if reply.Outcome.MayBeBilled() {
-		reply.Unknown = reply.Unknown.Add(b.estimator.rest(t, *reply, end.received, time.Since(end.tried)))
+		reply.Unknown = reply.Unknown.Add(b.estimator.rest(t, *reply, end.received, time.Since(end.Sent)))
 	}
 	if len(reply.Usage) > 0 {
 		tokens := reply.Usage[0].Prompt()
-		reply.Prompt, reply.SentBefore = end.prompt.hash, b.sent.add(model, end.prompt, tokens, end.tried, end.begun)
-		if end.continues {
+		reply.Prompt, reply.SentBefore = end.prompt.hash, b.sent.add(model, end.prompt, tokens, end.Sent, end.begun)
+		if end.Request.Continues {
 			reply.SentBefore = min(tokens, b.estimator.longest)
 		}
 		b.estimator.longest = max(b.estimator.longest, spend.Tokens)

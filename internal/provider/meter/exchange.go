@@ -55,7 +55,8 @@ type try struct {
 	sent   *atomic.Bool
 	source *watchedReader
 	// held is the start of the reply, which the client does not get while the try may still be repeated.
-	held []byte
+	held     []byte
+	listener *wire.Listener
 }
 
 // ending is how a try ended.
@@ -85,6 +86,7 @@ func (x *exchange) tryOnce(incoming *http.Request) (again bool) {
 		quiet.limit = quiet.idleLimit
 	}
 	x.try = try{ctx: ctx, cancel: cancel, quiet: quiet, tried: time.Now(), sent: new(atomic.Bool), source: &watchedReader{silence: quiet}}
+	x.listener = x.request.NewListener()
 
 	var end ending
 	if response, err := x.send(incoming); err != nil {
@@ -174,8 +176,9 @@ func (x *exchange) settle(end ending) {
 		recorded.SilentMillis = x.quiet.idle.Milliseconds()
 	}
 	x.meter.budget.settle(x.ticket, settlement{
+		Ended: Ended{Request: x.request, Model: x.record.Model, Sent: x.tried, Answer: x.listener.Answer()},
 		reply: recorded, header: x.header, errorText: scrub(reply.Error), gaveUp: x.gaveUp,
-		prompt: promptOf(x.request), continues: x.request.Continues, tried: x.tried, begun: x.tried.Add(x.firstByte),
+		prompt: promptOf(x.request), begun: x.tried.Add(x.firstByte),
 		received: int64(x.source.bytes), rewritten: reply.Rewritten,
 	})
 }

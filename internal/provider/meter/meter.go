@@ -20,6 +20,7 @@ import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/provider/wire"
 )
@@ -52,7 +53,7 @@ type Recorder interface {
 	Blob(data []byte) (digest.Hash, error)
 }
 
-// Config describes a meter. The meter calls Recorder, Inspect, InspectReply and Reserve one at a time, takes
+// Config describes a meter. The meter calls Recorder, Inspect, InspectReply, Observe and Reserve one at a time, takes
 // requests in the order of their numbers, and calls nothing after Close. They must not call the meter.
 type Config struct {
 	Upstream Upstream
@@ -63,6 +64,8 @@ type Config struct {
 	Inspect func(http.Header, wire.Request, *event.Request)
 	// InspectReply may add to the event of a reply that had a status. The header is the provider's. It may be nil.
 	InspectReply func(http.Header, *event.Reply)
+	// Observe may add to the event of a reply that a model may have written. It may be nil.
+	Observe func(Ended, *event.Reply)
 	// Reserve sets what this attempt holds of the study's budget, and then returns the state of that. It may be nil.
 	Reserve func(usage.Spend) Totals
 	// Model is the arm's, and Typical what its requests have cost in other attempts.
@@ -72,6 +75,14 @@ type Config struct {
 	ServedAs []label.Label
 	// Transport is shared among meters; see NewTransport.
 	Transport http.RoundTripper
+}
+
+// Ended is a request, and what came of its last try.
+type Ended struct {
+	Request wire.Request
+	Model   label.Label
+	Sent    time.Time
+	Answer  trace.Answer
 }
 
 // Summary is what a meter saw in all.

@@ -101,6 +101,7 @@ func (x *exchange) relayWhole(body io.Reader) ending {
 	data = x.meter.scrubber.answer(data)
 	decoder := x.request.NewDecoder()
 	decoder.Body(data)
+	x.listener.Hear(bytes.TrimSpace(data))
 	reply := decoder.Reply(err != nil)
 	if err != nil {
 		return x.breakOff(reply, err)
@@ -127,7 +128,9 @@ func (x *exchange) relayStream(scanner *wire.Scanner) ending {
 	onlyPings := true
 	for {
 		frame, err := scanner.Next()
-		step := decoder.Event(scrubber.answer(frame.Data))
+		data := scrubber.answer(frame.Data)
+		step := decoder.Event(data)
+		x.listener.Hear(bytes.TrimSpace(data))
 		raw := scrubber.answer(frame.Raw)
 		if step == wire.Withhold {
 			raw = nil

@@ -232,6 +232,16 @@ func (t *messagesTally) usage(state progress) (string, []usage.Usage, bool) {
 	return served, passes, sound && t.counted && closed
 }
 
+// MessagesUsage reads the usage of a whole reply that a model gave, as the meter would.
+func MessagesUsage(model string, stated []byte) (served string, passes []usage.Usage) {
+	tally := messagesTally{model: model}
+	if json.Unmarshal(stated, &tally.latest, lenient) != nil || tally.latest == nil || tally.latest.invalid() {
+		return model, nil
+	}
+	served, passes, _ = tally.usage(progress{})
+	return served, passes
+}
+
 // passes returns what is billed. opening is the model that began the reply, and served the one that finished it.
 func (u messagesUsage) passes(opening, served string) (passes []usage.Usage, sound bool) {
 	iterations := u.Iterations

@@ -40,7 +40,7 @@ var (
 var templates = template.Must(template.New("page").Funcs(template.FuncMap{
 	"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
 	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) }, "requestHeadings": inspect.RequestHeadings,
-}).Parse(pageMarkup + cellMarkup + boardMarkup))
+}).Parse(pageMarkup + cellMarkup + boardMarkup + flameMarkup))
 
 // page is all that the template draws.
 type page struct {
@@ -67,7 +67,7 @@ type page struct {
 func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 	p := page{
 		Report: r, Style: template.CSS(style), Script: template.JS(script), PackSize: packSize,
-		Policy:  fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", policyHash(style), policyHash(script)),
+		Policy:  policyOf(style, script),
 		Banners: bannersOf(r), Rows: armRows(r), Classes: classRows(r.Arms), Grid: gridOf(r), Setup: setupOf(r),
 	}
 	for _, comparison := range r.Comparisons {
@@ -96,10 +96,15 @@ func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 }
 
 // render spells out control characters after the template has escaped the markup, so that no field can be forgotten.
-func render[T page | boardPage | []cellView](name string, data T) (string, error) {
+func render[T page | boardPage | flamePage | []cellView](name string, data T) (string, error) {
 	var markup bytes.Buffer
 	err := templates.ExecuteTemplate(&markup, name, data)
 	return termtext.Lines(markup.String()), err
+}
+
+// policyOf allows a page its own style and script, and no request.
+func policyOf(style, script string) string {
+	return fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'", policyHash(style), policyHash(script))
 }
 
 // policyHash names inline code in a content security policy.

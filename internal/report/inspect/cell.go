@@ -36,6 +36,8 @@ type Attempt struct {
 	Millis   opt.Value[int64] `json:"ms"`
 	Requests []Request        `json:"requests"`
 	Texts    []Text           `json:"texts"`
+
+	recorded *history.Attempt
 }
 
 // Request is one exchange with the provider.
@@ -54,6 +56,8 @@ type Request struct {
 	USD    opt.Value[money.USD] `json:"usd"`
 	Millis opt.Value[int64]     `json:"ms"`
 	Tools  []label.Label        `json:"tools"`
+	// Calls is empty until Load, and where the attempt's trace is not held.
+	Calls []Call `json:"calls"`
 }
 
 // Cell returns what lies behind a report's cell. Its texts are empty until Load.
@@ -68,7 +72,7 @@ func (s *Source) Cell(judged cell.Cell) Cell {
 }
 
 func (s *Source) attempt(number int, recorded *history.Attempt) Attempt {
-	attempt := Attempt{Number: number, ID: recorded.ID, Started: recorded.Reserved, Summary: "It is still running, or its runner was killed."}
+	attempt := Attempt{Number: number, ID: recorded.ID, Started: recorded.Reserved, recorded: recorded, Summary: "It is still running, or its runner was killed."}
 	for _, exchange := range recorded.Exchanges {
 		attempt.Requests = append(attempt.Requests, requestOf(exchange))
 	}

@@ -17,16 +17,18 @@ import (
 	"paircheck/internal/report"
 )
 
-// Blobs is ledger.Stored.Evidence.
+// Blobs is ledger.Stored.Evidence or Inputs.
 type Blobs func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error
 
 // Source is a run and its texts.
 type Source struct {
 	Run *history.Run
 	// Path is how the user names the run. It is empty if the run is not kept.
-	Path  string
-	blobs Blobs
-	cells map[place]*history.Cell
+	Path string
+	// Inputs reads the frozen inputs. It may be nil.
+	Inputs Blobs
+	blobs  Blobs
+	cells  map[place]*history.Cell
 }
 
 type place struct {

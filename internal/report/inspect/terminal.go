@@ -62,6 +62,16 @@ func writeRequests(page doc.Lines, requests []Request) {
 		rows = append(rows, request.Row())
 	}
 	page.Grid(doc.Indent, columns, rows)
+	rows = nil
+	for _, request := range requests {
+		for _, call := range request.Calls {
+			rows = append(rows, []string{report.Whole(request.Number), call.Output(), call.Summary})
+		}
+	}
+	if len(rows) > 0 {
+		page.Gap()
+		page.Grid(doc.Indent, []doc.Column{doc.Right("#"), doc.Right("Output"), doc.Left("Call")}, rows)
+	}
 }
 
 // WriteJSON writes loaded cells for a program. It is read in terminals too, so whatever steers one is escaped.

@@ -102,8 +102,11 @@ func (s *Source) textsOf(attempt *history.Attempt) (texts []Text) {
 	return texts
 }
 
-// Load fills in the cells' texts, each cut to limit bytes.
+// Load fills in the cells' calls, and their texts, each cut to limit bytes.
 func (s *Source) Load(cells []Cell, limit int) error {
+	if err := s.loadCalls(cells); err != nil {
+		return err
+	}
 	users, wanted := map[digest.Hash][]*Text{}, map[digest.Hash]bool{}
 	for _, c := range cells {
 		for _, attempt := range c.History {

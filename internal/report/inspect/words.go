@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
@@ -53,11 +55,12 @@ func (r Request) Row() []string {
 	return []string{
 		report.Whole(r.Number), cmp.Or(string(r.Role), string(r.Endpoint)), string(r.Model),
 		input, report.Tokens(r.Tokens.CacheRead), report.Tokens(r.Tokens.CacheWrite), report.Tokens(r.Tokens.Output),
-		report.Dollars(r.USD), duration(r.Millis), r.result(),
+		report.Dollars(r.USD), duration(r.Millis), r.Result(),
 	}
 }
 
-func (r Request) result() string {
+// Result says how the request ended, or which tools it called.
+func (r Request) Result() string {
 	outcome, ended := r.Outcome.Get()
 	switch {
 	case !ended:
@@ -68,6 +71,14 @@ func (r Request) result() string {
 		return string(outcome)
 	}
 	return "called " + phrase.Join(r.Tools, ", ")
+}
+
+// Output says how much came back from a call.
+func (c Call) Output() string {
+	if size, known := c.OutputBytes.Get(); known {
+		return humanize.Bytes(uint64(max(size, 0)))
+	}
+	return "no result"
 }
 
 func duration(millis opt.Value[int64]) string {

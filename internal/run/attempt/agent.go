@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/agent/outline"
 	"paircheck/internal/base/awake"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
@@ -47,7 +50,11 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	defer stderr.close()
 
 	record := &recorder{attempt: a, offered: map[label.Label]bool{}}
-	run := running{a.newMeter(link, record), a.adapter.Reader(), stdout, stderr}
+	tracer := NewTracer(outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.Settings.MCP))})
+	if link.Placed != nil {
+		link.Placed(tracer.place)
+	}
+	run := running{a.newMeter(link, record, tracer), a.adapter.Reader(), stdout, stderr}
 	stdout.onLine = a.follow(run.reader)
 	exit, ending, err := a.supervise(ctx, box, link, run)
 
@@ -58,7 +65,7 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	summary := run.proxy.Close(drain)
 	a.fail(summary.Err)
 	a.receipt.Limit, a.receipt.Requests, a.receipt.Spend, a.receipt.Blocked = summary.Limit, summary.Requests, summary.Spend, summary.Blocked
-	a.receipt.Found = record.found
+	a.receipt.Found, a.receipt.Trace = record.found, a.keepText(tracer.content())
 	a.receipt.Transcript, a.receipt.Stderr = a.keepTranscript(stdout.content()), a.keepText(stderr.content())
 	if _, unstarted := errors.AsType[*sandbox.StartError](err); unstarted {
 		return fmt.Errorf("the agent did not start: %w", err)
@@ -76,14 +83,14 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	return a.fatal
 }
 
-func (a *attempt) newMeter(link Link, record *recorder) *meter.Meter {
+func (a *attempt) newMeter(link Link, record *recorder, tracer *Tracer) *meter.Meter {
 	return meter.New(meter.Config{
 		Upstream: link.Upstream, Reserve: link.Reserve, Prices: a.Prices, Transport: a.Transport,
 		Model: a.Bound(), Typical: link.Typical, ServedAs: a.Arm.ServedAs,
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
-		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply,
+		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: tracer.Observe,
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/known"
+	"paircheck/internal/agent/outline"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/redact"
@@ -56,6 +57,8 @@ type Link struct {
 	Typical usage.Spend
 	// Changes reads those of Spec.Unchecked.
 	Changes func() ([]byte, error)
+	// Placed is told where the agent will work, before it starts. It may be nil.
+	Placed func(outline.Place)
 }
 
 // Sink takes an attempt's evidence. Each method returns once that is durable.

@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"bytes"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ func (w *recorder) Request(request event.Request) error {
 func (w *recorder) Reply(reply event.Reply) error {
 	// A model can call a tool that was never offered, which does not count as use.
 	reply.Tools = slices.DeleteFunc(slices.Clone(reply.Tools), func(tool label.Label) bool { return !w.offered[tool] })
+	maps.DeleteFunc(reply.Repeated, func(tool label.Label, _ int) bool { return !w.offered[tool] })
 	return w.attempt.sink.Emit(event.Event{Attempt: w.attempt.ID, Reply: &reply})
 }
 

@@ -53,6 +53,15 @@ func Read(data []byte, name string) (Prices, error) {
 	return prices, nil
 }
 
+// ReadFile reads a price file of at most 32 MiB.
+func ReadFile(path string) (Prices, error) {
+	data, err := textfile.Read(path, 32<<20)
+	if err != nil {
+		return Prices{}, err
+	}
+	return Read(data, path)
+}
+
 // Rates returns a model's rates and whether the file lists it. Implausible rates are an error.
 func (p Prices) Rates(name string) (price.Rates, bool, error) {
 	key, found := p.find(name)

@@ -1,0 +1,21 @@
+package profile
+
+import "time"
+
+// Arm is one account of a profile: an arm of a run, or an agent's logs.
+type Arm struct {
+	Name string
+	Unit Unit
+	// From and To are the times of its first and last request, if they are known.
+	From, To time.Time
+	*Account
+}
+
+// Unit is what an account's Units counts.
+type Unit string
+
+const (
+	Attempt Unit = "attempt"
+	Session Unit = "session"
+	GateRun Unit = "gate run"
+)

@@ -1,0 +1,187 @@
+package agentlog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"paircheck/internal/agent/outline"
+	"paircheck/internal/analysis/profile"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/part"
+)
+
+// claudeSession follows one session's file, and then those of its subagents and side calls.
+type claudeSession struct {
+	books *books
+	// folder is where its other files are.
+	folder string
+	namer  outline.Namer
+	// places says where in which conversation each line is.
+	places map[uint64]place
+	// unsettled holds the conversations that may have a pending reply.
+	unsettled []*thread
+	// current is the file's latest conversation: the main one, and one aside.
+	current [2]*thread
+	shape   []part.Block
+	billed  bool
+}
+
+type place struct {
+	thread *thread
+	length int
+}
+
+// thread is one conversation.
+type thread struct {
+	context *profile.Context
+	// opening counts the blocks of the system prompt and the tools, and length the others, those in after too.
+	opening, length int
+	// pending is the reply whose lines may still go on. It was asked for without the blocks in after.
+	pending *reply
+	after   []part.Block
+	said    []outline.Piece
+	// model is set for a side call.
+	model label.Label
+}
+
+// follows reports whether a file is one of this session's.
+func (s *claudeSession) follows(file string) bool {
+	return s != nil && strings.HasPrefix(file, s.folder)
+}
+
+func (s *claudeSession) take(l line) {
+	if l.kind != claudeSideRequest {
+		s.namer.Workspace = cmp.Or(s.namer.Workspace, l.name)
+	}
+	t := s.threadOf(l)
+	switch l.kind {
+	case claudeShape:
+		s.shape = named(&s.namer, l.pieces)
+		s.settle(t)
+		t.context.Rewrite(slices.Concat(s.shape, t.context.Blocks()[t.opening:]))
+		t.opening = len(s.shape)
+		return
+	case claudeCompacted:
+		if s.shape == nil && s.books.isNew(key{id: l.id}) {
+			s.books.unloggedCompactions++
+		}
+	case claudeSideReply:
+		l.reply.model, t.pending = t.model, l.reply
+		s.settle(t)
+		*t = thread{context: &profile.Context{}, model: t.model} // a session may have thousands of these copies
+	case claudeAssistant:
+		s.hear(t, l)
+	default:
+	}
+	blocks := named(&s.namer, l.pieces)
+	t.length += len(blocks)
+	if t.pending == nil {
+		t.context.Add(blocks...)
+	} else {
+		t.after = append(t.after, blocks...)
+	}
+	s.places[l.id] = place{t, t.length}
+}
+
+// hear takes one line of a reply. Each repeats the usage, and only the last may have the whole output.
+func (s *claudeSession) hear(t *thread, l line) {
+	if l.reply == nil {
+		return
+	}
+	earlier := t.pending
+	if earlier != nil && (earlier.id != l.reply.id || earlier.closed && l.reply.closed && promptOf(earlier) != promptOf(l.reply)) {
+		s.settle(t)
+	}
+	if t.pending == nil || outputOf(l.reply) >= outputOf(t.pending) && hasPrompt(l.reply.passes) {
+		t.pending = l.reply
+	}
+	t.said = append(t.said, l.pieces...)
+	if last := len(s.unsettled) - 1; last < 0 || s.unsettled[last] != t {
+		s.unsettled = append(s.unsettled, t)
+	}
+}
+
+// settle bills the pending reply.
+func (s *claudeSession) settle(t *thread) {
+	if t.pending == nil {
+		return
+	}
+	if s.books.bill(t.context, t.pending, t.said) && t == s.current[0] && !s.billed {
+		s.billed = true
+		s.books.sessions++
+	}
+	t.context.Add(t.after...)
+	t.pending, t.after, t.said = nil, t.after[:0], t.said[:0]
+}
+
+// threadOf returns the conversation that a line goes on with, or begins.
+func (s *claudeSession) threadOf(l line) *thread {
+	current := &s.current[0]
+	if l.aside || l.kind == claudeShape && s.current[0] == nil {
+		current = &s.current[1]
+	}
+	from, known := s.places[l.parent]
+	known = known && l.parent != 0
+	// A result may name its call as its parent. A prompt that follows an earlier line is a step back.
+	rewinds := known && l.kind == claudeUser && from.length < from.thread.length && len(l.pieces) > 0 && l.pieces[0].Path.Kind == part.Prompt
+	switch {
+	case l.kind == claudeCompacted && *current != nil:
+		*current = s.branch(place{*current, 0})
+	case known && (rewinds || l.kind == claudeSideRequest):
+		*current = s.branch(from)
+	case known:
+		*current = from.thread
+	case l.root && (*current == nil || (*current).length > 0), *current == nil, l.kind == claudeSideRequest:
+		*current = s.begin()
+	}
+	if l.kind == claudeSideRequest {
+		(*current).model = label.Of(l.name)
+	}
+	return *current
+}
+
+func (s *claudeSession) begin() *thread {
+	opening := s.shape
+	if opening == nil {
+		opening = []part.Block{{Path: part.Opening, Unseen: true}}
+	}
+	t := &thread{context: &profile.Context{}, opening: len(opening)}
+	t.context.Add(opening...)
+	return t
+}
+
+func (s *claudeSession) branch(from place) *thread {
+	s.settle(from.thread)
+	t := &thread{context: from.thread.context.Branch(from.thread.opening + from.length), opening: from.thread.opening, length: from.length}
+	return t
+}
+
+func (s *claudeSession) endFile() {
+	for _, t := range s.unsettled {
+		s.settle(t)
+	}
+	s.unsettled, s.current, s.shape = nil, [2]*thread{}, nil
+}
+
+func named(namer *outline.Namer, pieces []outline.Piece) []part.Block {
+	blocks := make([]part.Block, len(pieces))
+	for i, piece := range pieces {
+		blocks[i] = namer.Name(piece)
+	}
+	return blocks
+}
+
+func promptOf(r *reply) (tokens int64) {
+	for _, pass := range r.passes {
+		tokens += pass.Prompt()
+	}
+	return tokens
+}
+
+func outputOf(r *reply) (tokens int64) {
+	for _, pass := range r.passes {
+		tokens += pass.Output
+	}
+	return tokens
+}
