@@ -73,10 +73,10 @@ func breakdownOf(run *history.Run, judged []cell.Cell) *Breakdown {
 		if !counts(i) {
 			continue
 		}
-		arm, own := position[recorded.Arm.Name], countedAttempts(run, recorded)
+		arm, own := position[recorded.Arm.Name], CountedAttempts(run, recorded)
 		groups[arm] = append(groups[arm], own...)
 		if control, pair := controls[recorded.Block], len(arms)+2*(arm-1); control != nil && arm > 0 {
-			groups[pair], groups[pair+1] = append(groups[pair], countedAttempts(run, control)...), append(groups[pair+1], own...)
+			groups[pair], groups[pair+1] = append(groups[pair], CountedAttempts(run, control)...), append(groups[pair+1], own...)
 		}
 	}
 	return &Breakdown{run, groups}

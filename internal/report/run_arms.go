@@ -32,7 +32,7 @@ func describeArm(run *history.Run, index int, judged []cell.Cell) verdict.Arm {
 				continue
 			}
 			use.Of++
-			if slices.ContainsFunc(countedAttempts(run, recorded), func(attempt *history.Attempt) bool { return used(attempt, name) }) {
+			if slices.ContainsFunc(CountedAttempts(run, recorded), func(attempt *history.Attempt) bool { return used(attempt, name) }) {
 				use.Cells++
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"paircheck/internal/evidence/history"
 )
 
-// countedAttempts returns the attempts that a cell's spend and outcome rest on.
-func countedAttempts(run *history.Run, recorded *history.Cell) []*history.Attempt {
+// CountedAttempts returns the attempts that a cell's spend and outcome rest on.
+func CountedAttempts(run *history.Run, recorded *history.Cell) []*history.Attempt {
 	return slices.DeleteFunc(slices.Clone(recorded.Attempts), func(attempt *history.Attempt) bool {
 		return attempt.Receipt == nil || validity.Lost(validity.Reasons(&run.Manifest, attempt))
 	})
@@ -23,7 +23,7 @@ func shapeOf(run *history.Run, recorded *history.Cell, runUsesCache bool) *cell.
 		return nil
 	}
 	var shape cell.Shape
-	for _, attempt := range countedAttempts(run, recorded) {
+	for _, attempt := range CountedAttempts(run, recorded) {
 		shape = shape.Add(movement.ShapeOf(attempt, run.Prices(), run.Manifest.Analysis.Metric, runUsesCache))
 	}
 	return &shape
@@ -35,7 +35,7 @@ func diagnosticsOf(run *history.Run) []Diagnostic {
 	byArm := map[string]event.Measures{}
 	for _, recorded := range run.Cells {
 		measures := byArm[recorded.Arm.Name]
-		for _, attempt := range countedAttempts(run, recorded) {
+		for _, attempt := range CountedAttempts(run, recorded) {
 			for name, measure := range attempt.Receipt.Outside.Measures {
 				measures = measures.With(name, measure)
 			}

@@ -53,6 +53,9 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"cells":    command(1, cells),
 	"image":    command(1, importImage),
 	"await":    command(2, await),
+	"adds-up":  command(2, addsUp),
+	"found":    command(5, found),
+	"near":     command(5, near),
 	"holds":    holds,
 	"postgres": command(1, postgres),
 

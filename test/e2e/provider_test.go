@@ -33,6 +33,8 @@ type provider struct {
 }
 
 type received struct {
+	// Arm is the NAME in an address that ends in /as/NAME.
+	Arm  string `json:"-"`
 	Path string `json:"path"`
 	Key  string `json:"key"`
 	Body string `json:"body"`
@@ -70,8 +72,13 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	arm := ""
+	if rest, named := strings.CutPrefix(r.URL.Path, "/as/"); named {
+		arm, rest, _ = strings.Cut(rest, "/")
+		r.URL.Path = "/" + rest
+	}
 	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	switch broken := p.receive(received{r.URL.Path, key, string(body)}); {
+	switch broken := p.receive(received{arm, r.URL.Path, key, string(body)}); {
 	case key != realKey:
 		refuse(w, http.StatusUnauthorized, "invalid key "+key)
 	case broken != nil:
@@ -107,6 +114,7 @@ func (p *provider) receive(request received) fault {
 //
 //	provider fault [-word W] [-request N] [-times N] KIND [ARGUMENT...]   see [newFault]
 //	provider solve [-word W] [-subagent] FILE    has the model run a file through the agent's shell tool
+//	provider type [-word W] [-subagent] LINE...  has it run each line as a plain command; with none it only answers
 //	provider account [-subagent] ARM FILE        the same at $URL_ARM, where [metered] holds the arm to its own log
 //	provider heal                                forgets the faults
 //	provider log                                 prints the requests and what was served, as JSON
@@ -131,6 +139,9 @@ func scriptProvider(ts *testscript.TestScript, args []string) {
 		p.rules = append(p.rules, r)
 	case "solve":
 		r.script.Solution = []byte(ts.ReadFile(flags.Arg(0)))
+		p.rules = append(p.rules, r)
+	case "type":
+		r.script.Commands = flags.Args()
 		p.rules = append(p.rules, r)
 	case "account":
 		r.script.Solution = []byte(ts.ReadFile(flags.Arg(1)))

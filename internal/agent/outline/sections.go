@@ -11,8 +11,6 @@ var (
 	systemPrompt = part.Of(part.System, "prompt")
 	reminders    = part.Of(part.System, "reminders")
 	environment  = part.Of(part.System, "environment")
-	compaction   = part.Of(part.System, "compaction")
-	subagents    = part.Of(part.ToolResults, "background tasks")
 )
 
 // mark is how an agent begins a section of text, at the start of a line.
@@ -50,9 +48,9 @@ func init() {
 		{opens: "The following skills are available", path: part.Skills, inner: byListItem, agentOnly: true},
 		{opens: "# MCP Server Instructions", path: instructions, inner: byServerHeading, agentOnly: true},
 		{opens: "Base directory for this skill: ", path: part.Skills, name: path.Base, ends: []string{toEnd}},
-		{opens: "<task-notification>", path: subagents, ends: []string{"</task-notification>"}},
+		{opens: "<task-notification>", path: part.Background, ends: []string{"</task-notification>"}},
 		{opens: "This session is being continued from a previous conversation", path: part.Summary, ends: []string{toEnd}},
-		{opens: "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools.", path: compaction, ends: []string{toEnd}},
+		{opens: "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools.", path: part.Compaction, ends: []string{toEnd}},
 		{opens: "Stop hook feedback:", path: part.Hooks.Child("Stop"), ends: []string{toEnd}},
 		{opens: "Today's date is ", path: reminders, agentOnly: true},
 		{opens: "<total_tokens>", path: reminders, ends: []string{"</total_tokens>"}, agentOnly: true},
@@ -62,12 +60,12 @@ func init() {
 		{opens: "<skills_instructions>", path: part.Skills, ends: []string{"</skills_instructions>"}, inner: byCodexSkill},
 		{opens: "<tools>\nDeferred tool", path: part.Deferred, ends: []string{"</tools>"}, agentOnly: true},
 		{opens: "<environment_context>", path: environment, ends: []string{"</environment_context>"}},
-		{opens: "<subagent_notification>", path: subagents, ends: []string{"</subagent_notification>"}},
+		{opens: "<subagent_notification>", path: part.Background, ends: []string{"</subagent_notification>"}},
 		{opens: "<skill>", path: part.Skills, ends: []string{"</skill>"}, inner: bySkillTag},
 		{opens: "<turn_aborted>", path: reminders, ends: []string{"</turn_aborted>"}},
 		{opens: "<hook_prompt", path: part.Hooks, ends: []string{"</hook_prompt>"}},
 		{opens: "Another language model started to solve this problem", path: part.Summary, ends: []string{toEnd}},
-		{opens: "You are performing a CONTEXT CHECKPOINT COMPACTION", path: compaction, ends: []string{toEnd}},
+		{opens: "You are performing a CONTEXT CHECKPOINT COMPACTION", path: part.Compaction, ends: []string{toEnd}},
 		// Gemini CLI.
 		{opens: "<session_context>", path: environment, ends: []string{"</session_context>"}, inner: within},
 		{opens: "--- Context from: ", path: instructions, name: upTo(" ---"), ends: []string{"--- End of Context from: "}, inner: byHeading},

@@ -23,7 +23,7 @@ type Lever struct {
 const (
 	mostLevers = 5
 	// leastLever is the share below which nothing is worth a user's time.
-	leastLever = 0.002
+	leastLever = 0.005
 )
 
 // Levers returns the largest things that a user can change, the largest first.

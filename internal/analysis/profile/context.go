@@ -17,6 +17,8 @@ type Context struct {
 	entries []entry
 	// last is the latest request. Its model is empty before the first.
 	last Request
+	// kept counts the entries at its start that the latest Rewrite left as they were.
+	kept int
 	// changed is the first part that has been rewritten since.
 	changed part.Path
 	// lifetime is how long the cache keeps what was last written, and 0 while it has not been used.
@@ -110,10 +112,17 @@ func (c *Context) Rewrite(blocks []part.Block) {
 			c.changed = blocks[0].Path // it was put in before that
 		}
 	}
-	c.entries = c.entries[:kept]
+	c.entries, c.kept = c.entries[:kept], kept
 	for _, block := range blocks {
 		earlier := dropped[block.ID]
 		c.entries = append(c.entries, entry{Block: block, tokens: earlier.tokens, counted: earlier.counted})
+	}
+}
+
+// Each passes on the blocks with their tokens, and whether a cache could hold them, being unchanged since the last Rewrite.
+func (c *Context) Each(visit func(block part.Block, tokens int64, kept bool)) {
+	for i, e := range c.entries {
+		visit(e.Block, e.tokens, i < c.kept)
 	}
 }
 

@@ -43,7 +43,7 @@ type layout interface {
 	Fold(summary string)
 }
 
-// Column is a table's column. Its heading is the program's own text, and may be empty.
+// Column is a table's column. Its heading may be empty.
 type Column struct {
 	Heading string
 	Right   bool

@@ -36,7 +36,7 @@ func (m *markdown) Paragraph(color Ink, lead, text string) {
 func (m *markdown) Table(columns []Column, rows [][]string) {
 	headings, rules := make([]string, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
-		headings[i], rules[i] = c.Heading, "---"+phrase.When(c.Right, ":")
+		headings[i], rules[i] = escapeMarkdown(c.Heading), "---"+phrase.When(c.Right, ":")
 	}
 	m.text.WriteString("\n| " + strings.Join(headings, " | ") + " |\n| " + strings.Join(rules, " | ") + " |\n")
 	for _, row := range rows {

@@ -59,12 +59,9 @@ func (u USD) String() string {
 	}
 }
 
-// Short is String for an estimate, which has no use for digits past the fourth decimal.
-func (u USD) Short() string {
-	if u > 0 && u < Cent/100 {
-		return "$" + decimal.New(int64(u), -places).StringFixed(4)
-	}
-	return u.String()
+// Fixed rounds an amount that is not negative to so many decimals.
+func (u USD) Fixed(decimals int32) string {
+	return "$" + decimal.New(int64(u), -places).StringFixed(decimals)
 }
 
 func (u USD) MarshalJSON() ([]byte, error) { return []byte(u.Decimal()), nil }

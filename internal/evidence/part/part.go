@@ -82,6 +82,8 @@ var (
 	Reasoning   = Of(History, "reasoning")
 	Summary     = Of(History, "summary")
 	ServerTools = Of(ToolResults, "the provider's tools")
+	Background  = Of(ToolResults, "background tasks")
+	Compaction  = Of(System, "compaction")
 	Searches    = Of(ToolResults, "search fees")
 )
 

@@ -53,7 +53,7 @@ func Read(sources []string, options Options) Logs {
 	file, damagedLines := "", 0
 	eachBatch(r.files, math.MaxInt64, func(b *batch) {
 		if b.file != file {
-			file, session, thread = b.file, r.nextSession(session, b.file), r.newCodexThread()
+			file, session, thread = b.file, r.nextSession(session, file, b.file), r.newCodexThread()
 		}
 		if b.err != nil {
 			logs.Unreadable = append(logs.Unreadable, fmt.Sprintf("%s (%v)", file, b.err))
@@ -69,7 +69,7 @@ func Read(sources []string, options Options) Logs {
 			}
 		}
 	})
-	r.nextSession(session, "")
+	r.nextSession(session, file, "")
 	logs.Files, logs.Earlier = len(r.files), r.claude.earlier+r.codex.earlier
 	logs.add("claude", r.claude)
 	logs.add("codex", r.codex)
@@ -83,9 +83,9 @@ func Read(sources []string, options Options) Logs {
 }
 
 // nextSession ends a file, and returns the session that the next one belongs to.
-func (r *reader) nextSession(session *claudeSession, file string) *claudeSession {
+func (r *reader) nextSession(session *claudeSession, ended, file string) *claudeSession {
 	if session != nil {
-		session.endFile()
+		session.endFile(ended)
 	}
 	if session.follows(file) {
 		return session

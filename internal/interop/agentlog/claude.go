@@ -25,6 +25,8 @@ type claudeSession struct {
 	current [2]*thread
 	shape   []part.Block
 	billed  bool
+	// compactions counts those of the file.
+	compactions int
 }
 
 type place struct {
@@ -63,8 +65,8 @@ func (s *claudeSession) take(l line) {
 		t.opening = len(s.shape)
 		return
 	case claudeCompacted:
-		if s.shape == nil && s.books.isNew(key{id: l.id}) {
-			s.books.unloggedCompactions++
+		if s.books.isNew(key{id: l.id}) {
+			s.compactions++
 		}
 	case claudeSideReply:
 		l.reply.model, t.pending = t.model, l.reply
@@ -157,11 +159,17 @@ func (s *claudeSession) branch(from place) *thread {
 	return t
 }
 
-func (s *claudeSession) endFile() {
+func (s *claudeSession) endFile(file string) {
 	for _, t := range s.unsettled {
 		s.settle(t)
 	}
-	s.unsettled, s.current, s.shape = nil, [2]*thread{}, nil
+	// The versions that log the system prompt also log their side calls. Some earlier ones give a compaction a subagent's file.
+	if strings.Contains(file, "agent-acompact") {
+		s.books.unloggedCompactions--
+	} else if s.shape == nil {
+		s.books.unloggedCompactions += s.compactions
+	}
+	s.unsettled, s.current, s.shape, s.compactions = nil, [2]*thread{}, nil, 0
 }
 
 func named(namer *outline.Namer, pieces []outline.Piece) []part.Block {

@@ -146,7 +146,7 @@ func (t *codexThread) bill(r *reply) {
 		// That request has no tools, and a prompt of its own.
 		asked = t.context.Branch(math.MaxInt)
 		blocks := slices.DeleteFunc(asked.Blocks(), func(block part.Block) bool { return block.Path == part.Unlogged })
-		asked.Rewrite(append(blocks, part.Block{ID: 1, Path: part.Of(part.System, "compaction"), Unseen: true}))
+		asked.Rewrite(append(blocks, part.Block{ID: 1, Path: part.Compaction, Unseen: true}))
 	}
 	books := t.reader.codex
 	if t.depth > 0 {

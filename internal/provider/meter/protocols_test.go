@@ -32,7 +32,7 @@ func TestTheMeterAgreesWithTheRehearsalProvider(t *testing.T) {
 		{gemini + ":streamGenerateContent?alt=sse", geminiBody},
 	} {
 		provider := rehearsal.New()
-		prefix := provider.Add("task", rehearsal.Script{Command: "true"})
+		prefix := provider.Add("task", rehearsal.Script{Commands: []string{"true"}})
 		r := newRig(t, provider.ServeHTTP, func(c *Config) { c.Upstream.BaseURL = strings.TrimSuffix(c.Upstream.BaseURL, "/tenant-7") + prefix })
 		r.post(c.path, c.body)
 		want := provider.Log()[0].Usage

@@ -60,7 +60,7 @@ func TestEachAgentGetsTheCallThatItNeeds(t *testing.T) {
 		"counting": {geminiPath + ":countTokens", `{"a":12}`, `{"totalTokens":2}`},
 	} {
 		p := New()
-		if got := post(p, p.Add("task", Script{Command: "git status", Subagent: true})+test.path, test.body).Body.String(); !strings.Contains(got, test.want) {
+		if got := post(p, p.Add("task", Script{Commands: []string{"git status"}, Subagent: true})+test.path, test.body).Body.String(); !strings.Contains(got, test.want) {
 			t.Errorf("%s: want %s in %s", name, test.want, got)
 		}
 	}

@@ -151,14 +151,16 @@ func anthropicUsageOf(u usage.Usage) anthropicUsage {
 func (r anthropicRequest) write(w http.ResponseWriter, said reply) {
 	message := anthropicMessage{
 		ID: "msg_" + said.id, Type: "message", Role: "assistant", Model: r.Model,
-		Content:       []anthropicBlock{{Type: "text", Text: &said.text}},
 		anthropicStop: anthropicStop{StopReason: new("end_turn")},
 		Usage:         anthropicUsageOf(said.usage),
 	}
-	if said.call != nil {
+	if said.hasText() {
+		message.Content = []anthropicBlock{{Type: "text", Text: &said.text}}
+	}
+	for i, call := range said.calls {
 		message.StopReason = new("tool_use")
 		message.Content = append(message.Content,
-			anthropicBlock{Type: "tool_use", ID: "toolu_" + said.id, Name: said.call.name, Input: said.call.arguments})
+			anthropicBlock{Type: "tool_use", ID: said.callID("toolu_", i), Name: call.name, Input: call.arguments})
 	}
 	if r.Stream {
 		streamAnthropic(w, message)

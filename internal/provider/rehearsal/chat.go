@@ -104,9 +104,9 @@ type chatDetails struct {
 
 func (r chatRequest) write(w http.ResponseWriter, said reply) {
 	message, finish := chatMessage{Role: "assistant", Content: said.text}, "stop"
-	if said.call != nil {
-		function := chatFunction{said.call.name, string(said.call.arguments)}
-		message.ToolCalls, finish = []chatCall{{ID: "call_" + said.id, Type: "function", Function: function}}, "tool_calls"
+	for i, call := range said.calls {
+		function := chatFunction{call.name, string(call.arguments)}
+		message.ToolCalls, finish = append(message.ToolCalls, chatCall{ID: said.callID("call_", i), Type: "function", Function: function}), "tool_calls"
 	}
 	used := said.usage
 	whole := chatCompletion{

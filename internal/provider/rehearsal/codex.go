@@ -29,7 +29,7 @@ func scriptCall(tools []tool, command string) *call {
 	if at < 0 {
 		return nil
 	}
-	return &call{tools[at], encode(fmt.Sprintf(shellScript, longestTimeoutMillis, encode(command), longestPollMillis))}
+	return &call{tool: tools[at], arguments: encode(fmt.Sprintf(shellScript, longestTimeoutMillis, encode(command), longestPollMillis))}
 }
 
 var (

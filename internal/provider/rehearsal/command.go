@@ -16,16 +16,16 @@ const openFolder = `d=${TMPDIR:-/tmp}/solution-$(pwd -P | cksum | tr -dc 0-9); `
 
 // steps counts the commands that the script takes.
 func (s Script) steps() int {
-	if s.Command != "" {
-		return 1
+	if s.Commands != nil {
+		return len(s.Commands)
 	}
 	return stepsFor(s.Solution)
 }
 
-// command leaves a plain Command as it is, since a hook may match on its first word.
+// command leaves a plain command as it is, since a hook may match on its first word.
 func (s Script) command(step int, mark string) string {
-	if s.Command != "" {
-		return s.Command
+	if s.Commands != nil {
+		return s.Commands[step]
 	}
 	return command(s.Solution, step, mark)
 }

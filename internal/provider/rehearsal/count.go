@@ -42,8 +42,8 @@ func count(bodyBytes int, talk conversation, said move) usage.Usage {
 	shortEnd := max(longEnd, reach[cache5m])
 
 	outputBytes := len(said.text)
-	if said.call != nil {
-		outputBytes += len(said.call.name) + len(said.call.arguments)
+	for _, call := range said.calls {
+		outputBytes += len(call.name) + len(call.arguments)
 	}
 	return usage.Usage{
 		CacheRead:    tokens(readEnd),

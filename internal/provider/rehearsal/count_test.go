@@ -32,7 +32,7 @@ func TestCacheClasses(t *testing.T) {
 	}
 	for name, test := range tests {
 		test.want.Output = 3
-		said := move{text: "12345", call: &call{tool{name: "sh"}, []byte("{}")}}
+		said := move{text: "12345", calls: []call{{tool: tool{name: "sh"}, arguments: []byte("{}")}}}
 		if got := count(1000, conversation{parts: test.parts}, said); got != test.want {
 			t.Errorf("%s: %+v, want %+v", name, got, test.want)
 		}

@@ -138,13 +138,15 @@ func (r geminiRequest) write(w http.ResponseWriter, said reply) {
 	prompt, thoughts := said.usage.Prompt(), reasoningIn(said.usage)
 	used := geminiUsage{prompt, said.usage.CacheRead, said.usage.Output - thoughts, thoughts, prompt + said.usage.Output}
 	parts := []geminiPart{{Text: &said.text}}
-	last := geminiPart{Text: new("")}
-	if said.call != nil {
-		last = geminiPart{Call: &geminiCall{"call_" + said.id, said.call.name, said.call.arguments}}
-		parts = append(parts, last)
+	for i, call := range said.calls {
+		parts = append(parts, geminiPart{Call: &geminiCall{said.callID("call_", i), call.name, call.arguments}})
+	}
+	last := parts[1:]
+	if len(last) == 0 {
+		last = []geminiPart{{Text: new("")}}
 	}
 	// As with the real service, only the last chunk has the whole count.
-	chunks := []geminiChunk{chunk("", geminiUsage{Prompt: prompt, Total: prompt}, parts[0]), chunk("STOP", used, last)}
+	chunks := []geminiChunk{chunk("", geminiUsage{Prompt: prompt, Total: prompt}, parts[0]), chunk("STOP", used, last...)}
 	switch {
 	case !r.stream:
 		sendJSON(w, http.StatusOK, chunk("STOP", used, parts...))

@@ -30,15 +30,17 @@ type part struct {
 	cache caching
 }
 
-// move is what the provider says: some text, and at most one call.
+// move is what the provider says: some text, and then its calls.
 type move struct {
 	text       string
-	call       *call
+	calls      []call
 	toSubagent bool
 }
 
 type call struct {
 	tool
+	// id is empty unless the call was recorded with one.
+	id string
 	// arguments are an object, or a string for a freeform tool.
 	arguments jsontext.Value
 }
@@ -90,8 +92,12 @@ func progressOf(parts []part) progress {
 // next decides what to say. It never looks at what a command did: only the checker judges that.
 func next(script Script, talk conversation) move {
 	now := progressOf(talk.parts)
-	say := func(text string, call *call) move {
-		return move{fmt.Sprintf("%s [%s]", text, now.mark()), call, now.role == subagent}
+	say := func(text string, made *call) move {
+		said := move{text: fmt.Sprintf("%s [%s]", text, now.mark()), toSubagent: now.role == subagent}
+		if made != nil {
+			said.calls = []call{*made}
+		}
+		return said
 	}
 	if talk.answerSchema != nil {
 		return move{text: string(placeholderValue("", parameterOf(talk.answerSchema)))}
@@ -119,6 +125,9 @@ func next(script Script, talk conversation) move {
 	}
 	after := progress{now.role, now.done + 1}
 	if call := shellCall(talk.tools, script.command(now.done, after.mark())); call != nil {
+		if script.Commands != nil {
+			now = after // a plain command carries no mark
+		}
 		return say("Sending the solution.", call)
 	}
 	return say("There is no shell tool to run the solution with.", closingCall(talk.tools))

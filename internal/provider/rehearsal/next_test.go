@@ -18,8 +18,8 @@ func user(text string) part { return part{raw: []byte(text)} }
 
 func spoken(said move) part {
 	raw := []byte(said.text)
-	if said.call != nil {
-		raw = append(raw, said.call.arguments...)
+	if len(said.calls) > 0 {
+		raw = append(raw, said.calls[0].arguments...)
 	}
 	return part{raw: raw, fromModel: true}
 }
@@ -33,10 +33,10 @@ func play(t *testing.T, script Script, talk conversation, forget func(conversati
 		}
 		said := next(script, talk)
 		talk.parts = append(slices.Clone(talk.parts), spoken(said))
-		if said.call == nil {
+		if len(said.calls) == 0 {
 			return calls, talk
 		}
-		calls = append(calls, said.call.name+" "+markPattern.FindString(string(said.call.arguments)))
+		calls = append(calls, said.calls[0].name+" "+markPattern.FindString(string(said.calls[0].arguments)))
 		talk.parts = append(talk.parts, user("ok"))
 	}
 	t.Fatalf("the script does not end: %q", calls)
@@ -65,8 +65,8 @@ func TestScriptsPlayOut(t *testing.T) {
 				t.Errorf("calls = %q, want %q", calls, test.want)
 			}
 			end.parts = append(end.parts, user("Are you sure?"))
-			if again := next(test.script, end); again.call != nil {
-				t.Errorf("a later turn called %s again", again.call.name)
+			if again := next(test.script, end); len(again.calls) > 0 {
+				t.Errorf("a later turn called %s again", again.calls[0].name)
 			}
 		})
 	}
@@ -76,7 +76,7 @@ func TestOnlyTheSubagentRunsTheSolution(t *testing.T) {
 	script, tools := Script{Solution: threeChunks, Subagent: true}, []tool{agentTool, bashTool}
 	handover := next(script, conversation{tools: tools, parts: []part{user("Fix it.")}})
 
-	calls, sub := play(t, script, conversation{tools: tools, parts: []part{user(string(handover.call.arguments))}}, nil)
+	calls, sub := play(t, script, conversation{tools: tools, parts: []part{user(string(handover.calls[0].arguments))}}, nil)
 	want := []string{"Bash rehearsal-subagent-1", "Bash rehearsal-subagent-2", "Bash rehearsal-subagent-3"}
 	if !slices.Equal(calls, want) || !next(script, sub).toSubagent {
 		t.Errorf("the subagent's calls = %q, want %q, all marked as a subagent's", calls, want)
@@ -87,10 +87,10 @@ func TestOnlyTheSubagentRunsTheSolution(t *testing.T) {
 		"while it runs":        {user("Fix it."), spoken(handover), user("Started.")},
 		"once it has reported": {user("Fix it."), spoken(handover), user("Started."), report},
 		"with its text dropped": {
-			user("Fix it."), spoken(move{call: handover.call}), report,
+			user("Fix it."), spoken(move{calls: handover.calls}), report,
 		},
 	} {
-		if said := next(script, conversation{tools: tools, parts: parts}); said.call != nil || said.toSubagent {
+		if said := next(script, conversation{tools: tools, parts: parts}); len(said.calls) > 0 || said.toSubagent {
 			t.Errorf("%s, the lead was told %+v", name, said)
 		}
 	}

@@ -15,9 +15,11 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -25,10 +27,12 @@ import (
 type Script struct {
 	// Solution is an executable to run in the workspace. Without one, the provider just answers.
 	Solution []byte
-	// Command is a plain shell command to run instead of a Solution.
-	Command string
+	// Commands are plain shell commands to run, one a turn, instead of a Solution.
+	Commands []string
 	// Subagent hands the job to a subagent, where the agent offers that.
 	Subagent bool
+	// Recorded, if set, gives each reply and its usage in the script's place. path is the request's, from /v1 on.
+	Recorded func(path string, body []byte) (trace.Answer, usage.Usage)
 }
 
 // Served is the provider's own record of one generating reply.
@@ -161,8 +165,16 @@ func (p *Provider) generate(read func(r *http.Request, body []byte) (request, er
 			return err
 		}
 		talk := asked.conversation()
-		said := next(script.Script, talk)
-		used := count(len(body), talk, said)
+		var said move
+		var used usage.Usage
+		if script.Recorded == nil {
+			said = next(script.Script, talk)
+			used = count(len(body), talk, said)
+		} else {
+			var answer trace.Answer
+			answer, used = script.Recorded(strings.TrimPrefix(r.URL.Path, scriptsPath+r.PathValue("key")), body)
+			said = moveOf(answer)
+		}
 
 		p.mu.Lock()
 		p.log = append(p.log, Served{ID: script.id, Model: talk.model, Usage: used, Subagent: said.toSubagent})

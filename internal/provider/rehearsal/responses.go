@@ -143,8 +143,11 @@ func (r responsesRequest) write(w http.ResponseWriter, said reply) {
 		},
 	}
 	whole.Usage.OutputDetails.Reasoning = reasoningIn(used)
-	if said.call != nil {
-		whole.Output = append(whole.Output, responsesCall(said.id, *said.call))
+	if !said.hasText() {
+		whole.Output = nil
+	}
+	for i := range said.calls {
+		whole.Output = append(whole.Output, responsesCall(said, i))
 	}
 	if r.Stream {
 		streamResponses(w, whole)
@@ -153,8 +156,9 @@ func (r responsesRequest) write(w http.ResponseWriter, said reply) {
 	}
 }
 
-func responsesCall(id string, c call) responsesItem {
-	item := responsesItem{Status: "completed", CallID: "call_" + id, Namespace: c.namespace, Name: c.name}
+func responsesCall(said reply, index int) responsesItem {
+	c, id := said.calls[index], said.itemID(index)
+	item := responsesItem{Status: "completed", CallID: said.callID("call_", index), Namespace: c.namespace, Name: c.name}
 	switch c.kind {
 	case function:
 		item.ID, item.Type, item.Arguments = "fc_"+id, "function_call", encode(string(c.arguments))

@@ -91,7 +91,7 @@ func callNamed(tools []tool, name string, given arguments) *call {
 	}
 	all := parameterOf(tools[at].schema).required()
 	maps.Copy(all, given)
-	return &call{tools[at], encode(all)}
+	return &call{tool: tools[at], arguments: encode(all)}
 }
 
 // callTo calls the first tool that has a matching name and takes free text under one of keys.
@@ -108,7 +108,7 @@ func callTo(tools []tool, name *regexp.Regexp, keys []string, text string) *call
 			if p := takes.parameter(key); p.is("string") && len(p.Enum) == 0 {
 				all := otherArguments(tool.name, takes)
 				all[key] = encode(text)
-				return &call{tool, encode(all)}
+				return &call{tool: tool, arguments: encode(all)}
 			}
 		}
 	}

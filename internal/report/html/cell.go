@@ -1,9 +1,12 @@
 package html
 
 import (
+	"cmp"
 	"html/template"
 	"strings"
 
+	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/report"
 	"paircheck/internal/report/inspect"
 )
@@ -57,10 +60,24 @@ func viewOf(c inspect.Cell, source *inspect.Source, allowance int) cellView {
 // requestMarkup escapes by itself: a large study has a million of these fields, and a template takes many seconds over them.
 func requestMarkup(requests []inspect.Request) template.HTML {
 	var rows strings.Builder
+	escape := template.HTMLEscapeString
 	for _, request := range requests {
-		rows.WriteString("<tr>")
-		for _, field := range request.Row() {
-			rows.WriteString("<td>" + template.HTMLEscapeString(field))
+		rows.WriteString("<tr><td>" + report.Whole(request.Number) + "<td>")
+		if request.Role != event.Main {
+			rows.WriteString("<p><i>" + escape(strings.TrimSpace(cmp.Or(string(request.Role), string(request.Endpoint))+" "+string(request.Model))) + "</i>")
+		}
+		for _, call := range request.Calls {
+			rows.WriteString("<p><code>" + escape(call.Summary) + `</code> <i class="size">` + call.Output() + "</i>")
+		}
+		if len(request.Calls) == 0 || request.Outcome != opt.Of(event.Answered) {
+			rows.WriteString("<p>" + escape(request.Result()))
+		}
+		prompt := request.Tokens.Total
+		if total, known := prompt.Get(); known {
+			prompt = opt.Of(total - request.Tokens.Output.Or(0))
+		}
+		for _, field := range []string{report.Tokens(prompt), report.Tokens(request.Tokens.CacheRead), report.Tokens(request.Tokens.Output), report.Dollars(request.USD)} {
+			rows.WriteString("<td>" + field)
 		}
 	}
 	return template.HTML(rows.String())

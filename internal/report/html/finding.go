@@ -33,8 +33,8 @@ type gauge struct {
 	Ticks          []tick
 }
 
-func findingOf(r report.Report, c verdict.Comparison) finding {
-	f := finding{Comparison: c, NeededText: report.DescribeNeeded(c), Paired: pairedPlotOf(r, c)}
+func findingOf(r report.Report, c verdict.Comparison, pairs []pair) finding {
+	f := finding{Comparison: c, NeededText: report.DescribeNeeded(c), Paired: pairedPlotOf(r, c, pairs)}
 	f.Headline, f.Statement, _ = strings.Cut(c.Sentence, ": ")
 	if c.Pairs > 0 {
 		f.Gauges, f.Basis = []gauge{spendGauge(c), successGauge(c, r.Analysis.Margin)}, basisOf(c)

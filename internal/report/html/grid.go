@@ -2,8 +2,10 @@ package html
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/report"
 	"paircheck/internal/report/inspect"
@@ -18,12 +20,28 @@ type grid struct {
 	// Unlisted counts the tasks beyond the bound.
 	Unlisted int
 	// cells is in the order of the marks' indexes.
-	cells []cell.Cell
+	cells   []cell.Cell
+	indexes map[place]int
+}
+
+type place struct {
+	task, arm  string
+	repetition int
+}
+
+func placeOf(c *cell.Cell) place { return place{c.Task, c.Arm, c.Repetition} }
+
+// link returns the address of two cells side by side. It is empty unless the grid has both.
+func (g grid) link(control, candidate *cell.Cell) string {
+	left, hasLeft := g.indexes[placeOf(control)]
+	right, hasRight := g.indexes[placeOf(candidate)]
+	return phrase.When(hasLeft && hasRight, fmt.Sprintf("#pair-%d-%d", left, right))
 }
 
 type gridRow struct {
-	Task string
-	Arms []gridBox
+	// Link opens the task's first pair.
+	Task, Link string
+	Arms       []gridBox
 }
 
 type gridBox struct {
@@ -55,7 +73,7 @@ func markOf(c cell.Cell, index int) mark {
 }
 
 func gridOf(r report.Report) grid {
-	g, column := grid{}, map[string]int{}
+	g, column := grid{indexes: map[place]int{}}, map[string]int{}
 	for i, arm := range r.Arms {
 		column[arm.Name] = i
 	}
@@ -67,8 +85,15 @@ func gridOf(r report.Report) grid {
 		row := gridRow{Task: cells[0].Task, Arms: make([]gridBox, len(r.Arms))}
 		for _, c := range cells {
 			box := &row.Arms[column[c.Arm]]
+			g.indexes[placeOf(&c)] = len(g.cells)
 			box.Marks, g.cells = append(box.Marks, markOf(c, len(g.cells))), append(g.cells, c)
 			box.Reasons = report.Codes(append(box.Reasons, c.Reasons...))
+		}
+		if len(r.Arms) > 1 {
+			first := cell.Cell{Task: row.Task, Repetition: cells[0].Repetition}
+			control, candidate := first, first
+			control.Arm, candidate.Arm = r.Arms[0].Name, r.Arms[1].Name
+			row.Link = g.link(&control, &candidate)
 		}
 		g.Rows = append(g.Rows, row)
 	}

@@ -1,43 +1,82 @@
 package html
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"paircheck/internal/analysis/movement"
+	"paircheck/internal/report"
 )
 
-// movementView is a difference in spend, split by cause and by task, on one scale.
+// pairsNamed is how many of the pairs with the largest differences are listed.
+const pairsNamed = 5
+
+// movementView is a difference in spend, split by part, by cause, by task and by pair, on one scale.
 type movementView struct {
-	Candidate, Control, Unit string
-	Pairs                    int
-	Causes, Tasks            []movementBar
+	Candidate, Control, Unit     string
+	Pairs                        int
+	Parts, Causes, Tasks, Widest []movementBar
 }
 
 type movementBar struct {
 	Name, Amount string
-	Total        bool
-	Zero         position
+	// Link opens a pair. It is empty if there is none to open.
+	Link string
+	// Within says that it is some of the bar above.
+	Total, Within bool
+	Zero          position
 	span
+	value int64
 }
 
-func movementViewOf(control string, m movement.Movement) movementView {
-	total := float64(m.Total.Value)
-	drawn := axis{min(0, total), max(0, total)}
-	for _, part := range slices.Concat(m.Parts, m.Tasks) {
-		drawn = axis{min(drawn.low, float64(part.Amount.Value)), max(drawn.high, float64(part.Amount.Value))}
+func movementViewOf(r report.Report, m movement.Movement, pairs []pair) movementView {
+	view := movementView{Candidate: m.Candidate, Control: r.Arms[0].Name, Unit: m.Total.Metric.Info().Unit, Pairs: m.Pairs}
+	sum := movementBar{Name: "In all", Total: true, value: m.Total.Value}
+	for _, shift := range m.ByPart {
+		view.Parts = append(view.Parts, movementBar{Name: shift.Path[0], value: shift.Amount.Value})
+		for _, named := range shift.Most {
+			view.Parts = append(view.Parts, movementBar{Name: named.Name, Within: true, value: named.Amount.Value})
+		}
 	}
-	barOf := func(name string, amount movement.Amount) movementBar {
-		return movementBar{Name: name, Amount: signedSpend(amount.Metric, amount.Value), Zero: drawn.at(0), span: drawn.span(0, float64(amount.Value))}
+	if outside, differs := m.OutsideMeter(); differs && view.Parts != nil {
+		view.Parts = append(view.Parts, movementBar{Name: outside.Name, value: outside.Amount.Value})
 	}
-	view := movementView{Candidate: m.Candidate, Control: control, Unit: m.Total.Metric.Info().Unit, Pairs: m.Pairs}
-	for _, part := range m.Parts {
-		view.Causes = append(view.Causes, barOf(movement.Titles[part.Name], part.Amount))
+	if view.Parts != nil {
+		view.Parts = append(view.Parts, sum)
 	}
-	sum := barOf("In all", m.Total)
-	sum.Total = true
+	for _, cause := range m.Parts {
+		view.Causes = append(view.Causes, movementBar{Name: movement.Titles[cause.Name], value: cause.Amount.Value})
+	}
 	view.Causes = append(view.Causes, sum)
-	for _, task := range m.Tasks {
-		view.Tasks = append(view.Tasks, barOf(task.Name, task.Amount))
+	// With one repetition the pairs are the tasks.
+	if slices.ContainsFunc(pairs, func(p pair) bool { return p.control.Repetition > 0 }) {
+		for _, p := range pairs[:min(len(pairs), pairsNamed)] {
+			if p.difference() != 0 {
+				view.Widest = append(view.Widest, movementBar{Name: fmt.Sprintf("%s, repetition %d", p.control.Task, p.control.Repetition), Link: p.link, value: p.difference()})
+			}
+		}
 	}
+	for _, task := range m.Tasks {
+		bar := movementBar{Name: task.Name, value: task.Amount.Value}
+		if at := slices.IndexFunc(pairs, func(p pair) bool { return p.control.Task == task.Name }); at >= 0 {
+			bar.Link = pairs[at].link
+		}
+		view.Tasks = append(view.Tasks, bar)
+	}
+	view.scale(m)
 	return view
+}
+
+func (v *movementView) scale(m movement.Movement) {
+	groups := [][]movementBar{v.Parts, v.Causes, v.Tasks, v.Widest}
+	all := slices.Concat(groups...)
+	byValue := func(a, b movementBar) int { return cmp.Compare(a.value, b.value) }
+	drawn := axis{float64(min(0, slices.MinFunc(all, byValue).value)), float64(max(0, slices.MaxFunc(all, byValue).value))}
+	for _, group := range groups {
+		for i := range group {
+			bar := &group[i]
+			bar.Amount, bar.Zero, bar.span = signedSpend(m.Total.Metric, bar.value), drawn.at(0), drawn.span(0, float64(bar.value))
+		}
+	}
 }

@@ -39,7 +39,7 @@ var (
 
 var templates = template.Must(template.New("page").Funcs(template.FuncMap{
 	"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
-	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) }, "requestHeadings": inspect.RequestHeadings,
+	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) },
 }).Parse(pageMarkup + cellMarkup + boardMarkup + flameMarkup))
 
 // page is all that the template draws.
@@ -49,15 +49,17 @@ type page struct {
 	Style  template.CSS
 	Script template.JS
 
-	Banners  []doc.Banner
-	Findings []finding
-	Rows     []armRow
-	Moved    []movementView
-	Classes  []classRow
-	Requests []requestRow
-	Growth   *growth
-	Grid     grid
-	Setup    []string
+	Banners        []doc.Banner
+	Findings       []finding
+	Rows           []armRow
+	Moved          []movementView
+	Changes        []changeView
+	Parts, Classes *stacks
+	Calls          [][]string
+	Requests       []requestRow
+	Growth         *growth
+	Grid           grid
+	Setup          []string
 	// Packs holds the details of the grid's cells, PackSize in each.
 	Packs    []string
 	PackSize int
@@ -68,17 +70,24 @@ func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 	p := page{
 		Report: r, Style: template.CSS(style), Script: template.JS(script), PackSize: packSize,
 		Policy:  policyOf(style, script),
-		Banners: bannersOf(r), Rows: armRows(r), Classes: classRows(r.Arms), Grid: gridOf(r), Setup: setupOf(r),
+		Banners: bannersOf(r), Rows: armRows(r), Parts: partStacks(r), Classes: classStacks(r), Calls: r.CallRows(), Grid: gridOf(r), Setup: setupOf(r),
 	}
+	pairs := map[string][]pair{}
 	for _, comparison := range r.Comparisons {
-		p.Findings = append(p.Findings, findingOf(r, comparison))
+		pairs[comparison.Candidate] = pairsOf(r, comparison.Candidate, p.Grid)
+		p.Findings = append(p.Findings, findingOf(r, comparison, pairs[comparison.Candidate]))
 	}
 	for _, m := range r.Movements {
-		p.Moved = append(p.Moved, movementViewOf(r.Arms[0].Name, m))
+		p.Moved = append(p.Moved, movementViewOf(r, m, pairs[m.Candidate]))
 	}
 	if source != nil {
 		traffic := trafficOf(r, source)
 		p.Requests, p.Growth = requestRows(traffic), growthOf(traffic)
+	}
+	var err error
+	p.Changes, err = changesOf(r, source)
+	if err != nil {
+		return err
 	}
 	bare, err := render("page", p)
 	if err != nil {

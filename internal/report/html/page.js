@@ -4,7 +4,11 @@ const details = document.getElementById("cell");
 const packs = document.getElementById("packs");
 const grid = document.getElementById("grid");
 const packSize = Number(packs.dataset.size);
+const others = document.getElementById("others");
+// chosen is the link that was last followed, opener the one that gets the focus back, and shown the open address.
+let chosen = null;
 let opener = null;
+let shown = "";
 
 // A pack is markup that was escaped when the page was written, then gzipped.
 async function unpack(pack) {
@@ -15,27 +19,61 @@ async function unpack(pack) {
   return cells.content.children;
 }
 
-// The address names the open cell, so that it can be shared and the back button closes it.
+/** @param {string} index */
+const markAt = (index) => grid.querySelector(`a[href="#cell-${index}"]`);
+
+/** @param {Element} mark */
+const indexOf = (mark) => mark.hash.slice("#cell-".length);
+
+/** @param {string} index */
+async function cellAt(index) {
+  return (await unpack(packs.children[Math.floor(index / packSize)]))[index % packSize];
+}
+
+/**
+ * Links to the task's pairs: the control beside the open cell's arm, or beside the first candidate, in each repetition.
+ * @param {Element} mark
+ */
+function pairLinks(mark) {
+  const boxes = mark.closest("tr").querySelectorAll("td");
+  const box = mark.parentElement === boxes[0] ? boxes[1] : mark.parentElement;
+  return [...(box?.querySelectorAll("a") ?? [])].flatMap((candidate) => {
+    const repetition = candidate.title.split(".")[0];
+    const control = [...boxes[0].querySelectorAll("a")].find((other) => other.title.startsWith(`${repetition}.`));
+    if (!control) return [];
+    const link = Object.assign(document.createElement("a"), { textContent: repetition.toLowerCase() });
+    link.href = `#pair-${indexOf(control)}-${indexOf(candidate)}`;
+    return link.hash === location.hash ? [] : [link];
+  });
+}
+
+// The address names the open cell or pair, so that it can be shared and the back button closes it.
 async function followAddress() {
   const address = location.hash;
-  const index = /^#cell-(\d+)$/.exec(address)?.[1];
-  const mark = index && grid.querySelector(`a[href="#cell-${index}"]`);
-  if (!mark) {
+  const indexes = /^#(?:cell-(\d+)|pair-(\d+)-(\d+))$/.exec(address)?.slice(1).filter(Boolean) ?? [];
+  const marks = indexes.map(markAt);
+  if (marks.length === 0 || marks.includes(null)) {
     dialog.close();
     return;
   }
-  const cells = await unpack(packs.children[Math.floor(index / packSize)]);
+  const cells = await Promise.all(indexes.map(cellAt));
   if (location.hash !== address) return;
-  opener = mark;
-  details.replaceChildren(cells[index % packSize]);
-  if (!dialog.open) dialog.showModal();
+  const links = pairLinks(marks.at(-1));
+  others.replaceChildren(...(links.length > 0 ? ["Side by side:", ...links] : []));
+  details.replaceChildren(...cells);
+  shown = address;
+  if (!dialog.open) {
+    opener = chosen?.hash === address ? chosen : marks.at(-1);
+    dialog.showModal();
+  }
   dialog.scrollTop = 0;
 }
 
+addEventListener("click", (event) => (chosen = event.target.closest("a")));
 addEventListener("hashchange", followAddress);
 dialog.querySelector("button").addEventListener("click", () => dialog.close());
 dialog.addEventListener("close", () => {
-  if (location.hash === opener.hash) history.replaceState(null, "", "#cells");
+  if (location.hash === shown) history.replaceState(null, "", `#${opener.closest("section").id}`);
   opener.focus();
 });
 
@@ -43,9 +81,9 @@ grid.addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1 }[event.key];
   const row = event.target.closest("tr");
   if (!step || !row || event.altKey || event.metaKey) return;
-  const column = [...row.querySelectorAll("a")].indexOf(event.target);
+  const column = [...row.querySelectorAll(".mark")].indexOf(event.target);
   const sideways = event.key === "ArrowLeft" || event.key === "ArrowRight";
-  const next = sideways ? row.querySelectorAll("a")[column + step] : grid.rows[row.rowIndex + step]?.querySelectorAll("a")[column];
+  const next = sideways ? row.querySelectorAll(".mark")[column + step] : grid.rows[row.rowIndex + step]?.querySelectorAll(".mark")[column];
   if (next) {
     event.preventDefault();
     next.focus();
@@ -53,5 +91,5 @@ grid.addEventListener("keydown", (event) => {
 });
 
 // A screen reader would otherwise read only the sign.
-for (const mark of grid.querySelectorAll("a")) mark.ariaLabel = mark.title;
+for (const mark of grid.querySelectorAll(".mark")) mark.ariaLabel = mark.title;
 followAddress();

@@ -17,6 +17,7 @@ import (
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
@@ -98,7 +99,7 @@ func TestThreeThousandCellsFitInFiveMegabytes(t *testing.T) {
 		t.Fatalf("%d bytes for %d cells", len(page), len(cells))
 	}
 	for _, details := range cells {
-		for _, phrase := range []string{"<tr><td>1<td>main", "+++ b/app.py", "Cut: these are the first", "For all of it: paircheck show runs/lean ", "--attempt 1 --part diff"} {
+		for _, phrase := range []string{"<tr><td>1<td><p>", "+++ b/app.py", "Cut: these are the first", "For all of it: paircheck show runs/lean ", "--attempt 1 --part diff"} {
 			if !strings.Contains(details, strings.ReplaceAll(phrase, "+", "&#43;")) {
 				t.Fatalf("a cell lacks %q:\n%s", phrase, details)
 			}
@@ -130,20 +131,23 @@ func TestPairedPlotUsesOnlyWholePairs(t *testing.T) {
 		return cell.Cell{Task: "t", Arm: arm, Repetition: repetition, Status: status, Solved: opt.Of(arm == "a"), Tokens: usage.Tokens{Total: opt.Of(tokens)}}
 	}
 	comparison := verdict.Comparison{Control: "a", Candidate: "b", Metric: metric.Tokens}
-	plot := pairedPlotOf(report.Report{Comparisons: []verdict.Comparison{comparison}, Cells: []cell.Cell{
+	r := report.Report{Analysis: manifest.Analysis{Metric: metric.Tokens}, Arms: []report.ArmTotals{{Name: "a"}, {Name: "b"}}, Comparisons: []verdict.Comparison{comparison}, Cells: []cell.Cell{
 		made("a", 0, cell.Valid, 100), made("b", 0, cell.Valid, 50), made("a", 1, cell.Valid, 300), made("b", 1, cell.Valid, 250),
 		made("a", 2, cell.Valid, 9000), made("b", 2, cell.Invalid, 1), made("b", 3, cell.Valid, 7000),
-	}}, comparison)
+	}}
+	plot := pairedPlotOf(r, comparison, pairsOf(r, "b", gridOf(r)))
 	task := plot.Open[0]
 	if got := fmt.Sprintf("%s %s %s %s %d %d", task.Control, task.Candidate, task.Change, task.CandidateAt, task.ControlSolved, task.CandidateSolved); got != "200 150 −25% 75% 2 0" {
 		t.Error(got)
 	}
 }
 
-func TestGrowthEndsWhereFewAttemptsGoOn(t *testing.T) {
-	got := (&traffic{prompts: [][]int64{{9, 1, 5, 3, 7}, {20, 10}, {99}}}).medians()
-	if !slices.Equal(got, []float64{5, 15}) {
-		t.Error(got)
+func TestGrowthShowsTheOneLongAttemptAmongMany(t *testing.T) {
+	attempts := slices.Repeat([][]int64{{1000, 2000}}, 999)
+	g := growthOf([]traffic{{arm: "lean", prompts: append(attempts, []int64{1000, 50_000, 90_000, 150_000})}})
+	arm := g.Arms[0]
+	if len(arm.Lines) != drawnAttempts || arm.Longest != 4 || arm.Peak != "150,000" || !strings.HasSuffix(arm.Lines[0], " 100,4.8") {
+		t.Errorf("%d lines, the first %q, up to %d requests and %s tokens", len(arm.Lines), arm.Lines[0], arm.Longest, arm.Peak)
 	}
 }
 

@@ -26,7 +26,7 @@ type pairedPlot struct {
 }
 
 type pairedTask struct {
-	Name                       string
+	Name, Link                 string
 	ControlAt, CandidateAt     position
 	Control, Candidate, Change string
 	// SolvedDiffers says that the arms did not solve it equally often, so the spend is not the whole story.
@@ -39,46 +39,63 @@ func (t pairedTask) mean(sum int64) float64 { return float64(sum) / float64(t.Pa
 
 func (t pairedTask) difference() float64 { return t.mean(t.candidateSum - t.controlSum) }
 
-// pairedTasks sums, for each task, the repetitions in which both arms' spend counts.
-func pairedTasks(cells []cell.Cell, c verdict.Comparison) (tasks []pairedTask) {
-	type block struct {
-		task       string
-		repetition int
-	}
-	controls, indexOf := map[block]*cell.Cell{}, map[string]int{}
-	for i := range cells {
-		if cells[i].Arm == c.Control {
-			controls[block{cells[i].Task, cells[i].Repetition}] = &cells[i]
+// pair is a task and repetition in which both arms' spend counts.
+type pair struct {
+	control, candidate *cell.Cell
+	before, after      int64
+	// link opens the two side by side. It is empty if the grid does not have them.
+	link string
+}
+
+func (p pair) difference() int64 { return p.after - p.before }
+
+// pairsOf returns a candidate's pairs, the largest difference first.
+func pairsOf(r report.Report, candidate string, g grid) (pairs []pair) {
+	controls := map[place]*cell.Cell{}
+	for i := range r.Cells {
+		if c := &r.Cells[i]; c.Arm == r.Arms[0].Name {
+			controls[place{c.Task, candidate, c.Repetition}] = c
 		}
 	}
-	for i := range cells {
-		candidate := &cells[i]
-		control := controls[block{candidate.Task, candidate.Repetition}]
-		if candidate.Arm != c.Candidate || control == nil {
+	for i := range r.Cells {
+		own := &r.Cells[i]
+		control := controls[placeOf(own)]
+		if control == nil {
 			continue
 		}
-		before, beforeCounts := validSpend(c.Metric, control)
-		after, afterCounts := validSpend(c.Metric, candidate)
-		if !beforeCounts || !afterCounts {
-			continue
+		before, beforeCounts := validSpend(r.Analysis.Metric, control)
+		after, afterCounts := validSpend(r.Analysis.Metric, own)
+		if beforeCounts && afterCounts {
+			pairs = append(pairs, pair{control, own, before, after, g.link(control, own)})
 		}
-		if _, seen := indexOf[candidate.Task]; !seen {
-			indexOf[candidate.Task], tasks = len(tasks), append(tasks, pairedTask{Name: candidate.Task})
+	}
+	size := func(p pair) int64 { return max(p.difference(), -p.difference()) }
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(size(b), size(a)) })
+	return pairs
+}
+
+// pairedTasks sums each task's pairs. Its link is that of the first.
+func pairedTasks(pairs []pair) (tasks []pairedTask) {
+	indexOf := map[string]int{}
+	for _, p := range pairs {
+		name := p.control.Task
+		if _, seen := indexOf[name]; !seen {
+			indexOf[name], tasks = len(tasks), append(tasks, pairedTask{Name: name, Link: p.link})
 		}
-		task := &tasks[indexOf[candidate.Task]]
-		task.Pairs, task.controlSum, task.candidateSum = task.Pairs+1, task.controlSum+before, task.candidateSum+after
-		if control.Solved.Or(false) {
+		task := &tasks[indexOf[name]]
+		task.Pairs, task.controlSum, task.candidateSum = task.Pairs+1, task.controlSum+p.before, task.candidateSum+p.after
+		if p.control.Solved.Or(false) {
 			task.ControlSolved++
 		}
-		if candidate.Solved.Or(false) {
+		if p.candidate.Solved.Or(false) {
 			task.CandidateSolved++
 		}
 	}
 	return tasks
 }
 
-func pairedPlotOf(r report.Report, c verdict.Comparison) pairedPlot {
-	plot, tasks := pairedPlot{Unit: c.Metric.Info().Unit}, pairedTasks(r.Cells, c)
+func pairedPlotOf(r report.Report, c verdict.Comparison, pairs []pair) pairedPlot {
+	plot, tasks := pairedPlot{Unit: c.Metric.Info().Unit}, pairedTasks(pairs)
 	for _, task := range tasks {
 		switch difference := task.difference(); {
 		case difference < 0:

@@ -21,6 +21,8 @@ type Profile struct {
 	Arms []profile.Arm
 	// Notes are sentences for the reader.
 	Notes []string
+	// Rehearsed says that some of it was never really spent.
+	Rehearsed bool
 
 	// counted holds the attempts so far, since a run may be named as a folder and as a bundle.
 	counted map[attemptKey]bool
@@ -89,6 +91,7 @@ func (p *Profile) note(format string, values ...any) {
 func (p *Profile) noteOn(run *history.Run, all *profile.Account) {
 	m := &run.Manifest
 	if m.Rehearsal {
+		p.Rehearsed = true
 		p.note("%s is a rehearsal: a script stood in for the model, and nothing was really spent.", m.Study)
 	}
 	if all.Units > len(run.Cells) {

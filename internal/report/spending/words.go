@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"paircheck/internal/analysis/profile"
+	"paircheck/internal/base/money"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/part"
@@ -50,9 +51,17 @@ func Figures(account *profile.Account, node *profile.Node) (dollars, share, toke
 	mark := phrase.When(profile.IsEstimate(node.Path), "~")
 	dollars = report.Unknown
 	if usd, known := account.Dollars(node.Amount).Get(); known {
-		dollars = mark + usd.Short()
+		dollars = mark + dollarsIn(account, usd)
 	}
 	return dollars, Percent(account.Share(node.Amount)), mark + report.Whole(node.Tokens)
+}
+
+// dollarsIn rounds all of an account's amounts alike: to cents, unless it is too small for that.
+func dollarsIn(account *profile.Account, usd money.USD) string {
+	if account.Spend.USD >= 10*money.Dollar {
+		return usd.Fixed(2)
+	}
+	return usd.Fixed(4)
 }
 
 // shareOf writes a phrase such as "9% of the dollars ($1.20)".
@@ -60,7 +69,7 @@ func shareOf(account *profile.Account, amount profile.Amount) string {
 	if !account.InDollars() {
 		return Percent(account.Share(amount)) + " of the tokens"
 	}
-	return fmt.Sprintf("%s of the dollars (%s)", Percent(account.Share(amount)), amount.USD.Short())
+	return fmt.Sprintf("%s of the dollars (%s)", Percent(account.Share(amount)), dollarsIn(account, amount.USD))
 }
 
 // Causes returns what broke the cache, the dearest first.
@@ -77,7 +86,7 @@ var causeWords = map[event.MissCause]string{
 	event.ModelChanged: "the model changed",
 	event.Expired:      "a pause outlasted the cache",
 	event.NotCached:    "the conversation never used a cache",
-	event.Unexplained:  "no change or pause explains it",
+	event.Unexplained:  "no known change or pause explains it",
 }
 
 func describeCause(cause profile.Cause) string {
@@ -92,7 +101,7 @@ func Misses(account *profile.Account) (summary string, causes []string) {
 	const causesShown = 5
 	describe := func(missed profile.Missed) string {
 		return report.Whole(missed.Tokens) + " tokens in " + phrase.Count(missed.Requests, "request") +
-			phrase.When(account.InDollars(), ", "+missed.USD.Short()+" more than reading them")
+			phrase.When(account.InDollars(), ", "+dollarsIn(account, missed.USD)+" more than reading them")
 	}
 	all := account.Missed()
 	if all.Requests == 0 {
@@ -145,6 +154,8 @@ func Suggest(account *profile.Account, lever profile.Lever) string {
 		subject, ceiling = "Listing and loading skills", "removing skills cannot directly save more"
 	case path == part.Hooks:
 		subject, ceiling = "Text that hooks add", "silencing them cannot directly save more"
+	case path == part.Background:
+		subject, ceiling = "What background tasks report", "no shorter report can directly save more"
 	case path.Kind == part.ToolResults:
 		subject, ceiling = cmp.Or(name, "Tool")+" output", "no filter of it can directly save more"
 	case isServer && path.Kind == part.Tools:
@@ -155,7 +166,7 @@ func Suggest(account *profile.Account, lever profile.Lever) string {
 		subject = "Instruction text"
 	}
 	text := fmt.Sprintf("%s is %s: %s.", subject, shareOf(account, lever.Amount), ceiling)
-	if lever.Largest.Detail != "" {
+	if lever.Largest.Detail != "" && 10*account.Weight(lever.LargestAmount) >= account.Weight(lever.Amount) {
 		text += fmt.Sprintf(" The largest piece is %s (%s).", lever.Largest.Detail, Percent(account.Share(lever.LargestAmount)))
 	}
 	return text

@@ -56,10 +56,16 @@ func (m *Machine) Run(ctx context.Context, spec attempt.Spec, sink attempt.Sink,
 				return err
 			}
 		}
-		prefix := m.scripted.Add(string(spec.ID), script)
-		defer m.scripted.Remove(string(spec.ID))
-		link.Upstream = meter.Upstream{API: spec.Arm.Provider.API, BaseURL: m.scriptedURL + prefix}
+		return m.Play(ctx, spec, script, sink, link)
 	}
+	return m.Host.Run(ctx, spec, link, sink)
+}
+
+// Play runs one attempt against a script, on a machine that rehearses.
+func (m *Machine) Play(ctx context.Context, spec attempt.Spec, script rehearsal.Script, sink attempt.Sink, link attempt.Link) error {
+	prefix := m.scripted.Add(string(spec.ID), script)
+	defer m.scripted.Remove(string(spec.ID))
+	link.Upstream = meter.Upstream{API: spec.Arm.Provider.API, BaseURL: m.scriptedURL + prefix}
 	return m.Host.Run(ctx, spec, link, sink)
 }
 

@@ -1,0 +1,143 @@
+package direct
+
+import (
+	"math"
+
+	"paircheck/internal/analysis/profile"
+	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/part"
+	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/usage"
+)
+
+// Replayed is a request that got the reply of a recorded one.
+type Replayed struct {
+	// Recorded has a reply with usage.
+	Recorded       history.Exchange
+	Before, Blocks []part.Block
+	Model          label.Label
+}
+
+// Cost is what some replayed requests would be billed.
+type Cost struct {
+	usage.Spend
+	Requests int
+	// Prompts counts the tokens of all their prompts.
+	Prompts int64
+	// Parts holds tokens over all of them, by size.
+	Parts map[part.Path]float64
+}
+
+// leastMeasured is the size from which a block's tokens are its text's, and not those of what frames it.
+const leastMeasured = 1000
+
+// shape is a request's size by kind: all of it, and the start that an earlier request had too.
+type shape struct {
+	bytes, keptBytes map[part.Kind]float64
+	keptTokens       int64
+	split            event.Split
+}
+
+// Reprice bills an attempt's replayed requests. Each starts from the usage that was recorded, and changes by as many tokens as its
+// text does. The cache holds what the request shares with an earlier one, as far as it did in the recording.
+func Reprice(requests []Replayed, prices price.Table) Cost {
+	var recorded, replayed profile.Tracker
+	var density densities
+	before := make([]shape, len(requests))
+	for i, request := range requests {
+		pass := request.Recorded.Reply.Usage[0]
+		context := recorded.Follow(request.Before)
+		context.Send(profile.Request{Model: request.Recorded.Request.Model, Usage: pass})
+		before[i] = shapeOf(context)
+		before[i].split = context.Split(pass)
+		context.Each(density.add)
+	}
+	cost := Cost{Requests: len(requests), Parts: map[part.Path]float64{}}
+	for i, request := range requests {
+		reply := *request.Recorded.Reply
+		if request.Model != request.Recorded.Request.Model {
+			reply.Model, reply.AsAsked = "", false
+		}
+		after := shapeOf(replayed.Follow(request.Blocks))
+		reply.Usage = nil
+		for _, pass := range request.Recorded.Reply.Usage {
+			pass = pass.WithPrompt(repriced(pass.ByClass(), before[i], after, density))
+			reply.Usage, cost.Prompts = append(reply.Usage, pass), cost.Prompts+pass.Prompt()
+		}
+		cost.Spend = cost.Add(prices.Spend(request.Model, reply))
+		for _, block := range request.Blocks {
+			cost.Parts[block.Path] += float64(block.Bytes) * density.of(block.Path.Kind)
+		}
+	}
+	return cost
+}
+
+func shapeOf(context *profile.Context) shape {
+	s := shape{bytes: map[part.Kind]float64{}, keptBytes: map[part.Kind]float64{}}
+	context.Each(func(block part.Block, tokens int64, kept bool) {
+		size := float64(block.Bytes)
+		if block.Path == part.Reasoning {
+			size = 0 // it is not replayed, and stays at what it was billed
+		}
+		s.bytes[block.Path.Kind] += size
+		if kept {
+			s.keptBytes[block.Path.Kind], s.keptTokens = s.keptBytes[block.Path.Kind]+size, s.keptTokens+tokens
+		}
+	})
+	return s
+}
+
+// densities measures tokens for each byte, by kind. The empty kind stands for all.
+type densities struct{ tokens, bytes map[part.Kind]float64 }
+
+func (d *densities) add(block part.Block, tokens int64, kept bool) {
+	if kept || block.Bytes < leastMeasured || block.Path == part.Reasoning {
+		return
+	}
+	if d.tokens == nil {
+		d.tokens, d.bytes = map[part.Kind]float64{}, map[part.Kind]float64{}
+	}
+	for _, kind := range []part.Kind{block.Path.Kind, ""} {
+		d.tokens[kind], d.bytes[kind] = d.tokens[kind]+float64(tokens), d.bytes[kind]+float64(block.Bytes)
+	}
+}
+
+func (d *densities) of(kind part.Kind) float64 {
+	for _, kind := range []part.Kind{kind, ""} {
+		if d.bytes[kind] > 0 {
+			return d.tokens[kind] / d.bytes[kind]
+		}
+	}
+	return 1.0 / profile.BytesPerToken
+}
+
+// repriced returns a prompt's classes once its shape has changed.
+func repriced(billed usage.ByClass, before, after shape, density densities) usage.ByClass {
+	prompt, kept, read := float64(billed.Total()), float64(before.keptTokens), float64(billed[usage.CacheRead])
+	for _, kind := range part.Kinds() {
+		grown := (after.bytes[kind] - before.bytes[kind]) * density.of(kind)
+		prompt, kept = prompt+grown, kept+(after.keptBytes[kind]-before.keptBytes[kind])*density.of(kind)
+		// A conversation's first request reads what others wrote, so a change is read as far as its kind was.
+		if own := before.split[kind]; before.keptTokens == 0 && own.Total() > 0 {
+			read += grown * float64(own[usage.CacheRead]) / float64(own.Total())
+		}
+	}
+	if had := float64(before.keptTokens); had > 0 {
+		read = min(1, read/had)*max(0, kept) + max(0, read-had)
+	}
+	var now usage.ByClass
+	total := max(1, int64(math.Round(prompt)))
+	now[usage.CacheRead] = min(max(0, int64(math.Round(read))), total)
+	now[usage.Uncached] = total - now[usage.CacheRead]
+	written := billed.Total() - billed[usage.CacheRead] - billed[usage.Uncached]
+	rest := max(0, now[usage.Uncached]-billed[usage.Uncached])
+	for _, class := range []usage.Class{usage.CacheWrite12h, usage.CacheWrite1h, usage.CacheWrite5m} {
+		if billed[class] > 0 {
+			now[class] = int64(float64(rest) * (float64(billed[class]) / float64(written)))
+			now[usage.Uncached] -= now[class]
+		}
+	}
+	return now
+}

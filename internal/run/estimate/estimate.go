@@ -1,0 +1,136 @@
+// Package estimate runs a study's agents for free, to find what each candidate directly adds to their requests or takes out.
+package estimate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"paircheck/internal/analysis/forecast"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/provider/rehearsal"
+	"paircheck/internal/run/attempt"
+	"paircheck/internal/run/runner"
+	"paircheck/internal/study"
+)
+
+// Options are the choices of one `estimate` command.
+type Options struct {
+	Design forecast.Design
+	// Tasks is the most to try, or 0 for the default.
+	Tasks, Parallel int
+	// Progress takes a line at a time, from any goroutine.
+	Progress func(line string)
+}
+
+// bench is a study, cut down to some tasks, and a provider that costs nothing.
+type bench struct {
+	*runner.TempRun
+	machine  *runner.Machine
+	launched atomic.Int64
+}
+
+func newBench(ctx context.Context, s *study.Study, tasks []study.Task, options Options) (*bench, error) {
+	few := *s
+	few.Tasks, few.Budget, few.Canary = tasks, event.Budget{}, false
+	temp, err := runner.NewTempRun(ctx, &few, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	machine, err := runner.RehearseOn(temp.Host)
+	if err != nil {
+		temp.Close()
+		return nil, err
+	}
+	return &bench{TempRun: temp, machine: machine}, nil
+}
+
+func (b *bench) Close() {
+	b.machine.Close()
+	b.TempRun.Close()
+}
+
+// spec returns an attempt that goes through the meter whatever its arm says, and that only a count of requests limits.
+func (b *bench) spec(task, arm, requests int) attempt.Spec {
+	spec := b.Spec(task, arm)
+	metered := *spec.Arm
+	metered.MeterOff = false
+	spec.Arm, spec.ID = &metered, event.IDOf("estimate", int(b.launched.Add(1)))
+	spec.Limits.Requests, spec.Limits.USD, spec.Limits.Tokens = requests, manifest.Cap{}, opt.Value[int64]{}
+	spec.Limits.Quiet = min(spec.Limits.Quiet, manifest.Duration(5*time.Second))
+	return spec
+}
+
+// play runs an attempt. An agent that makes no request is refused, with what it printed.
+func (b *bench) play(ctx context.Context, spec attempt.Spec, script rehearsal.Script, link attempt.Link) (*outcome, error) {
+	seen := &outcome{texts: map[digest.Hash][]byte{}}
+	if err := cmp.Or(b.machine.Play(ctx, spec, script, seen, link), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if seen.receipt.Trace != "" {
+		return seen, nil
+	}
+	printed := bytes.TrimSpace(append(seen.texts[seen.receipt.Error], seen.texts[seen.receipt.Stderr]...))
+	return nil, problem.New(
+		fmt.Sprintf("the agent of arm %q made no request on task %q: %.400s", spec.Arm.Name, spec.Task.Name, cmp.Or(string(printed), "it printed no error")),
+		"`paircheck check` says more about what is wrong")
+}
+
+// outcome is the sink of an attempt that is no part of a run.
+type outcome struct {
+	mutex    sync.Mutex
+	requests []event.Request
+	receipt  event.Receipt
+	texts    map[digest.Hash][]byte
+}
+
+func (o *outcome) Emit(e event.Event) error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	switch receipt := cmp.Or(e.Receipt, e.Unchecked); {
+	case e.Request != nil:
+		o.requests = append(o.requests, *e.Request)
+	case receipt != nil:
+		o.receipt = *receipt
+	case e.Check != nil:
+		o.receipt.Check = e.Check
+	}
+	return nil
+}
+
+// Store keeps only the start of a text, which is all of a rehearsal's trace.
+func (o *outcome) Store(content io.Reader) (digest.Hash, error) {
+	const kept = 4 << 20
+	start, err := io.ReadAll(io.LimitReader(content, kept))
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.texts[digest.Of(start)] = start
+	return digest.Of(start), err
+}
+
+// hookFaults notes a hook that failed, since its arm then seems to change less than it would.
+func hookFaults(arm string, receipt event.Receipt, note func(string)) {
+	for _, runs := range receipt.SelfReport.Hooks {
+		if runs.Broken > 0 {
+			note(fmt.Sprintf("A hook of %s failed, so it may not have done its work. `paircheck check` says why.", arm))
+		}
+	}
+}
+
+// spread picks up to so many of a list, evenly, so that they are not all neighbours.
+func spread[T any](all []T, most int) (some []T) {
+	most = min(most, len(all))
+	for i := range most {
+		some = append(some, all[i*len(all)/most])
+	}
+	return some
+}
