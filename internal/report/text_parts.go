@@ -6,6 +6,7 @@ import (
 
 	"paircheck/internal/analysis/movement"
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/usage"
@@ -29,7 +30,7 @@ func (r Report) PartRows() (rows [][]string) {
 			}
 			own := arm.Account.Within(part.Of(kind))
 			amount, _ := measure.OfSpend(usage.Spend{Tokens: own.Tokens, USD: own.USD})
-			row, spent = append(row, measure.Info().Format(amount/int64(max(1, arm.Cells.Valid)))), spent || amount > 0
+			row, spent = append(row, measure.Info().Format(measure.Rough(amount/int64(max(1, arm.Cells.Valid))))), spent || amount > 0
 		}
 		if spent {
 			rows = append(rows, row)
@@ -92,17 +93,11 @@ func (p page) parts(r Report) {
 
 func (p page) shifts(m movement.Movement) {
 	var rows [][]string
-	for _, shift := range m.ByPart {
-		rows = append(rows, []string{shift.Path[0], shift.Amount.String()})
-		for _, named := range shift.Most {
-			rows = append(rows, []string{doc.Indent + doc.Fit(named.Name, NameWidth), named.Amount.String()})
-		}
+	for _, line := range m.Lines() {
+		rows = append(rows, []string{phrase.When(line.Within, doc.Indent) + doc.Fit(line.Name, NameWidth), line.Amount.String()})
 	}
 	if len(rows) == 0 {
 		return
-	}
-	if outside, differs := m.OutsideMeter(); differs {
-		rows = append(rows, []string{outside.Name, outside.Amount.String()})
 	}
 	p.Table([]doc.Column{doc.Left("Part"), doc.Right(m.Total.Metric.Info().Unit)}, rows)
 	p.Gap()

@@ -43,6 +43,9 @@ func byHeading(text string, file part.Path, emit emitter) {
 		} else if fence == "" && (strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~")) {
 			fence = bare[:3]
 		}
+		if line == "</INSTRUCTIONS>" || strings.HasPrefix(line, "--- End of Context from: ") {
+			return file, true
+		}
 		line = strings.TrimPrefix(line, "\uFEFF")
 		title := strings.TrimLeft(line, "#")
 		level := len(line) - len(title)

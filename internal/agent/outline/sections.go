@@ -73,7 +73,10 @@ func init() {
 		{opens: "<hook_context>", path: part.Hooks, ends: []string{"</hook_context>"}},
 		{opens: "<available_skills>", path: part.Skills, ends: []string{"</available_skills>"}, inner: bySkillTag},
 		{opens: "<state_snapshot>", path: part.Summary, ends: []string{"</state_snapshot>"}},
+		{opens: "You are a specialized system component responsible for distilling", path: part.Compaction, ends: []string{toEnd}},
 		// OpenCode.
+		{opens: "You are a context summarization agent", path: part.Compaction, ends: []string{toEnd}},
+		{opens: "Here is the conversation so far:\n\n<conversation>", path: part.Compaction, ends: []string{toEnd}},
 		{
 			opens: "Instructions from: ", path: instructions, name: strings.TrimSpace, inner: byHeading, agentOnly: true,
 			ends: []string{"\nInstructions from: ", "\n<mcp_instructions>", "\nSkills provide specialized instructions"},
@@ -173,22 +176,18 @@ func (m mark) length(text string, outer part.Path) int {
 	return len(text) - len(strings.TrimLeft(text[end:], "\r\n"))
 }
 
-// within divides what a pair of tags holds. The tags go with the first and the last section.
+// within divides what a pair of tags holds. Both tags go with the first section.
 func within(section string, outer part.Path, emit emitter) {
 	opening, inside, _ := strings.Cut(section, ">")
 	inside = strings.TrimLeft(inside, "\n")
-	head := len(section) - len(inside)
+	head := section[:len(section)-len(inside)]
 	if at := strings.LastIndex(inside, "</"+opening[1:]); at >= 0 {
 		inside = inside[:at]
 	}
-	from, to := 0, head
+	tail := section[len(head)+len(inside):]
 	eachSection(inside, outer, func(path part.Path, text string) {
-		to += len(text)
-		if to == head+len(inside) {
-			to = len(section)
-		}
-		emit(path, section[from:to])
-		from = to
+		emit(path, head+text+tail)
+		head, tail = "", ""
 	})
 }
 

@@ -166,7 +166,9 @@ func (c Comparison) details() (lines []string) {
 	} else {
 		size += ", too few to detect any saving."
 	}
-	if detects {
+	if c.Direct.Ratio.Or(0) == 1 {
+		return append(lines, size)
+	} else if detects {
 		return append(lines, size+" It could detect a change of this size.")
 	}
 	size += " It could not detect a change of this size."

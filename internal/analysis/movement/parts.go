@@ -51,7 +51,7 @@ func ByPart(before, after *profile.Account, measure metric.Metric) (shifts []Shi
 				continue
 			}
 			shift.Amount.Value += moved[path]
-			if path.Name != "" && len(shift.Most) < partsNamed && float64(size(moved[path])) > leastNamed*float64(all) {
+			if path.Name != "" && len(shift.Most) < partsNamed && measure.Rough(moved[path]) != 0 && float64(size(moved[path])) > leastNamed*float64(all) {
 				shift.Most = append(shift.Most, Part{path.Below(), Amount{moved[path], measure}})
 			}
 		}
@@ -65,11 +65,28 @@ func ByPart(before, after *profile.Account, measure metric.Metric) (shifts []Shi
 
 func size(value int64) int64 { return max(value, -value) }
 
-// OutsideMeter returns the cause that is in no part, if there is a difference in it.
-func (m Movement) OutsideMeter() (Part, bool) {
-	at := slices.IndexFunc(m.Parts, func(cause Part) bool { return cause.Name == Outside })
-	if at < 0 {
-		return Part{}, false
+// Line is a line of the difference by part, rounded for people.
+type Line struct {
+	Part
+	// Within says that it is some of the line above.
+	Within bool
+}
+
+// Lines returns the parts that moved enough to show, each with the named ones within it, and what is in no part.
+func (m Movement) Lines() (lines []Line) {
+	rough := func(name string, amount Amount) Part {
+		return Part{name, Amount{amount.Metric.Rough(amount.Value), amount.Metric}}
 	}
-	return Part{Titles[Outside], m.Parts[at].Amount}, true
+	for _, shift := range m.ByPart {
+		if own := rough(shift.Path[0], shift.Amount); own.Amount.Value != 0 || len(shift.Most) > 0 {
+			lines = append(lines, Line{Part: own})
+		}
+		for _, named := range shift.Most {
+			lines = append(lines, Line{rough(named.Name, named.Amount), true})
+		}
+	}
+	if at := slices.IndexFunc(m.Parts, func(cause Part) bool { return cause.Name == Outside }); at >= 0 && lines != nil {
+		lines = append(lines, Line{Part: Part{Titles[Outside], m.Parts[at].Amount}})
+	}
+	return lines
 }

@@ -3,6 +3,7 @@
 package metric
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,9 @@ type Info struct {
 	// StandsForDollars says that a saving counts only between arms of one model, and only if dollars did not rise.
 	StandsForDollars bool
 
+	// Grain is the smallest amount that an estimate shows.
+	Grain int64
+
 	// Format writes an amount for people, Tick a round one for an axis, and Decimal an exact one for programs.
 	Format, Tick, Decimal func(int64) string
 	// Measured returns what paircheck itself measured of a cell.
@@ -50,7 +54,7 @@ type Info struct {
 // table is in order of preference.
 var table = []Info{
 	{
-		Name: USD, Unit: "Dollars", Less: "less", Much: "much", Column: "cost_usd", Priced: true,
+		Name: USD, Unit: "Dollars", Less: "less", Much: "much", Column: "cost_usd", Priced: true, Grain: int64(money.Cent / 100),
 		Format:  func(n int64) string { return money.USD(n).String() },
 		Decimal: func(n int64) string { return money.USD(n).Decimal() },
 		Tick: func(n int64) string {
@@ -64,7 +68,7 @@ var table = []Info{
 		Metered:  func(s usage.Spend) (int64, bool) { return int64(s.USD), !s.Unpriced },
 	},
 	{
-		Name: Tokens, Unit: "Tokens", Noun: "tokens", Less: "fewer", Much: "many", Column: "tokens", StandsForDollars: true,
+		Name: Tokens, Unit: "Tokens", Noun: "tokens", Less: "fewer", Much: "many", Column: "tokens", StandsForDollars: true, Grain: 1,
 		Format:  humanize.Comma,
 		Decimal: func(n int64) string { return strconv.FormatInt(n, 10) },
 		Tick: func(n int64) string {
@@ -125,6 +129,12 @@ func (m Metric) OfSpend(spend usage.Spend) (amount int64, whole bool) {
 		return metered(spend)
 	}
 	return 0, spend == usage.Spend{}
+}
+
+// Rough rounds an estimate to the metric's grain.
+func (m Metric) Rough(amount int64) int64 {
+	grain := float64(m.Info().Grain)
+	return int64(math.Round(float64(amount)/grain) * grain)
 }
 
 // WithNoun adds the metric's noun, if it has one, to words about an amount.

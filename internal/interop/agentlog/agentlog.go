@@ -70,6 +70,7 @@ func Read(sources []string, options Options) Logs {
 		}
 	})
 	r.nextSession(session, file, "")
+	r.claude.billUnlogged()
 	logs.Files, logs.Earlier = len(r.files), r.claude.earlier+r.codex.earlier
 	logs.add("claude", r.claude)
 	logs.add("codex", r.codex)
@@ -89,8 +90,10 @@ func (r *reader) nextSession(session *claudeSession, ended, file string) *claude
 	}
 	if session.follows(file) {
 		return session
+	} else if session != nil {
+		r.claude.noteTotals(session)
 	}
-	return &claudeSession{books: r.claude, folder: strings.TrimSuffix(file, ".jsonl") + "/", places: map[uint64]place{}}
+	return &claudeSession{books: r.claude, folder: strings.TrimSuffix(file, ".jsonl") + "/", places: map[uint64]place{}, logged: totals{}}
 }
 
 func (r *reader) newCodexThread() *codexThread {

@@ -20,6 +20,7 @@ type books struct {
 	priced, unpriced *profile.Tally
 	seen             map[key]bool
 	unpricedModels   map[label.Label]bool
+	lineages         map[int64]*lineage
 	first, last      time.Time
 	sessions         int
 	// earlier counts the replies that Since leaves out, and unfinished those logged before their output was counted.
@@ -35,7 +36,7 @@ type key struct {
 func newBooks(options Options, prices *dailyPrices) *books {
 	return &books{
 		options: options, prices: prices, priced: profile.NewTally(), unpriced: profile.NewTally(),
-		seen: map[key]bool{}, unpricedModels: map[label.Label]bool{},
+		seen: map[key]bool{}, lineages: map[int64]*lineage{}, unpricedModels: map[label.Label]bool{},
 	}
 }
 
@@ -45,22 +46,44 @@ func (b *books) isNew(k key) bool {
 	return !seen || k.id == 0
 }
 
-// bill sends a conversation as the request that got a reply, and reports whether the reply counts.
-func (b *books) bill(context *profile.Context, r *reply, said []outline.Piece) bool {
+// standing is how a reply counts.
+type standing int
+
+const (
+	counted standing = iota
+	// tooEarly is one that Since leaves out.
+	tooEarly
+	// copied is one that was counted before, or whose usage a fork has blanked.
+	copied
+)
+
+// bill sends a conversation as the request that got a reply.
+func (b *books) bill(context *profile.Context, r *reply, said []outline.Piece) standing {
 	if !hasPrompt(r.passes) {
-		return false
+		return copied
 	}
 	bill := profile.Bill{Asked: cmp.Or(r.model, "unknown"), Time: r.time, Reply: event.Reply{Usage: r.passes}}
-	isNew := b.isNew(key{r.id, promptOf(r)})
-	if isNew && r.time.Before(b.options.Since) {
-		b.earlier++
-	}
-	if !isNew || r.time.Before(b.options.Since) {
+	if !b.isNew(key{r.id, promptOf(r)}) {
 		context.Send(bill.Request())
-		return false
+		return copied
+	} else if r.time.Before(b.options.Since) {
+		b.earlier++
+		context.Send(bill.Request())
+		return tooEarly
 	}
 	b.noteCalls(&bill.Reply, r, said)
 	bill.Prices = b.prices.on(r.time)
+	b.add(context, bill)
+	if !r.time.IsZero() && (b.first.IsZero() || r.time.Before(b.first)) {
+		b.first = r.time
+	}
+	if r.time.After(b.last) {
+		b.last = r.time
+	}
+	return counted
+}
+
+func (b *books) add(context *profile.Context, bill profile.Bill) {
 	bill.Spend = bill.Prices.Spend(bill.Asked, bill.Reply)
 	if bill.Spend.Unpriced {
 		b.unpricedModels[bill.Asked] = true
@@ -68,13 +91,6 @@ func (b *books) bill(context *profile.Context, r *reply, said []outline.Piece) b
 	} else {
 		b.priced.Add(context, bill)
 	}
-	if !r.time.IsZero() && (b.first.IsZero() || r.time.Before(b.first)) {
-		b.first = r.time
-	}
-	if r.time.After(b.last) {
-		b.last = r.time
-	}
-	return true
 }
 
 func (b *books) noteCalls(recorded *event.Reply, r *reply, said []outline.Piece) {

@@ -27,11 +27,16 @@ type claudeSession struct {
 	billed  bool
 	// compactions counts those of the file.
 	compactions int
+	// states are its running totals, and logged what its own replies come to.
+	states    []*costState
+	logged    totals
+	hasCopies bool
 }
 
+// place is the blocks of a thread that a line added, counted from the end of its opening.
 type place struct {
-	thread *thread
-	length int
+	thread        *thread
+	start, length int
 }
 
 // thread is one conversation.
@@ -43,8 +48,12 @@ type thread struct {
 	pending *reply
 	after   []part.Block
 	said    []outline.Piece
+	// kept is what a compaction puts back after its summary.
+	kept []part.Block
 	// model is set for a side call.
 	model label.Label
+	// aside says that it is not the main one.
+	aside bool
 }
 
 // follows reports whether a file is one of this session's.
@@ -53,6 +62,10 @@ func (s *claudeSession) follows(file string) bool {
 }
 
 func (s *claudeSession) take(l line) {
+	if l.kind == claudeTotals {
+		s.states = append(s.states, l.state)
+		return
+	}
 	if l.kind != claudeSideRequest {
 		s.namer.Workspace = cmp.Or(s.namer.Workspace, l.name)
 	}
@@ -69,21 +82,25 @@ func (s *claudeSession) take(l line) {
 			s.compactions++
 		}
 	case claudeSideReply:
-		l.reply.model, t.pending = t.model, l.reply
+		l.reply.model, t.pending, t.aside = t.model, l.reply, true
 		s.settle(t)
 		*t = thread{context: &profile.Context{}, model: t.model} // a session may have thousands of these copies
 	case claudeAssistant:
+		t.aside = l.aside
 		s.hear(t, l)
 	default:
 	}
 	blocks := named(&s.namer, l.pieces)
+	if l.kind == claudeUser {
+		blocks, t.kept = append(blocks, t.kept...), nil
+	}
 	t.length += len(blocks)
 	if t.pending == nil {
 		t.context.Add(blocks...)
 	} else {
 		t.after = append(t.after, blocks...)
 	}
-	s.places[l.id] = place{t, t.length}
+	s.places[l.id] = place{t, t.length - len(blocks), t.length}
 }
 
 // hear takes one line of a reply. Each repeats the usage, and only the last may have the whole output.
@@ -109,9 +126,16 @@ func (s *claudeSession) settle(t *thread) {
 	if t.pending == nil {
 		return
 	}
-	if s.books.bill(t.context, t.pending, t.said) && t == s.current[0] && !s.billed {
+	stands := s.books.bill(t.context, t.pending, t.said)
+	if stands == counted && !t.aside && !s.billed {
 		s.billed = true
 		s.books.sessions++
+	}
+	s.hasCopies = s.hasCopies || stands == copied && !t.aside
+	for _, pass := range t.pending.passes {
+		if stands != copied {
+			s.logged.add(cmp.Or(pass.Model, t.pending.model), pass)
+		}
 	}
 	t.context.Add(t.after...)
 	t.pending, t.after, t.said = nil, t.after[:0], t.said[:0]
@@ -129,7 +153,8 @@ func (s *claudeSession) threadOf(l line) *thread {
 	rewinds := known && l.kind == claudeUser && from.length < from.thread.length && len(l.pieces) > 0 && l.pieces[0].Path.Kind == part.Prompt
 	switch {
 	case l.kind == claudeCompacted && *current != nil:
-		*current = s.branch(place{*current, 0})
+		*current = s.branch(place{thread: *current})
+		(*current).kept = s.between(l.kept)
 	case known && (rewinds || l.kind == claudeSideRequest):
 		*current = s.branch(from)
 	case known:
@@ -141,6 +166,18 @@ func (s *claudeSession) threadOf(l line) *thread {
 		(*current).model = label.Of(l.name)
 	}
 	return *current
+}
+
+// between returns the blocks from one line to another.
+func (s *claudeSession) between(lines [2]uint64) []part.Block {
+	first, last := s.places[lines[0]], s.places[lines[1]]
+	if lines[0] == 0 || first.thread == nil || first.thread != last.thread {
+		return nil
+	}
+	s.settle(first.thread)
+	blocks := first.thread.context.Blocks()
+	end := min(len(blocks), first.thread.opening+last.length)
+	return blocks[min(end, first.thread.opening+first.start):end]
 }
 
 func (s *claudeSession) begin() *thread {

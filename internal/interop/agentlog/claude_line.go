@@ -32,7 +32,8 @@ func (p *parser) claudeLine(f *fields) (line, bool) {
 	case `"system"`:
 		l.kind = claudeAttachment // it adds nothing, but later lines follow it
 		if f.subtype.Equals("compact_boundary") {
-			l.kind = claudeCompacted
+			kept := f.metadata.Get("preservedSegment")
+			l.kind, l.kept = claudeCompacted, [2]uint64{idOf(kept.Get("headUuid")), idOf(kept.Get("tailUuid"))}
 		}
 	default:
 		return l, false

@@ -151,7 +151,7 @@ func (t *codexThread) bill(r *reply) {
 	books := t.reader.codex
 	if t.depth > 0 {
 		asked.Send(profile.Request{Model: r.model, Time: r.time, Usage: r.passes[0]})
-	} else if books.bill(asked, r, said) && !t.billed && !t.subagent {
+	} else if books.bill(asked, r, said) == counted && !t.billed && !t.subagent {
 		t.billed = true
 		books.sessions++
 	}

@@ -19,11 +19,14 @@ type line struct {
 	reply *reply
 	// id names the line, and parent the one that it follows. They are 0 where there is none.
 	id, parent uint64
+	// kept names the first and the last line that a compaction leaves as they are.
+	kept [2]uint64
 	// root says that it starts a conversation, and aside that this is not the main one.
 	root, aside bool
 	// name is a working folder or a model, by the kind.
 	name    string
 	session *codexSession
+	state   *costState
 }
 
 type lineKind int
@@ -38,6 +41,7 @@ const (
 	// A side call, such as a compaction, has a line for its request and another for its reply.
 	claudeSideRequest
 	claudeSideReply
+	claudeTotals
 
 	codexMeta
 	codexTurn
@@ -101,7 +105,9 @@ func (p *parser) line(text skim.Value) (line, bool) {
 		switch string(key) {
 		case "type":
 			f.kind = value
-			if !isKnown(value) {
+			if value.Equals("cost-state") {
+				return line{kind: claudeTotals, state: readCostState(text)}, true
+			} else if !isKnown(value) {
 				return line{}, false
 			}
 		case "subtype":
@@ -126,7 +132,7 @@ func (p *parser) line(text skim.Value) (line, bool) {
 			f.shape = value
 		case "payload":
 			f.payload = value
-		case "metadata":
+		case "metadata", "compactMetadata":
 			f.metadata = value
 		}
 		// The rest repeats a tool's result, often with whole files.

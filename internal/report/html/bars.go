@@ -37,7 +37,7 @@ func stacksOf(arms []report.ArmTotals, measure metric.Metric, piecesOf func(repo
 			all.Rows, drawn.high = append(all.Rows, row), max(drawn.high, row.mean(row.Pieces...))
 		}
 	}
-	write := func(amount float64) string { return measure.Info().Format(int64(math.Round(amount))) }
+	write := func(amount float64) string { return measure.Info().Format(measure.Rough(int64(math.Round(amount)))) }
 	for i := range all.Rows {
 		row := &all.Rows[i]
 		row.Total = write(row.mean(row.Pieces...))

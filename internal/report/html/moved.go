@@ -33,14 +33,8 @@ type movementBar struct {
 func movementViewOf(r report.Report, m movement.Movement, pairs []pair) movementView {
 	view := movementView{Candidate: m.Candidate, Control: r.Arms[0].Name, Unit: m.Total.Metric.Info().Unit, Pairs: m.Pairs}
 	sum := movementBar{Name: "In all", Total: true, value: m.Total.Value}
-	for _, shift := range m.ByPart {
-		view.Parts = append(view.Parts, movementBar{Name: shift.Path[0], value: shift.Amount.Value})
-		for _, named := range shift.Most {
-			view.Parts = append(view.Parts, movementBar{Name: named.Name, Within: true, value: named.Amount.Value})
-		}
-	}
-	if outside, differs := m.OutsideMeter(); differs && view.Parts != nil {
-		view.Parts = append(view.Parts, movementBar{Name: outside.Name, value: outside.Amount.Value})
+	for _, line := range m.Lines() {
+		view.Parts = append(view.Parts, movementBar{Name: line.Name, Within: line.Within, value: line.Amount.Value})
 	}
 	if view.Parts != nil {
 		view.Parts = append(view.Parts, sum)
