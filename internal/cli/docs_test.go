@@ -124,9 +124,9 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 var (
 	// free matches the commands that need no key and no server.
-	free = regexp.MustCompile(`^paircheck (--version|(demo|init|plan|check|report|show|verify|export|review|schema|completion)\b|run .*--(rehearse|dry-run))`)
+	free = regexp.MustCompile(`^paircheck (--version|(demo|init|estimate|plan|check|report|show|verify|export|review|schema|completion)\b|profile demo-run|run .*--(rehearse|dry-run))`)
 	// needsMore matches those among them that need the reader's own files, database or answers.
-	needsMore = regexp.MustCompile(`app-study|review root|--from|--pilot|--fleet|--reviewer|\$`)
+	needsMore = regexp.MustCompile(`app-study|--typical|review root|--from|--pilot|--fleet|--reviewer|\$`)
 )
 
 // The commands run in the manual's order in one folder, so that each page has what the README made.

@@ -47,9 +47,9 @@ type ArmTotals struct {
 	Differences      []string              `json:"differences"`
 	Uses             []verdict.Use         `json:"uses"`
 	// Parts, USDByClass and ToolCalls cover valid cells. Account, from which they come, is nil if no request of those is known.
-	Parts      []PartAmount               `json:"parts"`
+	Parts      []PartAmount               `json:"parts,omitzero"`
 	USDByClass opt.Value[profile.Classes] `json:"usd_by_class"`
-	ToolCalls  map[label.Label]int        `json:"tool_calls"`
+	ToolCalls  map[label.Label]int        `json:"tool_calls,omitzero"`
 	Account    *profile.Account           `json:"-"`
 
 	// inMetric is the spend per solved task in the study's metric.

@@ -55,6 +55,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"await":    command(2, await),
 	"adds-up":  command(2, addsUp),
 	"found":    command(5, found),
+	"pprof":    command(2, checkPprof),
 	"near":     command(5, near),
 	"holds":    holds,
 	"postgres": command(1, postgres),
@@ -87,7 +88,7 @@ func TestScripts(t *testing.T) {
 }
 
 // quickScripts run under -short. Between them they use most commands.
-const quickScripts = "bench_replay board_sources budget check_arms dry_run export first_steps html meter plan reconcile refusals resume_changed show"
+const quickScripts = "bench_replay board_sources budget check_arms dry_run estimate export first_steps html meter plan profile reconcile refusals resume_changed show"
 
 func scriptsIn(folder string) testscript.Params {
 	return testscript.Params{Dir: folder, Setup: setUp, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true}

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	pprof "github.com/google/pprof/profile"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
@@ -66,6 +68,29 @@ func found(ts *testscript.TestScript, args []string) {
 	ts.Logf("%s, %s: %d tokens for %d", arm, name, got, want)
 	if want == 0 || 10*max(got-want, want-got) > want {
 		ts.Fatalf("%s has %d tokens of %s, and its requests held %d", arm, got, name, want)
+	}
+}
+
+// pprof FILE PROFILE holds a pprof file to a JSON profile, leaf by leaf.
+func checkPprof(ts *testscript.TestScript, args []string) {
+	parsed, err := pprof.ParseData([]byte(ts.ReadFile(args[0])))
+	ts.Check(err)
+	var got, want []string
+	for _, sample := range parsed.Sample {
+		leaf, root := sample.Location[0].Line[0].Function.Name, sample.Location[len(sample.Location)-1].Line[0].Function.Name
+		got = append(got, fmt.Sprint(root, leaf, sample.Value))
+	}
+	for _, arm := range gjson.Get(ts.ReadFile(args[1]), "arms").Array() {
+		for _, part := range arm.Get("parts").Array() {
+			var path []string
+			for _, level := range part.Get("path").Array() {
+				path = append(path, level.Str)
+			}
+			want = append(want, fmt.Sprint(arm.Get("name").Str, strings.Join(path, " > "), []int64{part.Get("tokens").Int(), int64(dollarsOf(ts, part.Get("usd")))}))
+		}
+	}
+	if !slices.Equal(got, want) || len(got) == 0 {
+		ts.Fatalf("pprof has %q, and the profile %q", got, want)
 	}
 }
 

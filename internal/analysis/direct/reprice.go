@@ -124,8 +124,11 @@ func repriced(billed usage.ByClass, before, after shape, density densities) usag
 			read += grown * float64(own[usage.CacheRead]) / float64(own.Total())
 		}
 	}
-	if had := float64(before.keptTokens); had > 0 {
-		read = min(1, read/had)*max(0, kept) + max(0, read-had)
+	// A provider leaves a prompt's end uncached, whatever its length. A real miss is a share of it.
+	if had := float64(before.keptTokens); had-read >= profile.LeastMiss {
+		read *= kept / had
+	} else if had > 0 {
+		read += kept - had
 	}
 	var now usage.ByClass
 	total := max(1, int64(math.Round(prompt)))

@@ -19,7 +19,7 @@ type Movement struct {
 	// Parts add up to Total.
 	Parts []Part `json:"parts"`
 	// ByPart adds up to Total too, but for what was spent outside the meter.
-	ByPart []Shift `json:"by_part"`
+	ByPart []Shift `json:"by_part,omitzero"`
 	// Tasks are those with the largest differences, either way.
 	Tasks []Part `json:"tasks"`
 }

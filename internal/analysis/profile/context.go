@@ -126,15 +126,15 @@ func (c *Context) Each(visit func(block part.Block, tokens int64, kept bool)) {
 	}
 }
 
-// leastMiss is above what providers leave uncached as a matter of course: a short prompt, or the end of a long one.
-const leastMiss = 1024
+// LeastMiss is above what providers leave uncached as a matter of course: a short prompt, or the end of a long one.
+const LeastMiss = 1024
 
 // Send counts the new blocks, so that the conversation adds up to the request's prompt.
 func (c *Context) Send(request Request) Miss {
 	used := request.Usage
 	miss := Miss{Tokens: c.count(used.Prompt()) - used.CacheRead}
 	switch {
-	case miss.Tokens < leastMiss || used.Unsplit:
+	case miss.Tokens < LeastMiss || used.Unsplit:
 		miss = Miss{}
 	case request.Model != c.last.Model:
 		miss.Code = event.ModelChanged

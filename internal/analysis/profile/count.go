@@ -29,7 +29,7 @@ func (c *Context) count(prompt int64) (known int64) {
 	}
 	size := bytesOf(fresh)
 	if prompt-known < size/Sparsest {
-		room := prompt - min(size/BytesPerToken, prompt*size/max(1, size+known*BytesPerToken))
+		room := prompt - min(size/BytesPerToken, prompt/2)
 		known = c.shrink(known, min(known, room))
 	}
 	left := prompt - known
@@ -95,7 +95,7 @@ func (c *Context) shrink(total, to int64) int64 {
 			}
 		}
 		lost := min(held, total-to)
-		if lost >= leastMiss {
+		if lost >= LeastMiss {
 			c.changed = cmp.Or(c.changed, part.Of(losing[0].Path.Kind))
 		}
 		for i, tokens := range share(held-lost, weights) {

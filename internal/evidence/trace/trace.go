@@ -22,7 +22,7 @@ const (
 
 	// MaxBytes bounds a trace, and maxBlocks the blocks of all its requests together. Later requests are left out.
 	MaxBytes  = 64 << 20
-	maxBlocks = 5_000_000
+	maxBlocks = 2_000_000
 )
 
 // Trace is an attempt's requests, in the order in which they ended.

@@ -93,7 +93,9 @@ func readBatches(path string, limit int64, send func(*batch)) error {
 	}
 	source := bufio.NewReader(io.LimitReader(stored, limit))
 	// The decoder copies all that passes it, so it gets only the files that do not start as JSON does.
-	if first, err := source.Peek(1); err == nil && first[0] != '{' {
+	if first, err := source.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if err == nil && first[0] != '{' {
 		source = bufio.NewReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
 	}
 	var rest []byte
@@ -109,12 +111,15 @@ func readBatches(path string, limit int64, send func(*batch)) error {
 				b.text = append(make([]byte, 0, min(2*len(b.text), maxLine+1)), b.text...)
 			}
 			// Never more than a batch at once, which bounds what is left over.
-			count, err := io.ReadFull(source, b.text[len(b.text):min(cap(b.text), len(b.text)+batchBytes)])
-			b.text, ended = b.text[:len(b.text)+count], errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+			start := len(b.text)
+			count, err := fill(source, b.text[start:min(cap(b.text), start+batchBytes)])
+			b.text, ended = b.text[:start+count], errors.Is(err, io.EOF)
 			if err != nil && !ended {
 				return err
 			}
-			end = bytes.LastIndexByte(b.text, '\n') + 1
+			if at := bytes.LastIndexByte(b.text[start:], '\n'); at >= 0 {
+				end = start + at + 1
+			}
 		}
 		if !ended {
 			b.text, rest = b.text[:end], append(rest[:0], b.text[end:]...)
@@ -122,6 +127,14 @@ func readBatches(path string, limit int64, send func(*batch)) error {
 		send(b)
 	}
 	return nil
+}
+
+// fill is io.ReadFull, except that it tells a file's end from a compressed stream that breaks off.
+func fill(source io.Reader, into []byte) (filled int, err error) {
+	for count := 0; filled < len(into) && err == nil; filled += count {
+		count, err = source.Read(into[filled:])
+	}
+	return filled, err
 }
 
 func (b *batch) parse() {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/sjson"
+
 	"paircheck/internal/base/skim"
 	"paircheck/internal/evidence/model"
 )
@@ -106,7 +108,10 @@ func appendBlock(items []Item, item Item, block skim.Value) []Item {
 			id = value
 		}
 	}
-	item.Value = either(text, block)
+	item.Value = text
+	if text == nil && kind != "tool_result" && kind != "tool_use" {
+		item.Value = withoutBreakpoint(block)
+	}
 	switch {
 	case kind == "thinking", kind == "redacted_thinking":
 		item.Kind = Reasoning
@@ -133,20 +138,21 @@ func MessagesOpening(tools, system skim.Value) (items []Item, deferred map[strin
 	for tool := range tools.Elements() {
 		name := either(tool.Get("name"), tool.Get("type")).Text()
 		if string(tool.Get("defer_loading")) == "true" {
-			deferred[name] = tool
+			deferred[name] = withoutBreakpoint(tool)
 		} else {
-			items = append(items, Item{Kind: Definition, Tool: name, Value: definition(tool)})
+			items = append(items, Item{Kind: Definition, Tool: name, Value: withoutBreakpoint(tool)})
 		}
 	}
 	return AppendContent(items, Item{Role: SystemRole}, system), deferred
 }
 
-// definition leaves out a cache breakpoint at a tool's end, since that moves while the tool stays.
-func definition(tool skim.Value) skim.Value {
-	if at := strings.LastIndex(string(tool), `,"cache_control":`); at > 0 {
-		return tool[:at]
+// withoutBreakpoint takes the cache's mark out of a block, since that moves while the block stays.
+func withoutBreakpoint(block skim.Value) skim.Value {
+	if block.Get("cache_control") == nil {
+		return block
 	}
-	return tool[:len(tool)-1]
+	plain, _ := sjson.DeleteBytes(block, "cache_control") // the path is valid
+	return plain
 }
 
 func messagesItems(tools, system, messages skim.Value) []Item {

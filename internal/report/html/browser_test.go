@@ -2,6 +2,7 @@ package html
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -19,6 +21,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/report/spending"
 	"paircheck/test/testenv"
 )
 
@@ -105,7 +108,7 @@ func (b *browser) await(expression, want string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(20 * time.Second); b.value(expression) != want; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			b.t.Fatalf("%s is %q, not %q", expression, b.value(expression), want)
+			b.t.Fatalf("at %q, %s is %q, not %q", b.value("location.hash"), expression, b.value(expression), want)
 		}
 	}
 }
@@ -115,6 +118,14 @@ func (b *browser) look(width int64, scheme string) {
 	b.do(chromedp.EmulateViewport(width, 812))
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// enter presses that key as one event. chromedp sends its character apart, which would press Close in a dialog that has just opened.
+func (b *browser) enter() {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Code: "Enter", WindowsVirtualKeyCode: 13}); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -170,16 +181,16 @@ func TestInABrowser(t *testing.T) {
 	t.Run("the keyboard reaches a cell and comes back", func(t *testing.T) {
 		b.open(t, pages["saving"], "")
 		for tabs := 0; b.value("document.activeElement.hash") != "#cell-0"; tabs++ {
-			if tabs > 15 {
+			if tabs > 50 {
 				t.Fatal("Tab does not reach the grid")
 			}
 			b.do(chromedp.KeyEvent(kb.Tab))
 		}
 		b.do(chromedp.KeyEvent(kb.ArrowDown + strings.Repeat(kb.ArrowRight, 4)))
-		b.await(`document.activeElement === grid.rows[2].querySelectorAll("a")[4]`, "true")
-		b.do(chromedp.KeyEvent(kb.Enter))
+		b.await(`document.activeElement === grid.rows[2].querySelectorAll(".mark")[4]`, "true")
+		b.enter()
 		b.await(isOpen, "true")
-		for _, phrase := range []string{"paircheck show runs/lean " + b.value(`grid.rows[2].cells[0].textContent`) + " lean --repetition 1", "Cache read", "+++ b/app.py", "The checker passed."} {
+		for _, phrase := range []string{"paircheck show runs/lean " + b.value(`grid.rows[2].cells[0].textContent`) + " lean --repetition 1", "Bash: pytest tests/test_login.py", "+++ b/app.py", "The checker passed."} {
 			if shown := b.value(shownCell); !strings.Contains(shown, phrase) {
 				t.Errorf("no %q in %s", phrase, shown)
 			}
@@ -191,14 +202,55 @@ func TestInABrowser(t *testing.T) {
 
 	t.Run("an address opens its cell", func(t *testing.T) {
 		b.open(t, pages["saving"], "#cell-239")
-		b.await(`document.querySelector("#cell-title")?.textContent`, b.value(`document.querySelector("#grid tbody tr:last-child th").textContent`))
+		b.await(`document.querySelector("#cell h2")?.textContent`, b.value(`document.querySelector("#grid tbody tr:last-child th").textContent`))
+	})
+
+	t.Run("a task's name opens its widest pair side by side", func(t *testing.T) {
+		b.open(t, pages["saving"], "")
+		b.look(1400, "light")
+		task := b.value(`document.querySelector("#tasks .row a").textContent`)
+		b.do(chromedp.Click(chromedp.CSS("#tasks .row a")))
+		b.await(`[...document.querySelectorAll("#cell article")].map(a => a.querySelector("h2").textContent + " " + a.querySelector("b").textContent)`,
+			task+" baseline,"+task+" lean")
+		b.await(`new Set([...document.querySelectorAll("#cell article")].map(a => a.offsetTop)).size`, "1")
+		b.await(overflows, "false")
+		b.shoot("pair", chromedp.CaptureScreenshot())
+		first := b.value("location.hash")
+		b.await(`document.querySelectorAll("#others a").length`, "2")
+		b.do(chromedp.Click(chromedp.CSS("#others a")))
+		b.await(`[...document.querySelectorAll("#others a")].some(a => a.hash === "`+first+`")`, "true")
+		b.do(chromedp.KeyEvent(kb.Escape))
+		b.await("location.hash + document.activeElement.textContent", "#tasks"+task)
+	})
+
+	t.Run("the flame graph zooms, and its names stay text", func(t *testing.T) {
+		_, source := studies["hostile"].run(t)
+		var read spending.Profile
+		var page strings.Builder
+		if err := errors.Join(read.AddRun(source, "", time.Time{}), WriteProfile(&page, &read)); err != nil {
+			t.Fatal(err)
+		}
+		b.open(t, page.String(), "")
+		for _, width := range []int64{375, 1100} {
+			b.look(width, "light")
+			b.await("document.documentElement.scrollWidth > document.documentElement.clientWidth", "false")
+		}
+		b.await(`document.querySelectorAll("img, script").length`, "1")
+		b.shoot("flame", chromedp.FullScreenshot(100))
+		const frames = `[...document.querySelector(".flame").querySelectorAll(".frame:not(.away)")]`
+		all := b.value(frames + ".length")
+		b.value(frames + `.find(f => f.textContent.startsWith("tools:")).focus()`)
+		b.do(chromedp.KeyEvent(kb.Enter))
+		b.await(frames+`.map(f => f.textContent.split(":")[0] + " " + Math.round(parseFloat(f.getAttribute("width"))))`, "Everything 100,tools 100,tools > Bash 100")
+		b.do(chromedp.Click(chromedp.CSS(".frame.whole rect")))
+		b.await(frames+".length", all)
 	})
 
 	t.Run("hostile text stays text", func(t *testing.T) {
 		b.open(t, pages["hostile"], "#cell-1")
 		b.await(isOpen, "true")
 		spelled := termtext.Line(strings.ReplaceAll(hostile, "\x00", "\ufffd"))
-		for _, selector := range []string{"title", "h1", ".lead", "#grid tbody th", "#cell-title", "#cell pre", "#cell pre:nth-of-type(2)", ".command"} {
+		for _, selector := range []string{"title", "h1", ".lead", "#grid tbody th", "#change pre", ".within", "#cell h2", ".requests code", "#cell pre", "#cell pre:nth-of-type(2)", ".command"} {
 			want := spelled
 			if selector == ".command" {
 				want, _, _ = strings.Cut(spelled, "'")

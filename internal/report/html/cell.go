@@ -61,9 +61,9 @@ func viewOf(c inspect.Cell, source *inspect.Source, allowance int) cellView {
 func requestMarkup(requests []inspect.Request) template.HTML {
 	var rows strings.Builder
 	escape := template.HTMLEscapeString
-	for _, request := range requests {
+	for i, request := range requests {
 		rows.WriteString("<tr><td>" + report.Whole(request.Number) + "<td>")
-		if request.Role != event.Main {
+		if i == 0 || request.Role != event.Main || request.Model != requests[i-1].Model {
 			rows.WriteString("<p><i>" + escape(strings.TrimSpace(cmp.Or(string(request.Role), string(request.Endpoint))+" "+string(request.Model))) + "</i>")
 		}
 		for _, call := range request.Calls {
@@ -76,7 +76,7 @@ func requestMarkup(requests []inspect.Request) template.HTML {
 		if total, known := prompt.Get(); known {
 			prompt = opt.Of(total - request.Tokens.Output.Or(0))
 		}
-		for _, field := range []string{report.Tokens(prompt), report.Tokens(request.Tokens.CacheRead), report.Tokens(request.Tokens.Output), report.Dollars(request.USD)} {
+		for _, field := range []string{report.Tokens(prompt), report.Tokens(request.Tokens.CacheRead), report.Tokens(request.Tokens.Output), report.Dollars(request.USD), request.Time()} {
 			rows.WriteString("<td>" + field)
 		}
 	}

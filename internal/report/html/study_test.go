@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"paircheck/internal/analysis/profile"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
@@ -14,7 +15,9 @@ import (
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 	"paircheck/internal/report/inspect"
@@ -22,6 +25,7 @@ import (
 
 const (
 	model   = "claude-sonnet-4-6"
+	recipe  = `{"schema":"paircheck.recipe.v1"}`
 	hostile = `</pre></article></title></script><img src=x onerror="document.title='taken'"><script>document.title='taken'</script>"'&amp;` + "\x1b[2J\u202e\x00"
 )
 
@@ -107,6 +111,12 @@ func (s study) run(t testing.TB) (report.Report, *inspect.Source) {
 		id, task := c.NextID(), c.Block/s.repetitions
 		emit(event.Event{Attempt: id, Reserved: &event.Reserved{Cell: c.ID}})
 		cached, added := int64(0), s.prompts[i%len(s.prompts)]
+		var tracker profile.Tracker
+		traced, opening := trace.NewWriter("/workspace"), int(added)*4
+		step := trace.Step{Outline: trace.Outline{Blocks: []part.Block{
+			{ID: 1, Path: part.Of(part.Tools, "Bash"), Bytes: 16_000}, {ID: 2, Path: part.Of(part.System, "prompt"), Bytes: 12_000},
+			{ID: 3, Path: part.Of(part.Instructions, "CLAUDE.md", "Testing"+s.suffix), Bytes: opening - 28_400}, {ID: 4, Path: part.Of(part.Prompt), Bytes: 400},
+		}}}
 		for n := range 1 + s.requests*(2+task%5)/4 + random.IntN(1+s.requests/3) {
 			reply := event.Reply{
 				Number: n + 1, Outcome: event.Answered, Status: 200, Model: model, FinalUsage: !trouble(37) || n > 0, Millis: 900 + random.Int64N(9000), Tools: []label.Label{"Bash"},
@@ -115,15 +125,31 @@ func (s study) run(t testing.TB) (report.Report, *inspect.Source) {
 			if trouble(29) {
 				reply.Model = "claude-haiku-4-5"
 			}
+			context := tracker.Follow(step.Blocks)
+			context.Send(profile.Request{Model: model, Usage: reply.Usage[0]})
+			reply.Parts = []event.Split{context.Split(reply.Usage[0])}
+			command := fmt.Sprintf("Bash: pytest tests/test_%s.py -k case_%d%s", nouns[n%len(nouns)], i%7, s.suffix)
+			step.Number, step.Answer = n+1, trace.Answer{Calls: []trace.Call{{Name: "Bash", Summary: command}}}
+			traced.Add(step)
 			emit(event.Event{Attempt: id, Request: &event.Request{Number: n + 1, Endpoint: "messages", Generates: true, Role: event.Main, Model: model}})
 			emit(event.Event{Attempt: id, Reply: &reply})
 			cached, added = cached+added, 200+random.Int64N(2000)
+			step.Results = []trace.Result{{Call: command, Bytes: int(added) * 4}}
+			step.Blocks = append(step.Blocks,
+				part.Block{ID: uint64(10 + 2*n), Path: part.Calls.Child("Bash"), Bytes: 200},
+				part.Block{ID: uint64(11 + 2*n), Path: part.Of(part.ToolResults, "Bash", "pytest"), Bytes: int(added) * 4})
 		}
 		status, last := 0, "ok\n"
 		if task%13 == 5 || trouble(11) {
 			status, last = 1, "FAILED test_login\n"
 		}
+		stored, err := io.ReadAll(traced.Reader())
+		if err != nil {
+			t.Fatal(err)
+		}
+		blobs[digest.Of(stored)] = string(stored)
 		emit(event.Event{Attempt: id, Receipt: &event.Receipt{
+			Trace:  digest.Of(stored),
 			Ending: event.Exited, ExitCode: opt.Of(0), Millis: 61000, Diff: keep("--- a/app.py\n+++ b/app.py\n@@ -1,9 +1,9 @@\n" + code(random, s.diffLines)),
 			Check: &event.Check{ExitCode: opt.Of(status), Output: keep(code(random, s.diffLines/5) + last)},
 		}})
@@ -131,14 +157,26 @@ func (s study) run(t testing.TB) (report.Report, *inspect.Source) {
 	if !s.troubled {
 		emit(event.Event{Seal: &event.Seal{}})
 	}
-	return report.Build(report.FromRun(run)), inspect.New(run, "runs/lean", func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
+	read := func(wanted map[digest.Hash]bool, visit func(digest.Hash, io.Reader) error) error {
 		for hash := range wanted {
 			if err := visit(hash, strings.NewReader(blobs[hash])); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}
+	for arm := range s.prompts {
+		spec := &run.Manifest.Tasks[0].Specs[arm]
+		spec.Prompt, spec.Recipe = keep("Fix the login.\n"+strings.Repeat("Be brief.\n", arm)), digest.OfText(recipe)
+		blobs[spec.Recipe] = recipe
+	}
+	source := inspect.New(run, "runs/lean", read)
+	source.Inputs = read
+	r, err := report.Build(report.FromRun(run)).WithParts(source.Traces)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, source
 }
 
 func written(t testing.TB, r report.Report, source *inspect.Source) string {

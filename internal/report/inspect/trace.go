@@ -50,7 +50,9 @@ func (s *Source) loadCalls(cells []Cell) error {
 	requests := map[*history.Attempt][]Request{}
 	for _, c := range cells {
 		for _, attempt := range c.History {
-			attempts, requests[attempt.recorded] = append(attempts, attempt.recorded), attempt.Requests
+			if attempt.recorded != nil {
+				attempts, requests[attempt.recorded] = append(attempts, attempt.recorded), attempt.Requests
+			}
 		}
 	}
 	return s.Traces(attempts, func(attempt *history.Attempt, read trace.Trace) {

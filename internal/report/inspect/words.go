@@ -55,9 +55,11 @@ func (r Request) Row() []string {
 	return []string{
 		report.Whole(r.Number), cmp.Or(string(r.Role), string(r.Endpoint)), string(r.Model),
 		input, report.Tokens(r.Tokens.CacheRead), report.Tokens(r.Tokens.CacheWrite), report.Tokens(r.Tokens.Output),
-		report.Dollars(r.USD), duration(r.Millis), r.Result(),
+		report.Dollars(r.USD), r.Time(), r.Result(),
 	}
 }
+
+func (r Request) Time() string { return duration(r.Millis) }
 
 // Result says how the request ended, or which tools it called.
 func (r Request) Result() string {
