@@ -126,7 +126,7 @@ var (
 	// free matches the commands that need no key and no server.
 	free = regexp.MustCompile(`^paircheck (--version|(demo|init|estimate|plan|check|report|show|verify|export|review|schema|completion)\b|profile demo-run|run .*--(rehearse|dry-run))`)
 	// needsMore matches those among them that need the reader's own files, database or answers.
-	needsMore = regexp.MustCompile(`app-study|--typical|review root|--from|--pilot|--fleet|--reviewer|\$`)
+	needsMore = regexp.MustCompile(`app-study|pilot-run|--typical|review root|--from|--pilot|--fleet|--reviewer|\$`)
 )
 
 // The commands run in the manual's order in one folder, so that each page has what the README made.

@@ -43,7 +43,7 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 			}
 			warnUnisolated(unisolated)
 			_, err := fmt.Printf("Wrote %s, two arms and twelve tasks, for the %s agent.\n\n"+
-				"Try it for free:\n  paircheck check %[3]s\n  paircheck run %[3]s --rehearse\nThen, with %[4]s set, for real:\n  paircheck run %[3]s\n",
+				"Try it for free:\n  paircheck estimate %[3]s\n  paircheck check %[3]s\n  paircheck run %[3]s --rehearse\nThen, with %[4]s set, for real:\n  paircheck run %[3]s\n",
 				termtext.Line(filepath.Join(folder, study.FileName)), choices.Name, termtext.Line(shellescape.Quote(folder)), choices.KeyEnv)
 			if choices.Executable == "" {
 				fmt.Println("No agent's CLI is on PATH. To test one, install it and run init again, into a new folder.")

@@ -96,7 +96,11 @@ func (c *Context) shrink(total, to int64) int64 {
 		}
 		lost := min(held, total-to)
 		if lost >= LeastMiss {
-			c.changed = cmp.Or(c.changed, part.Of(losing[0].Path.Kind))
+			gone := losing[0].Path
+			if gone != part.Reasoning {
+				gone = part.Of(gone.Kind)
+			}
+			c.changed = cmp.Or(c.changed, gone)
 		}
 		for i, tokens := range share(held-lost, weights) {
 			losing[i].tokens = tokens
