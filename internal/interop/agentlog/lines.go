@@ -101,7 +101,8 @@ func readBatches(path string, limit int64, send func(*batch)) error {
 	var rest []byte
 	for ended := false; !ended; {
 		b := &batch{file: path, buffer: buffers.Get().(*[batchBytes]byte)}
-		b.text = append(b.buffer[:0], rest...)
+		b.text = b.buffer[:0]
+		b.text = append(b.text, rest...)
 		end := 0
 		for end == 0 && !ended {
 			if len(b.text) > maxLine {

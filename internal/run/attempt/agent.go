@@ -50,7 +50,7 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	defer stderr.close()
 
 	record := &recorder{attempt: a, offered: map[label.Label]bool{}}
-	tracer := NewTracer(outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.Settings.MCP))})
+	tracer := NewTracer(outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.MCP))})
 	if link.Placed != nil {
 		link.Placed(tracer.place)
 	}
