@@ -8,6 +8,8 @@ type Arm struct {
 	Unit Unit
 	// From and To are the times of its first and last request, if they are known.
 	From, To time.Time
+	// Remainder says that it is a small rest of the arm before it, and no ground for advice.
+	Remainder bool
 	*Account
 }
 

@@ -41,3 +41,14 @@ func JoinCounts[T ~string](counts map[T]int, format, separator string) string {
 	}
 	return strings.Join(parts, separator)
 }
+
+// Share writes a share, with a decimal only where it is small.
+func Share(share float64) string {
+	switch {
+	case share > 0 && share < 0.0005:
+		return "<0.1%"
+	case share < 0.0995:
+		return fmt.Sprintf("%.1f%%", 100*share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}

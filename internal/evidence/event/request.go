@@ -119,6 +119,14 @@ type Reply struct {
 // Unseen returns what counts against the caps besides the reply's priced usage.
 func (r *Reply) Unseen() usage.Spend { return r.Unknown.Add(usage.Spend{USD: r.Underpriced}) }
 
+// Repeat counts one more call to a tool that is in Tools.
+func (r *Reply) Repeat(tool label.Label) {
+	if r.Repeated == nil {
+		r.Repeated = map[label.Label]int{}
+	}
+	r.Repeated[tool] = max(1, r.Repeated[tool]) + 1
+}
+
 // Limit names a cap that the study set.
 type Limit string
 

@@ -24,6 +24,8 @@ type List struct {
 	// Changes holds the entries that replace those from a day on.
 	Changes map[day]Table       `json:"changes"`
 	Retired map[label.Label]day `json:"retired"`
+	// Former holds models that are no longer sold. Only old logs need them.
+	Former Table `json:"former"`
 }
 
 // day is midnight in UTC, written as 2027-01-01.

@@ -18,13 +18,13 @@ func at(t *testing.T, text string) time.Time {
 
 func TestBuiltinIsPlausible(t *testing.T) {
 	list := BuiltinList()
-	tables := []Table{list.Models}
+	tables := []Table{list.Models, list.Former}
 	for _, changed := range list.Changes {
 		tables = append(tables, changed)
 	}
 	for _, table := range tables {
 		for name, rates := range table {
-			if err := rates.Validate(); err != nil || model.Family(name) != name || !list.Models.Has(name) || !rates.Search.Known() {
+			if err := rates.Validate(); err != nil || model.Family(name) != name || list.Models.Has(name) == list.Former.Has(name) || !rates.Search.Known() {
 				t.Errorf("%s: invalid, not a plain name, only in a change, or without a search rate: %v", name, err)
 			}
 			for _, band := range append(rates.LongContext, rates.band(0)) {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"paircheck/internal/analysis/profile"
@@ -70,6 +69,7 @@ func Read(sources []string, options Options) Logs {
 		}
 	})
 	r.nextSession(session, file, "")
+	r.claude.billEchoes()
 	r.claude.billUnlogged()
 	logs.Files, logs.Earlier = len(r.files), r.claude.earlier+r.codex.earlier
 	logs.add("claude", r.claude)
@@ -90,10 +90,8 @@ func (r *reader) nextSession(session *claudeSession, ended, file string) *claude
 	}
 	if session.follows(file) {
 		return session
-	} else if session != nil {
-		r.claude.noteTotals(session)
 	}
-	return &claudeSession{books: r.claude, folder: strings.TrimSuffix(file, ".jsonl") + "/", places: map[uint64]place{}, logged: totals{}}
+	return &claudeSession{books: r.claude, folder: folderOf(file), places: map[uint64]place{}}
 }
 
 func (r *reader) newCodexThread() *codexThread {
@@ -112,7 +110,7 @@ func (l *Logs) add(agent string, b *books) {
 	if priced.Requests > 0 {
 		arm.Account = priced
 		l.Arms = append(l.Arms, arm)
-		arm.Name += " (no price)"
+		arm.Name, arm.Remainder = agent+" (no price)", unpriced.Spend.Tokens < priced.Spend.Tokens/10
 		unpriced.Units = 0 // its sessions are among the others
 	}
 	if unpriced.Requests > 0 {

@@ -57,7 +57,7 @@ const said = `{"type":"text","text":"That is done."}`
 var session = user("u1", "", text(402)) +
 	assistant("a1", "u1", "m1", said, 0, 10_100, 1) + assistant("a2", "a1", "m1", bash("c1", "make"), 0, 10_100, 1) + user("r1", "a2", result("c1", 4000)) +
 	assistant("a3", "a2", "m1", bash("c2", "ls"), 0, 10_100, 20) + user("r2", "a3", result("c2", 400)) +
-	`{"parentUuid":"r2","type":"progress","data":{"message":{"type":"assistant","message":{"id":"echo","usage":{"input_tokens":999}}}},"uuid":"p1"}` + "\n" +
+	`{"parentUuid":"r2","type":"progress","data":{"type":"bash_progress"},"uuid":"p1"}` + "\n" +
 	assistant("a4", "p1", "m2", said, 10_100, 1120, 5)
 
 const sessionTokens = 10_100 + 20 + 11_220 + 5
@@ -93,18 +93,21 @@ func TestEachReplyCountsOnce(t *testing.T) {
 		return strings.ReplaceAll(lines, `"isSidechain":false`, `"isSidechain":true`)
 	}
 	errand := sidechain(user("s1", "", text(40)) + assistant("s2", "s1", "m3", said, 0, 700, 7))
+	echo := `{"type":"progress","data":{"message":` + strings.TrimSpace(assistant("s2", "s1", "m3", said, 0, 700, 7)) + "}}\n"
 	for name, test := range map[string]struct {
 		files map[string]string
 		more  int64
 	}{
-		"a fork that copies it":  {map[string]string{"a-fork.jsonl": session + user("u2", "a4", text(40)) + assistant("a5", "u2", "m3", said, 11_220, 15, 5)}, 11_240},
-		"a fork that blanks it":  {map[string]string{"a-fork.jsonl": assistant("a4", "", "m2", said, 0, 0, 0)}, 0},
-		"a subagent":             {map[string]string{"s/subagents/agent-1.jsonl": errand}, 707},
-		"an aside that copies":   {map[string]string{"s/subagents/agent-1.jsonl": sidechain(session)}, 0},
-		"a gateway with one id":  {map[string]string{"s.jsonl": strings.ReplaceAll(session, `"m2"`, `"m1"`)}, 0},
-		"a subagent in its file": {map[string]string{"s.jsonl": strings.Replace(session, `{"parentUuid":"r2"`, errand+`{"parentUuid":"r2"`, 1)}, 707},
-		"an error":               {map[string]string{"s.jsonl": session + strings.Replace(assistant("a5", "a4", "m9", said, 5, 5, 5), sonnet, "<synthetic>", 1)}, 0},
-		"other files":            {map[string]string{"history.jsonl": `{"display":"hi"}`, "notes.txt": session, "empty.jsonl": ""}, 0},
+		"a subagent and its echo": {map[string]string{"s.jsonl": session + echo, "s/subagents/agent-1.jsonl": errand}, 707},
+		"only its echoes":         {map[string]string{"s.jsonl": session + echo + echo}, 707},
+		"a fork that copies it":   {map[string]string{"a-fork.jsonl": session + user("u2", "a4", text(40)) + assistant("a5", "u2", "m3", said, 11_220, 15, 5)}, 11_240},
+		"a fork that blanks it":   {map[string]string{"a-fork.jsonl": assistant("a4", "", "m2", said, 0, 0, 0)}, 0},
+		"a subagent":              {map[string]string{"s/subagents/agent-1.jsonl": errand}, 707},
+		"an aside that copies":    {map[string]string{"s/subagents/agent-1.jsonl": sidechain(session)}, 0},
+		"a gateway with one id":   {map[string]string{"s.jsonl": strings.ReplaceAll(session, `"m2"`, `"m1"`)}, 0},
+		"a subagent in its file":  {map[string]string{"s.jsonl": strings.Replace(session, `{"parentUuid":"r2"`, errand+`{"parentUuid":"r2"`, 1)}, 707},
+		"an error":                {map[string]string{"s.jsonl": session + strings.Replace(assistant("a5", "a4", "m9", said, 5, 5, 5), sonnet, "<synthetic>", 1)}, 0},
+		"other files":             {map[string]string{"history.jsonl": `{"display":"hi"}`, "notes.txt": session, "empty.jsonl": ""}, 0},
 	} {
 		if test.files["s.jsonl"] == "" {
 			test.files["s.jsonl"] = session
@@ -164,6 +167,34 @@ func TestNewerLogsHaveThePromptAndTheSideCalls(t *testing.T) {
 		if logs := read(t, Options{}, map[string]string{"s.jsonl": test.log}); len(logs.Arms) != 1 || logs.Arms[0].Spend.Tokens != test.want {
 			t.Errorf("%s: %+v", name, logs.Arms[0].Spend)
 		}
+	}
+}
+
+func TestASessionIsTheSameHoweverItsFilesAreNamed(t *testing.T) {
+	total := fmt.Sprintf(`{"type":"cost-state","sessionId":"s","startTime":1797760800000,"modelUsage":{%q:{"cacheCreationInputTokens":1700,"outputTokens":9}}}`, sonnet)
+	own := strings.NewReplacer(`"cwd"`, `"sessionId":"s","cwd"`)
+	main, errand := own.Replace(assistant("a", "", "m1", said, 0, 1000, 2))+total, own.Replace(assistant("b", "", "m2", said, 0, 700, 7))
+	t.Chdir(t.TempDir())
+	testenv.WriteFiles(t, ".", 0o600, map[string]string{
+		"p/s.jsonl": main, "p/s/subagents/agent-1.jsonl": errand, "flat/agent-1.jsonl": errand, "flat/s.jsonl": main,
+		"packed/s.jsonl.zst": string(zstd.EncodeTo(nil, []byte(main))), "packed/s/subagents/agent-1.jsonl": errand,
+	})
+	if err := os.Symlink("p", "link"); err != nil {
+		t.Fatal(err)
+	}
+	for _, sources := range []string{"p", "p/s p/s.jsonl", "p/s.jsonl", "link/s.jsonl p", "flat", "packed", "p flat"} {
+		if arm := Read(strings.Fields(sources), Options{}).Arms[0]; arm.Spend.Tokens != 1709 || arm.Within(part.Of(part.Unattributed)).Tokens != 0 {
+			t.Errorf("%s: %+v", sources, arm.Parts)
+		}
+	}
+}
+
+func TestCodexsPromptCountsOnceIfItIsAlsoAMessage(t *testing.T) {
+	log := codex("session_meta", `"id":"a","base_instructions":{"text":`+text(4002)+`}`) + codex("turn_context", `"model":"gpt-5-codex"`) +
+		codex("response_item", `"type":"message","role":"developer","content":[{"type":"input_text","text":`+text(4002)+`}]`) + tokenCount(counts(3000, 0, 1), "null")
+	arm := read(t, Options{}, map[string]string{"rollout-1.jsonl": log}).Arms[0]
+	if got := tokensOf(arm, part.Of(part.System), part.Of(part.Instructions), part.Unlogged); got != "[1000 0 2000]" || arm.Spend.Unpriced {
+		t.Error(got, arm.Spend)
 	}
 }
 

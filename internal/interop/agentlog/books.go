@@ -20,9 +20,11 @@ type books struct {
 	priced, unpriced *profile.Tally
 	seen             map[key]bool
 	unpricedModels   map[label.Label]bool
-	lineages         map[int64]*lineage
-	first, last      time.Time
-	sessions         int
+	// sums holds what is known of each session's running total, and echoes the replies that only a parent's file may show.
+	sums        map[uint64]*sessionSum
+	echoes      map[uint64]*reply
+	first, last time.Time
+	sessions    int
 	// earlier counts the replies that Since leaves out, and unfinished those logged before their output was counted.
 	earlier, unfinished, unloggedCompactions int
 }
@@ -36,7 +38,7 @@ type key struct {
 func newBooks(options Options, prices *dailyPrices) *books {
 	return &books{
 		options: options, prices: prices, priced: profile.NewTally(), unpriced: profile.NewTally(),
-		seen: map[key]bool{}, lineages: map[int64]*lineage{}, unpricedModels: map[label.Label]bool{},
+		seen: map[key]bool{}, sums: map[uint64]*sessionSum{}, echoes: map[uint64]*reply{}, unpricedModels: map[label.Label]bool{},
 	}
 }
 
@@ -101,12 +103,10 @@ func (b *books) noteCalls(recorded *event.Reply, r *reply, said []outline.Piece)
 		if !isCall {
 			continue
 		}
-		if tool := label.Of(name); !slices.Contains(recorded.Tools, tool) {
-			recorded.Tools = append(recorded.Tools, tool)
-		} else if recorded.Repeated == nil {
-			recorded.Repeated = map[label.Label]int{tool: 2}
+		if tool := label.Of(name); slices.Contains(recorded.Tools, tool) {
+			recorded.Repeat(tool)
 		} else {
-			recorded.Repeated[tool] = max(1, recorded.Repeated[tool]) + 1
+			recorded.Tools = append(recorded.Tools, tool)
 		}
 	}
 	if !r.closed && outputOf(r) < int64(size)/profile.Sparsest {
@@ -128,7 +128,7 @@ func (p *dailyPrices) on(when time.Time) price.Table {
 	if p.tables[day] == nil {
 		table, source := p.list.On(when)
 		if p.sources[source] == nil {
-			p.sources[source] = table.With(p.own)
+			p.sources[source] = p.list.Former.With(table).With(p.own)
 		}
 		p.tables[day] = p.sources[source]
 	}

@@ -21,16 +21,12 @@ type claudeSession struct {
 	places map[uint64]place
 	// unsettled holds the conversations that may have a pending reply.
 	unsettled []*thread
-	// current is the file's latest conversation: the main one, and one aside.
-	current [2]*thread
-	shape   []part.Block
-	billed  bool
+	// main and aside are the file's latest conversations.
+	main, aside *thread
+	shape       []part.Block
+	billed      bool
 	// compactions counts those of the file.
 	compactions int
-	// states are its running totals, and logged what its own replies come to.
-	states    []*costState
-	logged    totals
-	hasCopies bool
 }
 
 // place is the blocks of a thread that a line added, counted from the end of its opening.
@@ -62,14 +58,20 @@ func (s *claudeSession) follows(file string) bool {
 }
 
 func (s *claudeSession) take(l line) {
-	if l.kind == claudeTotals {
-		s.states = append(s.states, l.state)
-		return
+	switch l.kind {
+	case claudeTotals:
+		sum := s.books.sumOf(l.state.session)
+		sum.states = append(sum.states, l.state)
+	case claudeEcho:
+		s.books.echoes[l.reply.id] = l.reply
+	default:
+		s.namer.Workspace = cmp.Or(s.namer.Workspace, l.folder)
+		s.extend(s.threadOf(l), l)
 	}
-	if l.kind != claudeSideRequest {
-		s.namer.Workspace = cmp.Or(s.namer.Workspace, l.name)
-	}
-	t := s.threadOf(l)
+}
+
+// extend adds a line to its conversation.
+func (s *claudeSession) extend(t *thread, l line) {
 	switch l.kind {
 	case claudeShape:
 		s.shape = named(&s.namer, l.pieces)
@@ -131,11 +133,10 @@ func (s *claudeSession) settle(t *thread) {
 		s.billed = true
 		s.books.sessions++
 	}
-	s.hasCopies = s.hasCopies || stands == copied && !t.aside
-	for _, pass := range t.pending.passes {
-		if stands != copied {
-			s.logged.add(cmp.Or(pass.Model, t.pending.model), pass)
-		}
+	if sum := s.books.sumOf(t.pending.session); stands != copied {
+		sum.add(t.pending)
+	} else if !t.aside {
+		sum.hasCopies = true
 	}
 	t.context.Add(t.after...)
 	t.pending, t.after, t.said = nil, t.after[:0], t.said[:0]
@@ -143,9 +144,9 @@ func (s *claudeSession) settle(t *thread) {
 
 // threadOf returns the conversation that a line goes on with, or begins.
 func (s *claudeSession) threadOf(l line) *thread {
-	current := &s.current[0]
-	if l.aside || l.kind == claudeShape && s.current[0] == nil {
-		current = &s.current[1]
+	current := &s.main
+	if l.aside || l.kind == claudeShape && s.main == nil {
+		current = &s.aside
 	}
 	from, known := s.places[l.parent]
 	known = known && l.parent != 0
@@ -163,7 +164,7 @@ func (s *claudeSession) threadOf(l line) *thread {
 		*current = s.begin()
 	}
 	if l.kind == claudeSideRequest {
-		(*current).model = label.Of(l.name)
+		(*current).model = l.model
 	}
 	return *current
 }
@@ -192,8 +193,7 @@ func (s *claudeSession) begin() *thread {
 
 func (s *claudeSession) branch(from place) *thread {
 	s.settle(from.thread)
-	t := &thread{context: from.thread.context.Branch(from.thread.opening + from.length), opening: from.thread.opening, length: from.length}
-	return t
+	return &thread{context: from.thread.context.Branch(from.thread.opening + from.length), opening: from.thread.opening, length: from.length}
 }
 
 func (s *claudeSession) endFile(file string) {
@@ -206,7 +206,7 @@ func (s *claudeSession) endFile(file string) {
 	} else if s.shape == nil {
 		s.books.unloggedCompactions += s.compactions
 	}
-	s.unsettled, s.current, s.shape, s.compactions = nil, [2]*thread{}, nil, 0
+	s.unsettled, s.main, s.aside, s.shape, s.compactions = nil, nil, nil, nil, 0
 }
 
 func named(namer *outline.Namer, pieces []outline.Piece) []part.Block {

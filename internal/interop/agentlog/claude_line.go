@@ -17,7 +17,7 @@ func (p *parser) claudeLine(f *fields) (line, bool) {
 		p.cwd, p.cwdText = f.cwd, f.cwd.Text()
 	}
 	if f.cwd != nil {
-		l.name = p.cwdText
+		l.folder = p.cwdText
 	}
 	switch string(f.kind) {
 	case `"user"`:
@@ -70,7 +70,17 @@ func (p *parser) claudeReply(f *fields) *reply {
 	if len(p.passes) == 0 {
 		p.damaged++
 	}
-	return &reply{id: cmp.Or(idOf(id), idOf(f.uuid)), time: timeOf(f.timestamp), model: p.served, passes: p.passes, closed: stop.Is('"')}
+	return &reply{id: cmp.Or(idOf(id), idOf(f.uuid)), session: idOf(f.session), time: timeOf(f.timestamp), model: p.served, passes: p.passes, closed: stop.Is('"')}
+}
+
+func (p *parser) claudeEcho(text skim.Value) (line, bool) {
+	echoed := text.Get("data").Get("message")
+	if !echoed.Get("type").Equals("assistant") {
+		return line{}, false
+	}
+	r := p.claudeReply(&fields{message: echoed.Get("message"), timestamp: echoed.Get("timestamp"), session: text.Get("sessionId")})
+	p.items = p.items[:0]
+	return line{kind: claudeEcho, reply: r}, r != nil && r.id != 0
 }
 
 func (p *parser) claudeAttachment(l line, f *fields) line {
@@ -108,12 +118,12 @@ func (p *parser) claudeAttachment(l line, f *fields) line {
 
 func sideCall(l line, f *fields) line {
 	if came := f.attachment.Get("came"); came != nil {
-		l.kind, l.reply = claudeSideReply, &reply{id: l.id, time: timeOf(f.timestamp), closed: true}
+		l.kind, l.reply = claudeSideReply, &reply{id: l.id, session: idOf(f.session), time: timeOf(f.timestamp), closed: true}
 		_, l.reply.passes = wire.MessagesUsage("", came.Get("usage"))
 		return l
 	}
 	sent := f.attachment.Get("sent")
-	l.kind, l.name, l.parent = claudeSideRequest, sent.Get("model").Text(), 0
+	l.kind, l.model, l.parent = claudeSideRequest, label.Of(sent.Get("model").Text()), 0
 	// The first run of lines that it was made from is the conversation that it borrows.
 	for run := range sent.Get("from").Get("runs").Elements() {
 		l.parent = idOf(run.Get("last"))

@@ -42,7 +42,7 @@ func (t *codexThread) take(l line) {
 	case codexMeta:
 		t.begin(l)
 	case codexTurn:
-		t.model = cmp.Or(label.Of(l.name), t.model)
+		t.model = cmp.Or(l.model, t.model)
 	case codexItem, codexSummary:
 		t.pending, t.summarising = append(t.pending, l.pieces...), l.kind == codexSummary
 	case codexUsage:
@@ -54,8 +54,17 @@ func (t *codexThread) take(l line) {
 	case codexCompacted:
 		t.namer.Restart()
 		t.context, t.pending = t.context.Branch(len(t.opening)), nil
-		t.context.Add(named(&t.namer, l.pieces)...)
+		t.add(l.pieces)
 	default:
+	}
+}
+
+// add leaves out the system prompt, which some models get as a message, so that the log has it twice.
+func (t *codexThread) add(pieces []outline.Piece) {
+	for _, piece := range pieces {
+		if !slices.ContainsFunc(t.opening, func(block part.Block) bool { return block.ID == piece.ID }) {
+			t.context.Add(t.namer.Name(piece))
+		}
 	}
 }
 
@@ -69,7 +78,7 @@ func (t *codexThread) begin(l line) {
 		return
 	}
 	t.origin = cmp.Or(origins[session.forkedFrom], session.forkedFrom, session.id, "unnamed")
-	origins[session.id], t.subagent, t.namer.Workspace = t.origin, l.aside, l.name
+	origins[session.id], t.subagent, t.namer.Workspace = t.origin, l.aside, l.folder
 	if len(l.pieces) > 0 {
 		t.opening = append([]part.Block{{ID: 2, Path: part.Unlogged, Unseen: true}}, named(&t.namer, l.pieces)...)
 		t.context.Rewrite(t.opening)
@@ -139,7 +148,7 @@ func (t *codexThread) bill(r *reply) {
 	if t.usageFirst {
 		from = len(t.pending)
 	}
-	t.context.Add(named(&t.namer, t.pending[:from])...)
+	t.add(t.pending[:from])
 	r.model = cmp.Or(r.model, t.model)
 	asked := t.context
 	if t.summarising {
@@ -155,7 +164,7 @@ func (t *codexThread) bill(r *reply) {
 		t.billed = true
 		books.sessions++
 	}
-	t.context.Add(named(&t.namer, t.pending[from:])...)
+	t.add(t.pending[from:])
 	t.pending, t.summarising = nil, false
 }
 

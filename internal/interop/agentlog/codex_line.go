@@ -23,13 +23,13 @@ func (p *parser) codexLine(f *fields) (l line, matters bool) {
 	switch string(f.kind) {
 	case `"session_meta"`:
 		base := payload.Get("history_base")
-		l.kind, l.name, l.aside = codexMeta, payload.Get("cwd").Text(), payload.Get("source").Get("subagent") != nil
+		l.kind, l.folder, l.aside = codexMeta, payload.Get("cwd").Text(), payload.Get("source").Get("subagent") != nil
 		l.session = &codexSession{id: payload.Get("id").Text(), forkedFrom: payload.Get("forked_from_id").Text(), base: base.Get("thread_id").Text()}
 		l.session.baseBytes, _ = base.Get("end_byte_offset").Int()
 		l.pieces = outline.CutText(nil, wire.SystemRole, payload.Get("base_instructions").Get("text").Text())
 		return l, true
 	case `"turn_context"`:
-		l.kind, l.name = codexTurn, payload.Get("model").Text()
+		l.kind, l.model = codexTurn, label.Of(payload.Get("model").Text())
 	case `"response_item"`:
 		l.kind, p.items = codexItem, wire.AppendResponsesItem(p.items, payload)
 		if string(f.metadata.Get("compaction_output")) == "true" {

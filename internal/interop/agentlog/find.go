@@ -28,12 +28,20 @@ func IsLog(name string) bool {
 	return slices.ContainsFunc([]string{".jsonl", ".jsonl.zst", ".jsonl.record"}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
+// folderOf returns where Claude Code keeps the subagents and side calls of the session in a file.
+func folderOf(file string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(file, ".zst"), ".jsonl") + "/"
+}
+
 // find returns the logs among some files and folders, each once, and the folders that could not be listed.
 // A session comes before its subagents, and before Codex's forks of it.
 func find(sources []string) (files, unreadable []string) {
 	for _, source := range sources {
 		if !paths.IsFolder(source) {
-			files = append(files, source)
+			file := filepath.Join(paths.Real(filepath.Dir(source)), filepath.Base(source))
+			files, source = append(files, file), folderOf(file)+"subagents"
+		}
+		if !paths.IsFolder(source) {
 			continue
 		}
 		_ = filepath.WalkDir(paths.Real(source), func(path string, entry fs.DirEntry, err error) error {

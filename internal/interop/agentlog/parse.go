@@ -23,8 +23,9 @@ type line struct {
 	kept [2]uint64
 	// root says that it starts a conversation, and aside that this is not the main one.
 	root, aside bool
-	// name is a working folder or a model, by the kind.
-	name    string
+	// folder is where the agent works, and model is what later replies come from. Either may be empty.
+	folder  string
+	model   label.Label
 	session *codexSession
 	state   *costState
 }
@@ -41,6 +42,8 @@ const (
 	// A side call, such as a compaction, has a line for its request and another for its reply.
 	claudeSideRequest
 	claudeSideReply
+	// claudeEcho is a subagent's reply, as older versions repeat it in its parent's file.
+	claudeEcho
 	claudeTotals
 
 	codexMeta
@@ -56,10 +59,12 @@ const (
 
 // reply is what one reply was billed.
 type reply struct {
-	id     uint64
-	time   time.Time
-	model  label.Label
-	passes []usage.Usage
+	id uint64
+	// session is Claude Code's, which its subagents share.
+	session uint64
+	time    time.Time
+	model   label.Label
+	passes  []usage.Usage
 	// closed says that the usage is from the reply's end.
 	closed bool
 	// total is a Codex thread's usage so far.
@@ -82,8 +87,8 @@ func timeOf(value skim.Value) time.Time {
 
 // fields are the members of a line that either agent's reader needs.
 type fields struct {
-	kind, subtype, uuid, parent, sidechain, cwd, timestamp  skim.Value
-	message, attachment, rendered, shape, payload, metadata skim.Value
+	kind, subtype, uuid, parent, sidechain, cwd, timestamp, session skim.Value
+	message, attachment, rendered, shape, payload, metadata         skim.Value
 }
 
 // parser reads the lines of one batch.
@@ -105,9 +110,12 @@ func (p *parser) line(text skim.Value) (line, bool) {
 		switch string(key) {
 		case "type":
 			f.kind = value
-			if value.Equals("cost-state") {
+			switch {
+			case value.Equals("cost-state"):
 				return line{kind: claudeTotals, state: readCostState(text)}, true
-			} else if !isKnown(value) {
+			case value.Equals("progress"):
+				return p.claudeEcho(text)
+			case !isKnown(value):
 				return line{}, false
 			}
 		case "subtype":
@@ -120,6 +128,8 @@ func (p *parser) line(text skim.Value) (line, bool) {
 			f.sidechain = value
 		case "cwd":
 			f.cwd = value
+		case "sessionId":
+			f.session = value
 		case "timestamp":
 			f.timestamp = value
 		case "message":

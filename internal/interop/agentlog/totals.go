@@ -1,7 +1,7 @@
 package agentlog
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -37,12 +37,13 @@ func (t totals) tokens() (all int64) {
 
 // costState is a running total. A resume and a fork go on with it, and keep its start.
 type costState struct {
-	start  int64
-	stated totals
+	session uint64
+	start   int64
+	stated  totals
 }
 
 func readCostState(text skim.Value) *costState {
-	state := &costState{stated: totals{}}
+	state := &costState{session: idOf(text.Get("sessionId")), stated: totals{}}
 	state.start, _ = text.Get("startTime").Int()
 	for name, used := range text.Get("modelUsage").Members() {
 		count := func(key string) int64 {
@@ -60,6 +61,26 @@ func readCostState(text skim.Value) *costState {
 	return state
 }
 
+// sessionSum is a session's running totals, and what its own replies come to, in whatever files.
+type sessionSum struct {
+	states    []*costState
+	logged    totals
+	hasCopies bool
+}
+
+func (b *books) sumOf(session uint64) *sessionSum {
+	if b.sums[session] == nil {
+		b.sums[session] = &sessionSum{logged: totals{}}
+	}
+	return b.sums[session]
+}
+
+func (s *sessionSum) add(r *reply) {
+	for _, pass := range r.passes {
+		s.logged.add(cmp.Or(pass.Model, r.model), pass)
+	}
+}
+
 // lineage is the sessions that share a running total.
 type lineage struct {
 	// stated is the highest total, and logged what their replies come to.
@@ -68,44 +89,59 @@ type lineage struct {
 	hasOriginal bool
 }
 
-// noteTotals adds a session, once all its files are read. One that was resumed without its total has several, and is left out.
-func (b *books) noteTotals(s *claudeSession) {
-	if len(s.states) == 0 || slices.ContainsFunc(s.states, func(state *costState) bool { return state.start != s.states[0].start }) {
-		return
-	}
-	own := b.lineages[s.states[0].start]
-	if own == nil {
-		own = &lineage{logged: totals{}}
-		b.lineages[s.states[0].start] = own
-	}
-	for _, state := range s.states {
-		if state.stated.tokens() > own.stated.tokens() {
-			own.stated = state.stated
+// lineages groups the sessions by when their total began. One that was resumed without its total has several, and is left out.
+func (b *books) lineages() map[int64]*lineage {
+	all := map[int64]*lineage{}
+	for _, sum := range b.sums {
+		if len(sum.states) == 0 || slices.ContainsFunc(sum.states, func(state *costState) bool { return state.start != sum.states[0].start }) {
+			continue
 		}
+		own := cmp.Or(all[sum.states[0].start], &lineage{logged: totals{}})
+		all[sum.states[0].start] = own
+		for _, state := range sum.states {
+			if state.stated.tokens() > own.stated.tokens() {
+				own.stated = state.stated
+			}
+		}
+		for name, used := range sum.logged {
+			own.logged.add(name, used)
+		}
+		own.hasOriginal = own.hasOriginal || !sum.hasCopies
 	}
-	for name, sum := range s.logged {
-		own.logged.add(name, sum)
-	}
-	own.hasOriginal = own.hasOriginal || !s.hasCopies
+	return all
 }
 
-var unlogged = part.Of(part.Unattributed, "calls that the logs only total")
+// unseen returns a conversation of which nothing is known.
+func unseen(name string) *profile.Context {
+	context := &profile.Context{}
+	context.Add(part.Block{Path: part.Of(part.Unattributed, name), Unseen: true})
+	return context
+}
+
+// billEchoes adds the replies that older versions repeat in a session's file, if their subagent's own file is gone.
+func (b *books) billEchoes() {
+	for seen := range b.seen {
+		delete(b.echoes, seen.id)
+	}
+	for _, r := range b.echoes {
+		b.bill(unseen("subagents whose logs are missing"), r, nil)
+		b.sumOf(r.session).add(r)
+	}
+}
 
 // billUnlogged adds what the totals hold beyond the replies.
 func (b *books) billUnlogged() {
-	for _, start := range slices.Sorted(maps.Keys(b.lineages)) {
-		own, began := b.lineages[start], time.UnixMilli(start)
+	for start, own := range b.lineages() {
+		began := time.UnixMilli(start)
 		if !own.hasOriginal || began.Before(b.options.Since) {
 			continue
 		}
-		rest := own.unlogged()
-		for _, name := range slices.Sorted(maps.Keys(rest)) {
+		for name, rest := range own.unlogged() {
 			// A sum of prompts says nothing of their lengths, so the base rates apply.
 			rates := b.prices.on(began).RatesOf(name)
 			rates.LongContext = nil
-			context := &profile.Context{}
-			context.Add(part.Block{Path: unlogged, Unseen: true})
-			b.add(context, profile.Bill{Asked: name, Time: began, Reply: event.Reply{Usage: []usage.Usage{rest[name]}}, Prices: price.Table{name: rates}})
+			bill := profile.Bill{Asked: name, Time: began, Reply: event.Reply{Usage: []usage.Usage{rest}}, Prices: price.Table{name: rates}}
+			b.add(unseen("calls that the logs only total"), bill)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func WriteProfile(w io.Writer, p *spending.Profile) error {
 	page := flamePage{Style: template.CSS(style + flameStyle), Script: template.JS(flameScript), Notes: append([]string{spending.Method}, p.Notes...)}
 	page.Policy = policyOf(string(page.Style), flameScript)
 	for _, arm := range p.Arms {
-		view := flameArm{Name: arm.Name, Headline: spending.Headline(arm), Advice: spending.Advice(arm.Account), Frames: framesOf(arm.Account, arm.Tree(), 0, 0)}
+		view := flameArm{Name: arm.Name, Headline: spending.Headline(arm), Advice: spending.Advice(arm), Frames: framesOf(arm.Account, arm.Tree(), 0, 0)}
 		view.Misses, view.Causes = spending.Misses(arm.Account)
 		page.Arms = append(page.Arms, view)
 	}

@@ -35,7 +35,7 @@ func (p *Profile) WriteText(w io.Writer, style doc.Style) error {
 		page.Paragraph(doc.Faint, "Note  ", note)
 	}
 	for _, arm := range p.Arms {
-		for i, line := range Advice(arm.Account) {
+		for i, line := range Advice(arm) {
 			if i == 0 {
 				page.Section("What to try in " + arm.Name)
 			}

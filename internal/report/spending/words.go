@@ -35,17 +35,6 @@ func Headline(arm profile.Arm) string {
 	return text
 }
 
-// Percent writes a share, with a decimal only where it is small.
-func Percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.0005:
-		return "<0.1%"
-	case share < 0.0995:
-		return fmt.Sprintf("%.1f%%", 100*share)
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
 // Figures returns a part's dollars, share and tokens, each marked if it is an estimate.
 func Figures(account *profile.Account, node *profile.Node) (dollars, share, tokens string) {
 	mark := phrase.When(profile.IsEstimate(node.Path), "~")
@@ -53,7 +42,7 @@ func Figures(account *profile.Account, node *profile.Node) (dollars, share, toke
 	if usd, known := account.Dollars(node.Amount).Get(); known {
 		dollars = mark + dollarsIn(account, usd)
 	}
-	return dollars, Percent(account.Share(node.Amount)), mark + report.Whole(node.Tokens)
+	return dollars, phrase.Share(account.Share(node.Amount)), mark + report.Whole(node.Tokens)
 }
 
 // dollarsIn rounds all of an account's amounts alike: to cents, unless it is too small for that.
@@ -67,9 +56,9 @@ func dollarsIn(account *profile.Account, usd money.USD) string {
 // shareOf writes a phrase such as "9% of the dollars ($1.20)".
 func shareOf(account *profile.Account, amount profile.Amount) string {
 	if !account.InDollars() {
-		return Percent(account.Share(amount)) + " of the tokens"
+		return phrase.Share(account.Share(amount)) + " of the tokens"
 	}
-	return fmt.Sprintf("%s of the dollars (%s)", Percent(account.Share(amount)), dollarsIn(account, amount.USD))
+	return fmt.Sprintf("%s of the dollars (%s)", phrase.Share(account.Share(amount)), dollarsIn(account, amount.USD))
 }
 
 // Causes returns what broke the cache, the dearest first.
@@ -114,9 +103,13 @@ func Misses(account *profile.Account) (summary string, causes []string) {
 	return "Cache misses sent again about " + describe(all) + ". That is included above.", causes
 }
 
-// Advice returns what to try, each with the most that it could save directly.
-func Advice(account *profile.Account) (lines []string) {
-	for _, lever := range account.Levers() {
+// Advice returns what to try, the largest first, each with the most that it could save directly.
+func Advice(arm profile.Arm) (lines []string) {
+	if arm.Remainder {
+		return nil
+	}
+	account, levers := arm.Account, arm.Levers()
+	for _, lever := range levers {
 		lines = append(lines, Suggest(account, lever))
 	}
 	var names []string
@@ -124,10 +117,11 @@ func Advice(account *profile.Account) (lines []string) {
 	for _, path := range account.Unused() {
 		names, idle = append(names, profile.ToolOf(path)), idle.Add(account.Parts[path])
 	}
-	if len(names) > 0 {
-		lines = append(lines, fmt.Sprintf("Describing the tools that were offered and never called is %s: %s.", shareOf(account, idle), someTools(names)))
+	if len(names) == 0 {
+		return lines
 	}
-	return lines
+	larger := slices.DeleteFunc(levers, func(lever profile.Lever) bool { return account.Weight(lever.Amount) < account.Weight(idle) })
+	return slices.Insert(lines, len(larger), fmt.Sprintf("Describing the tools that were offered and never called is %s: %s.", shareOf(account, idle), someTools(names)))
 }
 
 func someTools(names []string) string {
@@ -167,7 +161,7 @@ func Suggest(account *profile.Account, lever profile.Lever) string {
 	}
 	text := fmt.Sprintf("%s is %s: %s.", subject, shareOf(account, lever.Amount), ceiling)
 	if lever.Largest.Detail != "" && 10*account.Weight(lever.LargestAmount) >= account.Weight(lever.Amount) {
-		text += fmt.Sprintf(" The largest piece is %s (%s).", lever.Largest.Detail, Percent(account.Share(lever.LargestAmount)))
+		text += fmt.Sprintf(" The largest piece is %s (%s).", lever.Largest.Detail, phrase.Share(account.Share(lever.LargestAmount)))
 	}
 	return text
 }

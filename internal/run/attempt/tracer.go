@@ -38,28 +38,20 @@ func (t *Tracer) Observe(ended meter.Ended, reply *event.Reply) {
 	}
 	t.kept = append(slices.Clip(step.Blocks), answerBlock(step))
 	step.Answer.Cut = step.Answer.Cut || reply.Outcome != event.Answered
-	calls := map[label.Label]int{}
+	called := map[label.Label]bool{}
 	for i, call := range step.Answer.Calls {
 		tool := label.Of(wire.ToolName(call))
 		step.Answer.Calls[i].Summary = t.place.Summary(wire.ToolName(call), skim.Value(call.Arguments))
-		calls[tool]++
-		if calls[tool] > 1 && slices.Contains(reply.Tools, tool) {
-			reply.Repeated = with(reply.Repeated, tool, calls[tool])
+		if called[tool] && slices.Contains(reply.Tools, tool) {
+			reply.Repeat(tool)
 		}
+		called[tool] = true
 	}
 	if len(reply.Usage) > 0 {
 		t.split(step.Blocks, ended.Model, ended.Sent, reply)
 	}
 	t.writer.Add(step)
 	t.steps++
-}
-
-func with(counts map[label.Label]int, tool label.Label, count int) map[label.Label]int {
-	if counts == nil {
-		counts = map[label.Label]int{}
-	}
-	counts[tool] = count
-	return counts
 }
 
 func (t *Tracer) split(blocks []part.Block, model label.Label, sent time.Time, reply *event.Reply) {
