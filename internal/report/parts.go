@@ -48,17 +48,18 @@ func Accounts(run *history.Run, groups [][]*history.Attempt, traces Traces) ([]*
 	return accounts, err
 }
 
-// Breakdown is the attempts that a report's parts are of: each arm's in its valid cells, and then, for each candidate, the
-// control's and its own in the pairs that are valid in both.
+// Breakdown is the attempts that a report's parts are of, by arm.
 type Breakdown struct {
-	run    *history.Run
-	groups [][]*history.Attempt
+	run *history.Run
+	// valid are those of its valid cells. paired are its own, and controls the control's, in the pairs that are valid in both.
+	valid, paired, controls [][]*history.Attempt
 }
 
 // breakdownOf takes the cells in the run's order.
 func breakdownOf(run *history.Run, judged []cell.Cell) *Breakdown {
 	arms := run.Manifest.Arms
-	groups, position := make([][]*history.Attempt, 3*len(arms)-2), map[string]int{}
+	byArm := func() [][]*history.Attempt { return make([][]*history.Attempt, len(arms)) }
+	b, position := &Breakdown{run, byArm(), byArm(), byArm()}, map[string]int{}
 	for i, arm := range arms {
 		position[arm.Name] = i
 	}
@@ -74,12 +75,12 @@ func breakdownOf(run *history.Run, judged []cell.Cell) *Breakdown {
 			continue
 		}
 		arm, own := position[recorded.Arm.Name], CountedAttempts(run, recorded)
-		groups[arm] = append(groups[arm], own...)
-		if control, pair := controls[recorded.Block], len(arms)+2*(arm-1); control != nil && arm > 0 {
-			groups[pair], groups[pair+1] = append(groups[pair], CountedAttempts(run, control)...), append(groups[pair+1], own...)
+		b.valid[arm] = append(b.valid[arm], own...)
+		if control := controls[recorded.Block]; control != nil && arm > 0 {
+			b.paired[arm], b.controls[arm] = append(b.paired[arm], own...), append(b.controls[arm], CountedAttempts(run, control)...)
 		}
 	}
-	return &Breakdown{run, groups}
+	return b
 }
 
 // PartAmount is a part that has none below it.
@@ -104,7 +105,9 @@ func (r Report) WithParts(traces Traces) (Report, error) {
 	if r.breakdown == nil {
 		return r, nil
 	}
-	accounts, err := Accounts(r.breakdown.run, r.breakdown.groups, traces)
+	b, arms := r.breakdown, len(r.breakdown.valid)
+	accounts, err := Accounts(b.run, slices.Concat(b.valid, b.paired, b.controls), traces)
+	paired, controls := accounts[arms:2*arms], accounts[2*arms:]
 	r.Arms, r.Movements = slices.Clone(r.Arms), slices.Clone(r.Movements)
 	for i := range r.Arms {
 		arm, account := &r.Arms[i], accounts[i]
@@ -116,8 +119,7 @@ func (r Report) WithParts(traces Traces) (Report, error) {
 			arm.USDByClass = opt.Of(account.Classes)
 		}
 		if at := slices.IndexFunc(r.Movements, func(m movement.Movement) bool { return m.Candidate == arm.Name }); at >= 0 {
-			pair := len(r.Arms) + 2*(i-1)
-			r.Movements[at].ByPart = movement.ByPart(accounts[pair], accounts[pair+1], r.Analysis.Metric)
+			r.Movements[at].ByPart = movement.ByPart(controls[i], paired[i], r.Analysis.Metric)
 		}
 	}
 	return r, err

@@ -27,6 +27,8 @@ import (
 const pageBudget = 4_800_000
 
 var (
+	//go:embed head.html
+	headMarkup string
 	//go:embed page.html
 	pageMarkup string
 	//go:embed cell.html
@@ -40,7 +42,7 @@ var (
 var templates = template.Must(template.New("page").Funcs(template.FuncMap{
 	"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
 	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) },
-}).Parse(pageMarkup + cellMarkup + boardMarkup + flameMarkup))
+}).Parse(pageMarkup + headMarkup + cellMarkup + boardMarkup + flameMarkup))
 
 // page is all that the template draws.
 type page struct {

@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -45,13 +44,14 @@ func (s *Source) Change(arm int) (diff string, held bool, _ error) {
 	}
 	var settings [2]string
 	var files [2]tree.Tree
+	secrets := redact.Named{}
 	for side, i := range sides {
 		recipe, _ := agent.DecodeRecipe(inputs[task.Specs[i].Recipe]) // a damaged one shows as empty
-		settings[side], files[side] = settingsText(m.Arms[i], recipe), filesOf(inputs, task, m.Arms[i], recipe)
+		settings[side], files[side] = secrets.Hide(settingsText(m.Arms[i], recipe)), filesOf(inputs, task, m.Arms[i], recipe)
 	}
 	diff = udiff.Unified("a/settings", "b/settings", settings[0], settings[1]) +
 		udiff.Unified("a/prompt", "b/prompt", string(inputs[task.Specs[0].Prompt]), string(inputs[task.Specs[arm].Prompt]))
-	changed, err := s.diffFiles(files[0], files[1])
+	changed, err := s.diffFiles(files[0], files[1], secrets)
 	return redact.New().String(diff + changed), true, err
 }
 
@@ -70,29 +70,12 @@ func (s *Source) readInputs(hashes []digest.Hash, limit int64) (map[digest.Hash]
 	})
 }
 
-// settingsText hides the value of each variable and header that may be a secret, and still shows whether it differs.
 func settingsText(arm manifest.Arm, recipe agent.Recipe) string {
-	hide := func(values map[string]string) map[string]string {
-		values = maps.Clone(values)
-		for name, value := range values {
-			upper := strings.ToUpper(name)
-			if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "URL"}, func(word string) bool { return strings.Contains(upper, word) }) &&
-				strings.Trim(value, "0123456789") != "" {
-				values[name] = "[hidden " + digest.OfText(value).Short()[:4] + "]"
-			}
-		}
-		return values
-	}
-	recipe.MCP = maps.Clone(recipe.MCP)
-	for name, server := range recipe.MCP {
-		server.Env, server.Headers = hide(server.Env), hide(server.Headers)
-		recipe.MCP[name] = server
-	}
 	text, _ := json.Marshal(struct {
 		Agent string `json:"agent"`
 		agent.Settings
 		Env map[string]string `json:"env,omitempty"`
-	}{arm.Agent, recipe.Settings, hide(recipe.Env)}, json.Deterministic(true), jsontext.WithIndent("  "))
+	}{arm.Agent, recipe.Settings, recipe.Env}, json.Deterministic(true), jsontext.WithIndent("  "))
 	return string(text) + "\n"
 }
 
@@ -112,7 +95,7 @@ func filesOf(inputs map[digest.Hash][]byte, task manifest.Task, arm manifest.Arm
 	return files
 }
 
-func (s *Source) diffFiles(before, after tree.Tree) (string, error) {
+func (s *Source) diffFiles(before, after tree.Tree, secrets redact.Named) (string, error) {
 	var names []string
 	var wanted []digest.Hash
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(before.Paths(), after.Paths()...)))) {
@@ -132,7 +115,10 @@ func (s *Source) diffFiles(before, after tree.Tree) (string, error) {
 	for _, name := range names {
 		old, oldIsText := text(before[name])
 		now, nowIsText := text(after[name])
-		if unified := udiff.Unified("a/"+name, "b/"+name, old, now); oldIsText && nowIsText && unified != "" {
+		if path.Ext(name) != ".md" { // in prose, a key is seldom a secret
+			old, now = secrets.Hide(old), secrets.Hide(now)
+		}
+		if unified := udiff.Unified("a/"+name, "b/"+name, old, now); oldIsText && nowIsText && unified != "" && !redact.IsCredentials(name) {
 			diff.WriteString(unified)
 		} else {
 			diff.WriteString("--- a/" + name + "\n+++ b/" + name + "\n@@ differs, and is not shown @@\n")
