@@ -105,7 +105,7 @@ func bySkillTag(text string, skills part.Path, emit emitter) {
 		if strings.TrimSpace(line) != "<skill>" {
 			return skills, false
 		}
-		_, named, _ := strings.Cut(rest, "<name>")
+		_, named, _ := strings.Cut(rest[:min(len(rest), 2*longestName)], "<name>")
 		name, _, _ := strings.Cut(named, "</name>")
 		return skills.Child(shorten(name, longestName)), true
 	})

@@ -76,7 +76,7 @@ func CutText(pieces []Piece, role, text string) []Piece {
 	if role == wire.SystemRole || role == wire.DeveloperRole {
 		outer = systemPrompt
 	}
-	eachSection(text, outer, func(path part.Path, section string) {
+	eachSection(text, outer, 0, func(path part.Path, section string) {
 		piece := textPiece(path, section)
 		if role == wire.DeveloperRole && path == outer {
 			piece.kind = developerText
@@ -106,12 +106,20 @@ func cutResult(pieces []Piece, whole Piece, item wire.Item) []Piece {
 }
 
 func withoutAdditions(text string) string {
-	for _, tag := range []string{"system-reminder>", "hook_context>"} {
-		if at := strings.LastIndex(text, "<"+tag); at >= 0 && strings.HasSuffix(strings.TrimSpace(text), "</"+tag) {
-			return withoutAdditions(text[:at])
+	for {
+		tag := "system-reminder>"
+		if strings.HasSuffix(strings.TrimSpace(text), "</hook_context>") {
+			tag = "hook_context>"
 		}
+		if !strings.HasSuffix(strings.TrimSpace(text), "</"+tag) {
+			return text
+		}
+		at := strings.LastIndex(text, "<"+tag)
+		if at < 0 {
+			return text
+		}
+		text = text[:at]
 	}
-	return text
 }
 
 // Place is what is known of where an agent works.

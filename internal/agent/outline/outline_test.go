@@ -82,17 +82,19 @@ func TestMarksDivideText(t *testing.T) {
 
 func TestAResultGoesToTheProgramThatPrintedIt(t *testing.T) {
 	for command, want := range map[string]string{
-		"go test ./... | tail":                      "go",
-		"  ./scripts/noisy.sh":                      "noisy.sh",
-		"cd /work/app && TOKEN=secret make -j4":     "make",
-		"sudo -n env A=1 timeout 30s npx jest":      "jest",
-		`bash -lc "cd x; pytest -q"`:                "pytest",
-		"echo ---; cat a; ls":                       "cat",
-		"for f in $(ls); do wc -l $f; done":         "wc",
-		"echo a | base64 -d >f && \"$HOME/run\"":    "run",
-		"# a comment\n(cargo build 2>&1)":           "cargo",
-		"cd /work/app && echo hello":                "echo",
-		"export A=1; git status; if broken syntax(": "git",
+		"go test ./... | tail":                             "go",
+		"  ./scripts/noisy.sh":                             "noisy.sh",
+		"cd /work/app && TOKEN=secret make -j4":            "make",
+		"sudo -n env A=1 timeout 30s npx jest":             "jest",
+		"sudo -u postgres env -u X timeout -s KILL 9 psql": "psql",
+		"uvx --from a-b ruff":                              "ruff",
+		`bash -lc "cd x; pytest -q"`:                       "pytest",
+		"echo ---; cat a; ls":                              "cat",
+		"for f in $(ls); do wc -l $f; done":                "wc",
+		"echo a | base64 -d >f && \"$HOME/run\"":           "run",
+		"# a comment\n(cargo build 2>&1)":                  "cargo",
+		"cd /work/app && echo hello":                       "echo",
+		"export A=1; git status; if broken syntax(":        "git",
 		"": "",
 	} {
 		if got := programOf(command); got != want {
@@ -140,7 +142,7 @@ func TestEveryProtocolGivesTheSameOutline(t *testing.T) {
 		if diff := cmp.Diff(strings.ReplaceAll(want, "TOOL", test.tool), pathsOf(got.Blocks)); diff != "" {
 			t.Errorf("%s: %s", path, diff)
 		}
-		if summary := fmt.Sprint(got.Calls, got.HasTools, got.Results); summary != "2 true [{sh: go test 4 []} {read: src/a.go 11 []}]" {
+		if summary := fmt.Sprint(got.Calls, got.HasTools, got.Results); summary != "2 true [{sh: go test 4 false []} {read: src/a.go 11 false []}]" {
 			t.Errorf("%s: %s", path, summary)
 		}
 	}
@@ -162,8 +164,56 @@ func TestOnlyWhatFollowsAToolsOutputIsTakenOffIt(t *testing.T) {
 func TestABreakpointThatMovesChangesNoBlock(t *testing.T) {
 	const mark = `,"cache_control":{"type":"ephemeral"}`
 	const body = `{"tools":[{"name":"sh"%s}],"messages":[{"role":"user","content":[{"type":"text","text":"Hi"%[1]s},{"type":"image","source":{}%[1]s}]}]}`
-	if diff := cmp.Diff(outlineOf(t, "/v1/messages", fmt.Sprintf(body, mark)), outlineOf(t, "/v1/messages", fmt.Sprintf(body, ""))); diff != "" {
+	if diff := cmp.Diff(outlineOf(t, "/v1/messages", fmt.Sprintf(body, mark)).Blocks, outlineOf(t, "/v1/messages", fmt.Sprintf(body, "")).Blocks); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestWhatARequestAsksOfTheCache(t *testing.T) {
+	for _, test := range []struct {
+		path, more string
+		want       trace.Caching
+	}{
+		{"/v1/messages", `"tools":[{"input_schema":{"cache_control":{"type":"string"}}}]`, trace.NoCache},
+		{"/v1/messages", `"system":"\"cache_control\":{\"type\":\"ephemeral\"}"`, trace.NoCache},
+		{"/v1/messages", `"cache_control": {"type":"ephemeral"},"tools":[{"cache_control":null}]`, trace.ShortCache},
+		{"/v1/messages", `"system":[{"cache_control":{"type":"ephemeral","ttl":"1h"}}]`, trace.LongCache},
+		{"/v1/chat/completions", `"tools":[]`, ""},
+	} {
+		if got := outlineOf(t, test.path, `{"messages":[],`+test.more+`}`).Caching; got != test.want {
+			t.Errorf("%s: %q", test.more, got)
+		}
+	}
+}
+
+func TestWhichResultsFailed(t *testing.T) {
+	for result, want := range map[string]bool{
+		`"content":"no","is_error":true`:                                     true,
+		`"content":"Process exited with code 127\nOutput:\n"`:                true,
+		`"content":"{\"exit_code\":1}"`:                                      true,
+		`"content":"Command blocked by PreToolUse hook: no"`:                 true,
+		`"content":"` + strings.Repeat("w", 900) + `\nExit Code: 2"`:         true,
+		`"content":"bash: rtk: command not found"`:                           true,
+		`"content":"Process exited with code 0\nOutput:\n","is_error":false`: false,
+		`"content":"Tool result blocked: the first lines","is_error":true`:   false,
+	} {
+		if got := outlineOf(t, "/v1/messages", `{"messages":[{"role":"user","content":[{"type":"tool_result",`+result+`}]}]}`).Results; got[0].Failed != want {
+			t.Errorf("%.60s: %+v", result, got)
+		}
+	}
+}
+
+// If each mark read the rest of the text again, this would not end within the test's timeout.
+func TestAFloodOfMarksIsReadOnce(t *testing.T) {
+	const marks = 300_000
+	for _, text := range []string{
+		strings.Repeat("<system-reminder>\n", marks), "<available_skills>\n" + strings.Repeat("<skill>\n", marks),
+		"output" + strings.Repeat("<hook_context>x</hook_context>", marks),
+	} {
+		quoted, _ := json.Marshal(text)
+		if pieces := CutText(Cut(nil, wire.Item{Kind: wire.Result, Value: quoted}), wire.SystemRole, text); len(pieces) < 2 || len(pieces) > 9 {
+			t.Errorf("%.20s: %d pieces", text, len(pieces))
+		}
 	}
 }
 

@@ -14,8 +14,12 @@ var (
 		":", ".", "[", "cd", "pushd", "popd", "export", "set", "unset", "source", "mkdir", "chmod", "touch", "rm", "cp", "mv",
 		"sleep", "exit", "true", "test", "echo", "printf", "pwd",
 	}
-	// launchers run the program that follows their own flags and settings.
-	launchers = []string{"sudo", "env", "time", "timeout", "nice", "nohup", "exec", "command", "npx", "uvx"}
+	// launchers run the program that follows their own flags and settings. Each has the flags that take the next word.
+	launchers = map[string][]string{
+		"sudo": {"-u", "-g", "-D", "-p", "--user", "--group", "--chdir"}, "env": {"-u", "-C", "--unset", "--chdir"},
+		"time": {"-f", "-o", "--format", "--output"}, "timeout": {"-s", "-k", "--signal", "--kill-after"}, "nice": {"-n"}, "exec": {"-a"},
+		"npx": {"-p", "-w", "--package", "--workspace"}, "uvx": {"-p", "-w", "--python", "--with", "--from"}, "nohup": {}, "command": {},
+	}
 )
 
 func isShell(program, flag string) bool {
@@ -28,7 +32,7 @@ func programOf(command string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(command), " ")
 	if name := path.Base(first); first == "" {
 		return ""
-	} else if !strings.ContainsAny(first, "=$(){}\"'`;&|<>#!\\\n") && !slices.Contains(quiet, name) && !slices.Contains(launchers, name) &&
+	} else if !strings.ContainsAny(first, "=$(){}\"'`;&|<>#!\\\n") && !slices.Contains(quiet, name) && launchers[name] == nil &&
 		!isShell(name, "-c") && !syntax.IsKeyword(name) {
 		return name
 	}
@@ -73,19 +77,20 @@ func writesToFile(statement *syntax.Stmt) bool {
 }
 
 func calledProgram(arguments []*syntax.Word) string {
-	launched := false
+	var launcher, previous string
 	for i, argument := range arguments {
 		word := literal(argument.Parts)
 		switch name := path.Base(word); {
-		case word == "":
-		case launched && (word[0] == '-' || word[0] >= '0' && word[0] <= '9' || strings.Contains(word, "=")):
-		case slices.Contains(launchers, name):
-			launched = true
+		case word == "", slices.Contains(launchers[launcher], previous):
+		case launcher != "" && (word[0] == '-' || word[0] >= '0' && word[0] <= '9' || strings.Contains(word, "=")):
+		case launchers[name] != nil:
+			launcher = name
 		case len(arguments) > i+2 && isShell(word, arguments[i+1].Lit()):
 			return programOf(literal(arguments[i+2].Parts))
 		default:
 			return name
 		}
+		previous = word
 	}
 	return ""
 }

@@ -1,9 +1,7 @@
 package outline
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/evidence/part"
@@ -11,14 +9,9 @@ import (
 	"paircheck/internal/provider/wire"
 )
 
-// handle finds the name that an agent gives a running command or a subagent, by which the model asks for it later.
-var handle = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:session ID |cell ID |with ID: |agentId: |agent_id\\":\s*\\"|<task id=\\"|PID: )([\w-]+)`)
-})
-
 // Of outlines a request.
 func Of(request wire.Request, place Place) trace.Outline {
-	var outline trace.Outline
+	outline := trace.Outline{Caching: request.Caching()}
 	var asked []string
 	var pieces []Piece
 	namer, items, lastTurn := Namer{Place: place}, request.Items(), 0
@@ -47,27 +40,8 @@ func Of(request wire.Request, place Place) trace.Outline {
 	return outline
 }
 
-func (p Place) resultsAfter(items []wire.Item, turn int) (results []trace.Result) {
-	calls, places := map[string]wire.Item{}, map[string]int{}
-	for i, item := range items {
-		if item.Kind == wire.Call {
-			calls[item.CallID] = item
-		}
-		if item.Kind != wire.Result || i < turn {
-			continue
-		}
-		if _, seen := places[item.CallID]; !seen {
-			call := calls[item.CallID]
-			places[item.CallID], results = len(results), append(results, trace.Result{Call: p.Summary(call.Tool, call.Value)})
-		}
-		own := &results[places[item.CallID]]
-		if pieces := Cut(nil, item); len(pieces) > 0 && pieces[0].IsResult() {
-			own.Bytes += pieces[0].Bytes
-		}
-		const handlesWithin = 512
-		for _, match := range handle().FindAllSubmatch(item.Value[:min(len(item.Value), handlesWithin)], -1) {
-			own.Handles = append(own.Handles, string(match[1]))
-		}
-	}
-	return results
+// IsLateNotice reports whether a request only passes on that a subagent has ended.
+// It is chance whether Codex does that, or has the news in time for the request before.
+func IsLateNotice(request trace.Outline) bool {
+	return len(request.Results) == 0 && len(request.Blocks) > 0 && request.Blocks[len(request.Blocks)-1].Path == subagentNotices
 }

@@ -8,9 +8,10 @@ import (
 )
 
 var (
-	systemPrompt = part.Of(part.System, "prompt")
-	reminders    = part.Of(part.System, "reminders")
-	environment  = part.Of(part.System, "environment")
+	systemPrompt    = part.Of(part.System, "prompt")
+	reminders       = part.Of(part.System, "reminders")
+	environment     = part.Of(part.System, "environment")
+	subagentNotices = part.Background.Child("subagents")
 )
 
 // mark is how an agent begins a section of text, at the start of a line.
@@ -23,6 +24,8 @@ type mark struct {
 	ends []string
 	// inner divides the section. It may be nil.
 	inner func(section string, path part.Path, emit emitter)
+	// nests says that other sections lie between its tags.
+	nests bool
 	// agentOnly keeps it from matching a user's own words.
 	agentOnly bool
 }
@@ -39,7 +42,7 @@ func init() {
 	for _, m := range []mark{
 		// Claude Code. The billing header is not part of the prompt, and changes between conversations.
 		{opens: "x-anthropic-billing-header:", agentOnly: true, inner: func(string, part.Path, emitter) {}},
-		{opens: "<system-reminder>", path: reminders, ends: []string{"</system-reminder>"}, inner: within},
+		{opens: "<system-reminder>", path: reminders, ends: []string{"</system-reminder>"}, nests: true},
 		{opens: "Contents of ", path: instructions, name: claudeFile, ends: []string{"\nContents of /"}, inner: byHeading, agentOnly: true},
 		{opens: "# Environment\nYou have been invoked", path: environment, agentOnly: true},
 		{opens: "As you answer the user's questions", path: environment, agentOnly: true},
@@ -60,14 +63,14 @@ func init() {
 		{opens: "<skills_instructions>", path: part.Skills, ends: []string{"</skills_instructions>"}, inner: byCodexSkill},
 		{opens: "<tools>\nDeferred tool", path: part.Deferred, ends: []string{"</tools>"}, agentOnly: true},
 		{opens: "<environment_context>", path: environment, ends: []string{"</environment_context>"}},
-		{opens: "<subagent_notification>", path: part.Background, ends: []string{"</subagent_notification>"}},
+		{opens: "<subagent_notification>", path: subagentNotices, ends: []string{"</subagent_notification>"}},
 		{opens: "<skill>", path: part.Skills, ends: []string{"</skill>"}, inner: bySkillTag},
 		{opens: "<turn_aborted>", path: reminders, ends: []string{"</turn_aborted>"}},
 		{opens: "<hook_prompt", path: part.Hooks, ends: []string{"</hook_prompt>"}},
 		{opens: "Another language model started to solve this problem", path: part.Summary, ends: []string{toEnd}},
 		{opens: "You are performing a CONTEXT CHECKPOINT COMPACTION", path: part.Compaction, ends: []string{toEnd}},
 		// Gemini CLI.
-		{opens: "<session_context>", path: environment, ends: []string{"</session_context>"}, inner: within},
+		{opens: "<session_context>", path: environment, ends: []string{"</session_context>"}, nests: true},
 		{opens: "--- Context from: ", path: instructions, name: upTo(" ---"), ends: []string{"--- End of Context from: "}, inner: byHeading},
 		{opens: "The following are instructions provided by the tool server '", path: instructions, name: server("'"), ends: []string{"---[end of server instructions]---"}},
 		{opens: "<hook_context>", path: part.Hooks, ends: []string{"</hook_context>"}},
@@ -88,7 +91,8 @@ func init() {
 }
 
 // eachSection divides a text. What no mark claims belongs to outer.
-func eachSection(text string, outer part.Path, emit emitter) {
+func eachSection(text string, outer part.Path, depth int, emit emitter) {
+	const deepest = 4 // each level reads its text again
 	if strings.HasPrefix(text, "<") && outer == systemPrompt {
 		// Codex wraps each of its own further messages in a tag.
 		if _, _, marked := markAt(text, outer); !marked {
@@ -105,10 +109,13 @@ func eachSection(text string, outer part.Path, emit emitter) {
 			return
 		}
 		end := found.length(text, outer)
-		if found.inner == nil {
-			emit(named, text[:end])
-		} else {
+		switch {
+		case found.nests && depth < deepest:
+			within(text[:end], named, depth+1, emit)
+		case found.inner != nil:
 			found.inner(text[:end], named, emit)
+		default:
+			emit(named, text[:end])
 		}
 		text = text[end:]
 	}
@@ -177,7 +184,7 @@ func (m mark) length(text string, outer part.Path) int {
 }
 
 // within divides what a pair of tags holds. Both tags go with the first section.
-func within(section string, outer part.Path, emit emitter) {
+func within(section string, outer part.Path, depth int, emit emitter) {
 	opening, inside, _ := strings.Cut(section, ">")
 	inside = strings.TrimLeft(inside, "\n")
 	head := section[:len(section)-len(inside)]
@@ -185,7 +192,7 @@ func within(section string, outer part.Path, emit emitter) {
 		inside = inside[:at]
 	}
 	tail := section[len(head)+len(inside):]
-	eachSection(inside, outer, func(path part.Path, text string) {
+	eachSection(inside, outer, depth, func(path part.Path, text string) {
 		emit(path, head+text+tail)
 		head, tail = "", ""
 	})

@@ -16,6 +16,7 @@ import (
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -73,9 +74,9 @@ func TestRepricing(t *testing.T) {
 		var requests []Replayed
 		for i, blocks := range recorded {
 			exchange := history.Exchange{Request: event.Request{Model: sonnet}, Reply: &event.Reply{Model: sonnet, Usage: billed[i : i+1]}}
-			request := Replayed{Recorded: exchange, Before: blocks, Model: test.model}
+			request := Replayed{Recorded: exchange, Before: trace.Outline{Blocks: blocks}, Model: test.model}
 			for _, block := range blocks {
-				request.Blocks = append(request.Blocks, test.change(i, block))
+				request.Now.Blocks = append(request.Now.Blocks, test.change(i, block))
 			}
 			requests = append(requests, request)
 		}
@@ -83,6 +84,27 @@ func TestRepricing(t *testing.T) {
 		got, want := Reprice(requests, price.Builtin()).Spend, price.Builtin().Spend(test.model, event.Reply{Usage: []usage.Usage{test.want}})
 		if got.Tokens != want.Tokens || math.Abs(got.USD.Dollars()/want.USD.Dollars()-1) > 0.001 {
 			t.Errorf("%s: %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestRepricingAnotherUseOfTheCache(t *testing.T) {
+	blocks := [][]part.Block{{system}, {system, job}}
+	billed := map[trace.Caching][]usage.Usage{
+		trace.NoCache:    {{Input: 10_000}, {Input: 11_000}},
+		trace.ShortCache: {{CacheWrite5m: 10_000}, {CacheRead: 10_000, CacheWrite5m: 1000}},
+		trace.LongCache:  {{CacheWrite1h: 10_000}, {CacheRead: 10_000, CacheWrite1h: 1000}},
+	}
+	for was, recorded := range billed {
+		for now, want := range billed {
+			var requests []Replayed
+			for i := range blocks {
+				exchange := history.Exchange{Request: event.Request{Model: sonnet}, Reply: &event.Reply{Usage: recorded[i : i+1]}}
+				requests = append(requests, Replayed{exchange, trace.Outline{Blocks: blocks[i], Caching: was}, trace.Outline{Blocks: blocks[i], Caching: now}, sonnet})
+			}
+			if got := Reprice(requests, price.Builtin()).Spend; got != price.Builtin().Spend(sonnet, event.Reply{Usage: want}) {
+				t.Errorf("from %s to %s: %+v", was, now, got)
+			}
 		}
 	}
 }
@@ -98,7 +120,7 @@ func TestWhatAnEstimateSays(t *testing.T) {
 	section := part.Block{Path: part.Of(part.Instructions, "CLAUDE.md", "Testing"), Bytes: 2640}
 	hooked := part.Block{Path: part.Hooks, Bytes: 800}
 	sample := func(model label.Label, first []part.Block, after ...part.Block) []Sample {
-		return []Sample{{Model: model, First: first, Second: slices.Concat(first, []part.Block{called, noise}, after)}}
+		return []Sample{{Model: model, Caching: trace.ShortCache, First: first, Second: slices.Concat(first, []part.Block{called, noise}, after)}}
 	}
 	plain, control := []part.Block{system, job}, sample(sonnet, []part.Block{system, section, job})
 	for _, test := range []struct {
@@ -114,6 +136,9 @@ func TestWhatAnEstimateSays(t *testing.T) {
 			"asks for claude-haiku-4-5 in place of claude-sonnet-5, so a typical attempt costs about 50% less.", "has 900 pairs", "It could detect",
 		}},
 		{design(12, money.Cent), sample(sonnet, control[0].First, hooked), []string{"lean adds 200 tokens to each tool call, about 6.5% of a typical attempt.", "0 pairs, too few"}},
+		{design(12, money.Dollar), []Sample{{Model: sonnet, Caching: trace.NoCache, First: control[0].First}}, []string{
+			"lean uses no cache, so a typical attempt costs about 576% more.", "no pause outlasts",
+		}},
 		{design(12, money.Dollar), sample("unpriced", plain), []string{"and asks for unpriced in place of claude-sonnet-5. Part"}},
 	} {
 		e := New(test.design, []string{"t"})

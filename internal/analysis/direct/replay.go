@@ -8,6 +8,7 @@ import (
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/part"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -21,6 +22,8 @@ const (
 	OtherRequest Departure = "other_request"
 	EndedEarly   Departure = "ended_early"
 	Blocked      Departure = "call_blocked"
+	CallFailed   Departure = "call_failed"
+	OtherOutput  Departure = "other_output"
 	OtherOutcome Departure = "other_outcome"
 )
 
@@ -31,12 +34,16 @@ var departureWords = map[Departure]string{
 	OtherRequest: "the agent made a request that has no recorded reply",
 	EndedEarly:   "the agent stopped before the last reply",
 	Blocked:      "a hook blocked a call, which the model would have noticed",
+	CallFailed:   "a call that had worked was refused or failed, which the model would have noticed",
+	OtherOutput:  "the control's tools did not return what they did in the run",
 	OtherOutcome: "the checker gave another outcome",
 }
 
 // Replay is how one recorded attempt went in one arm. Cost means something only without a Departure.
 type Replay struct {
 	Departure Departure
+	// Caching is what its main loop asked of the cache.
+	Caching trace.Caching
 	Cost
 }
 
@@ -62,6 +69,7 @@ func (e *Estimate) CompareReplays(design forecast.Design, replays [][]Replay) {
 				continue
 			}
 			count.Followed++
+			e.noteCaching(c.Candidate, replays[0][i].Caching, own.Caching)
 			before.add(replays[0][i].Cost)
 			after.add(own.Cost)
 		}

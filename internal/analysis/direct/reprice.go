@@ -9,15 +9,16 @@ import (
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 )
 
 // Replayed is a request that got the reply of a recorded one.
 type Replayed struct {
 	// Recorded has a reply with usage.
-	Recorded       history.Exchange
-	Before, Blocks []part.Block
-	Model          label.Label
+	Recorded    history.Exchange
+	Before, Now trace.Outline
+	Model       label.Label
 }
 
 // Cost is what some replayed requests would be billed.
@@ -48,7 +49,7 @@ func Reprice(requests []Replayed, prices price.Table) Cost {
 	before := make([]shape, len(requests))
 	for i, request := range requests {
 		pass := request.Recorded.Reply.Usage[0]
-		context := recorded.Follow(request.Before)
+		context := recorded.Follow(request.Before.Blocks)
 		context.Send(profile.Request{Model: request.Recorded.Request.Model, Usage: pass})
 		before[i] = shapeOf(context)
 		before[i].split = context.Split(pass)
@@ -60,14 +61,19 @@ func Reprice(requests []Replayed, prices price.Table) Cost {
 		if request.Model != request.Recorded.Request.Model {
 			reply.Model, reply.AsAsked = "", false
 		}
-		after := shapeOf(replayed.Follow(request.Blocks))
+		after := shapeOf(replayed.Follow(request.Now.Blocks))
 		reply.Usage = nil
 		for _, pass := range request.Recorded.Reply.Usage {
-			pass = pass.WithPrompt(repriced(pass.ByClass(), before[i], after, density))
+			size := resized(pass.ByClass(), before[i], after, density)
+			prompt := classed(pass.ByClass(), size)
+			if differ(request.Before.Caching, request.Now.Caching) {
+				prompt = recached(prompt, request.Before.Caching, request.Now.Caching, size.kept)
+			}
+			pass = pass.WithPrompt(prompt)
 			reply.Usage, cost.Prompts = append(reply.Usage, pass), cost.Prompts+pass.Prompt()
 		}
 		cost.Spend = cost.Add(prices.Spend(request.Model, reply))
-		for _, block := range request.Blocks {
+		for _, block := range request.Now.Blocks {
 			cost.Parts[block.Path] += float64(block.Bytes) * density.of(block.Path.Kind)
 		}
 	}
@@ -113,12 +119,16 @@ func (d *densities) of(kind part.Kind) float64 {
 	return 1.0 / profile.BytesPerToken
 }
 
-// repriced returns a prompt's classes once its shape has changed.
-func repriced(billed usage.ByClass, before, after shape, density densities) usage.ByClass {
-	prompt, kept, read := float64(billed.Total()), float64(before.keptTokens), float64(billed[usage.CacheRead])
+// promptSize is in tokens: all of a prompt, the start that an earlier request had too, and what is read from the cache.
+type promptSize struct{ total, kept, read int64 }
+
+// resized follows a change in a prompt's shape.
+func resized(billed usage.ByClass, before, after shape, density densities) promptSize {
+	total, kept, read := float64(billed.Total()), float64(before.keptTokens), float64(billed[usage.CacheRead])
 	for _, kind := range part.Kinds() {
 		grown := (after.bytes[kind] - before.bytes[kind]) * density.of(kind)
-		prompt, kept = prompt+grown, kept+(after.keptBytes[kind]-before.keptBytes[kind])*density.of(kind)
+		total += grown
+		kept += (after.keptBytes[kind] - before.keptBytes[kind]) * density.of(kind)
 		// A conversation's first request reads what others wrote, so a change is read as far as its kind was.
 		if own := before.split[kind]; before.keptTokens == 0 && own.Total() > 0 {
 			read += grown * float64(own[usage.CacheRead]) / float64(own.Total())
@@ -130,13 +140,18 @@ func repriced(billed usage.ByClass, before, after shape, density densities) usag
 	} else if had > 0 {
 		read += kept - had
 	}
-	var now usage.ByClass
-	total := max(1, int64(math.Round(prompt)))
-	now[usage.CacheRead] = min(max(0, int64(math.Round(read))), total)
-	now[usage.Uncached] = total - now[usage.CacheRead]
+	size := promptSize{total: max(1, int64(math.Round(total)))}
+	within := func(tokens float64) int64 { return min(max(0, int64(math.Round(tokens))), size.total) }
+	size.kept, size.read = within(kept), within(read)
+	return size
+}
+
+// classed bills what is not read as the recording did: as much of it uncached, and the rest written in the same shares.
+func classed(billed usage.ByClass, size promptSize) (now usage.ByClass) {
+	now[usage.CacheRead], now[usage.Uncached] = size.read, size.total-size.read
 	written := billed.Total() - billed[usage.CacheRead] - billed[usage.Uncached]
 	rest := max(0, now[usage.Uncached]-billed[usage.Uncached])
-	for _, class := range []usage.Class{usage.CacheWrite12h, usage.CacheWrite1h, usage.CacheWrite5m} {
+	for _, class := range writes {
 		if billed[class] > 0 {
 			now[class] = int64(float64(rest) * (float64(billed[class]) / float64(written)))
 			now[usage.Uncached] -= now[class]

@@ -11,11 +11,13 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 )
 
 // Sample is what an arm's main loop sent on one task: first, and after one tool call.
 type Sample struct {
-	Model label.Label
+	Model   label.Label
+	Caching trace.Caching
 	// Second is nil if the agent made no call.
 	First, Second []part.Block
 	// Others counts its subagents' and side requests.
@@ -28,7 +30,6 @@ const leastPerCall = 4
 // CompareRequests adds each candidate's comparison. samples holds each arm's, task by task.
 func (e *Estimate) CompareRequests(design forecast.Design, samples [][]Sample, typical Typical, prices price.Table) {
 	e.Typical = &typical
-	control := typical.Cost(prices.RatesOf(samples[0][0].Model), 0, 0)
 	for arm := 1; arm < len(samples); arm++ {
 		c := Comparison{Control: design.Arms[0], Candidate: design.Arms[arm]}
 		parts, tasks := map[part.Path]float64{}, float64(len(e.Tasks))
@@ -53,8 +54,14 @@ func (e *Estimate) CompareRequests(design forecast.Design, samples [][]Sample, t
 			perCall = 0
 		}
 		c.TokensPerRequest, c.TokensPerCall, c.Parts = opt.Of(int64(math.Round(perRequest))), int64(math.Round(perCall)), shiftsOf(parts)
-		c.Direct = directOf(control, typical.Cost(prices.RatesOf(samples[arm][0].Model), perRequest, perCall), e.Metric)
-		c.Sentence = c.requestsSentence(samples[0][0].Model, samples[arm][0].Model)
+		control, candidate := samples[0][0], samples[arm][0]
+		before, after := typical, typical
+		if differ(control.Caching, candidate.Caching) {
+			before, after = typical.cached(control.Caching), typical.cached(candidate.Caching)
+		}
+		c.Direct = directOf(before.Cost(prices.RatesOf(control.Model), 0, 0), after.Cost(prices.RatesOf(candidate.Model), perRequest, perCall), e.Metric)
+		c.Sentence = c.requestsSentence(control, candidate)
+		e.noteCaching(c.Candidate, control.Caching, candidate.Caching)
 		e.Comparisons = append(e.Comparisons, c)
 		if least, most := slices.Min(byTask), slices.Max(byTask); most-least > max(20, math.Abs(perRequest)/10) {
 			e.Note(fmt.Sprintf("The difference of %s depends on the task, from %+.0f to %+.0f tokens. The figure is their mean.", c.Candidate, least, most))

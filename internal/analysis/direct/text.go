@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"paircheck/internal/base/doc"
-	"paircheck/internal/base/label"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/usage"
 )
@@ -69,13 +68,10 @@ func describe(amount usage.Amount) string {
 }
 
 func percent(share float64) string {
-	switch share = math.Abs(share); {
-	case share < 0.0005:
+	if math.Abs(share) < 0.0005 {
 		return "under 0.1%"
-	case share < 0.0995:
-		return fmt.Sprintf("about %.1f%%", 100*share)
 	}
-	return fmt.Sprintf("about %.0f%%", 100*share)
+	return "about " + phrase.Share(math.Abs(share))
 }
 
 // moves writes a phrase such as "removes 660 tokens from".
@@ -98,7 +94,7 @@ func (c Comparison) mainParts() string {
 	return phrase.When(len(names) > 0, " ("+strings.Join(names, "; ")+")")
 }
 
-func (c Comparison) requestsSentence(controlModel, model label.Label) string {
+func (c Comparison) requestsSentence(control, candidate Sample) string {
 	var does []string
 	if tokens := c.TokensPerRequest.Or(0); tokens != 0 {
 		does = append(does, moves(tokens)+" every request"+c.mainParts())
@@ -106,8 +102,12 @@ func (c Comparison) requestsSentence(controlModel, model label.Label) string {
 	if c.TokensPerCall != 0 {
 		does = append(does, moves(c.TokensPerCall)+" each tool call")
 	}
-	if model != controlModel {
-		does = append(does, fmt.Sprintf("asks for %s in place of %s", model, controlModel))
+	inTokens := len(does)
+	if candidate.Model != control.Model {
+		does = append(does, fmt.Sprintf("asks for %s in place of %s", candidate.Model, control.Model))
+	}
+	if differ(control.Caching, candidate.Caching) {
+		does = append(does, cachingWords[candidate.Caching])
 	}
 	if len(does) == 0 {
 		return fmt.Sprintf("%s opens with as many tokens as %s does.", c.Candidate, c.Control)
@@ -117,14 +117,16 @@ func (c Comparison) requestsSentence(controlModel, model label.Label) string {
 	switch {
 	case !known:
 		return sentence + "."
-	case len(does) == 1 && model == controlModel:
+	case len(does) == 1 && inTokens == 1:
 		return sentence + ", " + percent(ratio-1) + " of a typical attempt."
 	}
 	return sentence + ", so a typical attempt costs " + change(ratio) + "."
 }
 
 func change(ratio float64) string {
-	if ratio < 1 {
+	if math.Abs(ratio-1) < 0.0005 {
+		return "about the same"
+	} else if ratio < 1 {
 		return percent(1-ratio) + " less"
 	}
 	return percent(ratio-1) + " more"
@@ -175,7 +177,7 @@ func (c Comparison) details() (lines []string) {
 	if pairs, practical := reach.NeededPairs.Get(); practical {
 		usd, priced := reach.NeededUSD.Get()
 		size += " That would take about " + humanize.Comma(int64(pairs)) + " pairs" +
-			phrase.When(priced && usd > 0, " and $"+humanize.Comma(int64(math.Ceil(usd.Dollars())))) + "."
+			phrase.When(priced && usd > 0, ", or $"+humanize.Comma(int64(math.Ceil(usd.Dollars())))+" for all the study's arms") + "."
 	}
 	return append(lines, size)
 }

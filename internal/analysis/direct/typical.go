@@ -6,6 +6,7 @@ import (
 	"paircheck/internal/analysis/profile"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/price"
+	"paircheck/internal/evidence/trace"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -42,6 +43,19 @@ func TypicalOf(arm profile.Arm, source string) Typical {
 	return t
 }
 
+// cached returns the attempt as an arm that asks this of the cache would be billed for it.
+func (t Typical) cached(caching trace.Caching) Typical {
+	var was trace.Caching
+	if t.prompts[usage.CacheRead] == 0 {
+		was = trace.NoCache
+	}
+	// The last prompt is all that is ever written. If prompts grow evenly, it is at most twice the mean.
+	requests := max(1, t.Requests)
+	t.prompts = recached(t.prompts, was, caching, t.prompts[usage.Uncached]*(1-2/(requests+1)))
+	t.opening = recached(t.opening, was, caching, t.opening[usage.Uncached]*(1-1/requests))
+	return t
+}
+
 // Cost returns what the attempt comes to at some rates, with so many tokens more in every request, and after every tool call.
 func (t Typical) Cost(rates price.Rates, perRequest, perCall float64) usage.Amount {
 	prompts, calls := t.prompts, max(0, t.Requests-1)
@@ -50,7 +64,7 @@ func (t Typical) Cost(rates price.Rates, perRequest, perCall float64) usage.Amou
 	}
 	// What a call adds is new in the next request, and then carried by all the later ones.
 	fresh, carried := usage.Uncached, usage.Uncached
-	for _, class := range []usage.Class{usage.CacheWrite12h, usage.CacheWrite1h, usage.CacheWrite5m} {
+	for _, class := range writes {
 		if t.prompts[class] > t.prompts[fresh] {
 			fresh = class
 		}

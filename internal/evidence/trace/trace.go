@@ -45,18 +45,30 @@ type Outline struct {
 	// Blocks are in the order in which a provider caches them.
 	Blocks []part.Block `json:"-"`
 	// Asked hashes what the conversation was told to do, and Calls counts the tool calls in it.
-	Asked    string `json:"asked"`
-	Calls    int    `json:"calls,omitzero"`
-	HasTools bool   `json:"has_tools,omitzero"`
+	Asked    string  `json:"asked"`
+	Calls    int     `json:"calls,omitzero"`
+	HasTools bool    `json:"has_tools,omitzero"`
+	Caching  Caching `json:"caching,omitzero"`
 	// Results are those that follow the model's last turn.
 	Results []Result `json:"results,omitempty"`
 }
+
+// Caching is what a request asks of the provider's cache. It is empty where the provider decides.
+type Caching string
+
+const (
+	NoCache    Caching = "off"
+	ShortCache Caching = "5m"
+	LongCache  Caching = "1h"
+)
 
 // Result is what came back from a call.
 type Result struct {
 	// Call is as Call.Summary.
 	Call  string `json:"call"`
 	Bytes int    `json:"bytes"`
+	// Failed says that the call was refused, or ended in an error.
+	Failed bool `json:"failed,omitzero"`
 	// Handles are the names that the agent made up in it, for a process or a subagent.
 	Handles []string `json:"handles,omitempty"`
 }

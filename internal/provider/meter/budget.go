@@ -102,7 +102,7 @@ func (b *budget) settle(t *ticket, end settlement) {
 		b.addEstimates(t, end, spend, &reply)
 	}
 	if b.config.Observe != nil && request.Generates && (reply.Outcome.MayBeBilled() || len(reply.Usage) > 0) {
-		b.config.Observe(end.Ended, &reply)
+		reply = b.observed(end.Ended, reply)
 	}
 	b.recorded(b.config.Recorder.Reply(reply))
 	b.summary.Spend, b.unseen = b.summary.Spend.Add(spend), b.unseen.Add(reply.Unseen())
@@ -112,6 +112,14 @@ func (b *budget) settle(t *ticket, end settlement) {
 	if reply.Outcome == event.Refused || reply.Outcome == event.Stalled || end.gaveUp && needed {
 		b.stop("an earlier request was " + string(reply.Outcome))
 	}
+}
+
+// observed returns the reply as it was if the observer panics. It reads what an agent wrote, and the reply is paid for.
+func (b *budget) observed(ended Ended, reply event.Reply) (result event.Reply) {
+	result = reply
+	defer func() { _ = recover() }()
+	b.config.Observe(ended, &reply)
+	return reply
 }
 
 // settlement is a request's last try.

@@ -85,6 +85,19 @@ func TestASubstituteShowsWhereverItIsNamed(t *testing.T) {
 	}
 }
 
+func TestAReplyOutlivesAnObserverThatPanics(t *testing.T) {
+	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) { send(w, answer) }, func(c *Config) {
+		c.Observe = func(_ Ended, reply *event.Reply) {
+			reply.Usage = nil
+			panic("a bug")
+		}
+	})
+	if got := r.post(messages, ask); got.body != answer {
+		t.Errorf("the client got %+v", got)
+	}
+	r.onlyReply(event.Answered, 110, true)
+}
+
 func TestInspectReplySeesOnlyRepliesWithAStatus(t *testing.T) {
 	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Route", "direct")

@@ -24,6 +24,8 @@ type Item struct {
 	Value skim.Value
 	// Media says that it is an image or a document, whose size in bytes says little.
 	Media bool
+	// Failed says that the protocol marks a result as an error.
+	Failed bool
 }
 
 type ItemKind int
@@ -89,7 +91,7 @@ func AppendContent(items []Item, outer Item, content skim.Value) []Item {
 
 func appendBlock(items []Item, item Item, block skim.Value) []Item {
 	var kind string
-	var text, content, input, signature, name, id skim.Value
+	var text, content, input, signature, name, id, failed skim.Value
 	for key, value := range block.Members() {
 		switch string(key) {
 		case "type":
@@ -106,6 +108,8 @@ func appendBlock(items []Item, item Item, block skim.Value) []Item {
 			name = value
 		case "id", "tool_use_id":
 			id = value
+		case "is_error":
+			failed = value
 		}
 	}
 	item.Value = text
@@ -123,7 +127,7 @@ func appendBlock(items []Item, item Item, block skim.Value) []Item {
 	case strings.HasSuffix(kind, "tool_use"):
 		item.Kind, item.Tool, item.CallID, item.Value = Call, name.Text(), id.Text(), input
 	case kind == "tool_result":
-		return AppendContent(items, Item{Kind: Result, Role: item.Role, CallID: id.Text()}, content)
+		return AppendContent(items, Item{Kind: Result, Role: item.Role, CallID: id.Text(), Failed: string(failed) == "true"}, content)
 	case strings.HasSuffix(kind, "_tool_result"):
 		item.Kind, item.CallID = Result, id.Text()
 	default:
@@ -278,6 +282,7 @@ func appendGeminiParts(items []Item, role string, content skim.Value) []Item {
 				item.Kind, item.Tool, item.CallID, item.Value = Call, value.Get("name").Text(), callID(), value.Get("args")
 			case "functionResponse", "function_response":
 				item.Kind, item.CallID, item.Value = Result, callID(), either(value.Get("response").Get("output"), value.Get("response"))
+				item.Failed = value.Get("response").Get("error") != nil
 			case "inlineData", "inline_data", "fileData", "file_data":
 				item.Media = true
 			}

@@ -126,6 +126,15 @@ func hookFaults(arm string, receipt event.Receipt, note func(string)) {
 	}
 }
 
+// noteEffort names the arms that differ in how much the model is to think, which no script answers to.
+func noteEffort(m *manifest.Manifest, note func(string)) {
+	for arm, spec := range m.Tasks[0].Specs {
+		if spec.Effort != m.Tasks[0].Specs[0].Effort {
+			note(fmt.Sprintf("%s has another effort. That changes only what the model writes, so it is not in the figure.", m.Arms[arm].Name))
+		}
+	}
+}
+
 // spread picks up to so many of a list, evenly, so that they are not all neighbours.
 func spread[T any](all []T, most int) (some []T) {
 	most = min(most, len(all))

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -47,8 +48,9 @@ func threadOf(o trace.Outline) thread { return thread{o.Asked, o.HasTools} }
 func newPlayer(attempt *history.Attempt, recorded trace.Trace) *player {
 	p := &player{attempt: attempt, recordedIn: recorded.Workspace, threads: map[thread]thread{}, handles: map[string]string{}}
 	for _, step := range recorded.Steps {
+		byChance := outline.IsLateNotice(step.Outline) && len(step.Answer.Calls) == 0
 		// A reply that broke off was asked for again.
-		if exchange, known := p.exchange(step); known && !step.Answer.Cut && len(exchange.Reply.Usage) > 0 {
+		if exchange, known := p.exchange(step); known && !step.Answer.Cut && len(exchange.Reply.Usage) > 0 && !byChance {
 			p.left = append(p.left, step)
 		}
 	}
@@ -79,7 +81,8 @@ func (p *player) answer(path string, body []byte) (trace.Answer, usage.Usage) {
 	at := p.match(sent)
 	if at < 0 || p.departure != "" {
 		// An attempt that a limit ended would have gone on asking.
-		if receipt := p.attempt.Receipt; p.needed() > 0 || receipt.Ending == event.Exited && receipt.Limit == "" {
+		wasCutShort := p.attempt.Receipt.Ending != event.Exited || p.attempt.Receipt.Limit != ""
+		if p.needed() > 0 || !wasCutShort && !outline.IsLateNotice(sent) {
 			p.departure = cmp.Or(p.departure, direct.OtherRequest)
 		}
 		return trace.Answer{Text: "The recording ends here."}, usage.Usage{Input: 1, Output: 1}
@@ -87,7 +90,7 @@ func (p *player) answer(path string, body []byte) (trace.Answer, usage.Usage) {
 	step := p.left[at]
 	p.left = slices.Delete(p.left, at, at+1)
 	exchange, _ := p.exchange(step)
-	p.played = append(p.played, direct.Replayed{Recorded: exchange, Before: step.Blocks, Blocks: sent.Blocks, Model: label.Of(request.Model)})
+	p.played = append(p.played, direct.Replayed{Recorded: exchange, Before: step.Outline, Now: sent, Model: label.Of(request.Model)})
 	p.learnHandles(step.Results, sent.Results)
 	for _, call := range step.Answer.Calls {
 		// The recording's own agent may have lacked it too, and then the event does not name it.
@@ -100,34 +103,35 @@ func (p *player) answer(path string, body []byte) (trace.Answer, usage.Usage) {
 
 // match finds the reply to a request, or returns -1. It is the next of its conversation, after as many tool calls.
 func (p *player) match(sent trace.Outline) int {
-	own := threadOf(sent)
-	recorded, bound := p.threads[own]
-	if !bound {
-		recorded = own
-		isFree := func(step trace.Step) bool {
-			for _, taken := range p.threads {
-				if taken == threadOf(step.Outline) {
-					return false
-				}
-			}
-			return step.HasTools == sent.HasTools && step.Calls == sent.Calls
-		}
-		// An arm may word its prompt in another way.
-		isKnown := slices.ContainsFunc(p.left, func(step trace.Step) bool { return threadOf(step.Outline) == own })
-		if at := slices.IndexFunc(p.left, isFree); !isKnown && at >= 0 {
-			recorded = threadOf(p.left[at].Outline)
-		}
-		p.threads[own] = recorded
+	if _, bound := p.threads[threadOf(sent)]; !bound {
+		p.threads[threadOf(sent)] = p.recordedThread(sent)
 	}
-	at := slices.IndexFunc(p.left, func(step trace.Step) bool {
-		// The agent may go without a side call.
+	for at, step := range p.left {
 		exchange, _ := p.exchange(step)
-		return threadOf(step.Outline) == recorded && (step.Calls == sent.Calls || exchange.Request.Role != event.Side)
-	})
-	if at >= 0 && p.left[at].Calls != sent.Calls {
-		return -1
+		switch {
+		case threadOf(step.Outline) != p.threads[threadOf(sent)]:
+		case step.Calls == sent.Calls:
+			return at
+		case exchange.Request.Role != event.Side: // the agent may go without a side call
+			return -1
+		}
 	}
-	return at
+	return -1
+}
+
+// recordedThread returns the conversation with the same prompt. An arm may reword that, so the first free one of its kind does too.
+func (p *player) recordedThread(first trace.Outline) thread {
+	own := threadOf(first)
+	if slices.ContainsFunc(p.left, func(step trace.Step) bool { return threadOf(step.Outline) == own }) {
+		return own
+	}
+	taken := slices.Collect(maps.Values(p.threads))
+	for _, step := range p.left {
+		if step.HasTools == first.HasTools && step.Calls == first.Calls && !slices.Contains(taken, threadOf(step.Outline)) {
+			return threadOf(step.Outline)
+		}
+	}
+	return own
 }
 
 // needed counts the replies that are left, but for side calls.
@@ -165,33 +169,4 @@ func (p *player) translated(answer trace.Answer) trace.Answer {
 		})
 	}
 	return answer
-}
-
-// verdict says why the attempt was not followed, once it has ended so. It is empty if it was.
-func (p *player) verdict(receipt event.Receipt) direct.Departure {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	recorded := p.attempt.Receipt
-	switch {
-	case blocked(receipt) > blocked(*recorded):
-		return direct.Blocked
-	case p.departure != "":
-		return p.departure
-	case p.needed() > 0:
-		return direct.EndedEarly
-	case passed(receipt) != passed(*recorded):
-		return direct.OtherOutcome
-	}
-	return ""
-}
-
-func blocked(receipt event.Receipt) (calls int) {
-	for _, runs := range receipt.SelfReport.Hooks {
-		calls += runs.Blocked
-	}
-	return calls
-}
-
-func passed(receipt event.Receipt) bool {
-	return receipt.Check != nil && receipt.Check.ExitCode.Or(1) == 0
 }

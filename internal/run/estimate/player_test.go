@@ -41,14 +41,16 @@ func recording(t *testing.T, receipt event.Receipt, exchanges ...string) *player
 		if err != nil {
 			t.Fatal(err)
 		}
-		exchange := history.Exchange{Request: event.Request{Role: event.Side}, Reply: &event.Reply{Usage: []usage.Usage{{Input: 9}}}}
+		exchange := history.Exchange{Request: event.Request{Number: i/2 + 1, Generates: true, Role: event.Side}, Reply: &event.Reply{Outcome: event.Answered, Usage: []usage.Usage{{Input: 9}}}}
 		if len(request.Tools) > 0 {
 			exchange.Request.Role, exchange.Reply.Tools = event.Main, []label.Label{"sh"}
 		}
 		attempt.Exchanges = append(attempt.Exchanges, exchange)
-		recorded.Steps = append(recorded.Steps, trace.Step{
-			Number: i/2 + 1, Outline: outline.Of(request, outline.Place{Workspace: "/then"}), Answer: trace.Answer{Calls: []trace.Call{{Name: "sh", Arguments: exchanges[i+1]}}},
-		})
+		step := trace.Step{Number: i/2 + 1, Outline: outline.Of(request, outline.Place{Workspace: "/then"})}
+		if exchanges[i+1] != "" {
+			step.Answer.Calls = []trace.Call{{Name: "sh", Arguments: exchanges[i+1]}}
+		}
+		recorded.Steps = append(recorded.Steps, step)
 	}
 	p := newPlayer(attempt, recorded)
 	p.placed(outline.Place{Workspace: "/now"})
@@ -73,7 +75,7 @@ func TestRepliesFindTheirConversationsInAnyOrder(t *testing.T) {
 		talk("sh", "Fix it.", "Process running with session ID 41234"), "cat /then/f; wait 41234 412345")
 	got := play(p, talk("sh", "Be brief. Fix it."), talk("sh", "Read b."), talk("sh", "Read b.", "y"), talk("sh", "Read /now/a."), talk("sh", "Read /now/a.", "y"),
 		talk("sh", "Be brief. Fix it.", "Process running with session ID 777"))
-	if why := p.verdict(passing); got != "main-1 b-1 b-2 a-1 a-2 cat /now/f; wait 777 412345" || why != "" {
+	if why := p.verdict(passing, true); got != "main-1 b-1 b-2 a-1 a-2 cat /now/f; wait 777 412345" || why != "" {
 		t.Errorf("%s: %q", got, why)
 	}
 }
@@ -96,13 +98,33 @@ func TestWhyAnAttemptIsNotFollowed(t *testing.T) {
 		{passing, passing, []string{first, talk("", "Is this fine?"), second}, direct.OtherRequest},
 		{passing, passing, []string{talk("other", "Fix it."), talk("other", "Fix it.", "x")}, direct.ToolMissing},
 		{passing, refusing, []string{first, second}, direct.Blocked},
+		{passing, passing, []string{first, talk("sh", "Fix it.", "Exit code: 127")}, direct.CallFailed},
+		{passing, passing, []string{first, talk("sh", "Fix it.", strings.Repeat("x", 3000))}, direct.OtherOutput},
 		{refusing, refusing, []string{first, second}, ""},
 		{passing, event.Receipt{Check: &event.Check{ExitCode: opt.Of(1)}}, []string{first, second}, direct.OtherOutcome},
 	} {
 		p := recording(t, test.recorded, first, "1", second, "2")
 		play(p, test.requests...)
-		if got := p.verdict(test.replayed); got != test.want {
+		if got := p.verdict(test.replayed, true); got != test.want {
 			t.Errorf("%d requests: %q, want %q", len(test.requests), got, test.want)
 		}
+	}
+}
+
+func TestALateNoticeMayComeOrNot(t *testing.T) {
+	first := talk("sh", "Fix it.")
+	late := strings.TrimSuffix(first, "]}") + `,{"role":"assistant","content":"Done."},{"role":"user","content":"<subagent_notification>x</subagent_notification>"}]}`
+	without, with := recording(t, passing, first, "1"), recording(t, passing, first, "1", late, "")
+	play(without, first, late)
+	play(with, first)
+	if extra, missing := without.verdict(passing, true), with.verdict(passing, true); extra != "" || missing != "" {
+		t.Errorf("%q, %q", extra, missing)
+	}
+}
+
+func TestATraceThatWasCutShortIsNotWhole(t *testing.T) {
+	p := recording(t, passing, talk("sh", "Fix it."), "1", talk("sh", "Fix it.", "x"), "2")
+	if !isWhole(p.attempt, trace.Trace{Steps: p.left}) || isWhole(p.attempt, trace.Trace{Steps: p.left[:1]}) {
+		t.Error("only the trace with both replies is whole")
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/trace"
@@ -76,6 +77,7 @@ func Replay(ctx context.Context, s *study.Study, source *inspect.Source, options
 		return direct.Estimate{}, err
 	}
 	slices.Sort(result.Notes)
+	noteEffort(&b.Manifest, result.Note)
 	result.CompareReplays(options.Design, replays)
 	return result, nil
 }
@@ -128,7 +130,7 @@ func (b *bench) replay(ctx context.Context, recorded *history.Attempt, read trac
 	task := slices.IndexFunc(b.Manifest.Tasks, func(task manifest.Task) bool { return task.Name == was.Name && task.Workspace == was.Workspace })
 	if task < 0 {
 		return direct.Replay{Departure: direct.TaskChanged}, nil, nil
-	} else if len(read.Steps) == 0 {
+	} else if !isWhole(recorded, read) {
 		return direct.Replay{Departure: direct.NotRecorded}, nil, nil
 	}
 	p := newPlayer(recorded, read)
@@ -136,8 +138,12 @@ func (b *bench) replay(ctx context.Context, recorded *history.Attempt, read trac
 	if err != nil {
 		return direct.Replay{}, nil, err
 	}
-	if why := p.verdict(seen.receipt); why != "" {
+	if why := p.verdict(seen.receipt, arm == 0); why != "" {
 		return direct.Replay{Departure: why}, seen, nil
 	}
-	return direct.Replay{Cost: direct.Reprice(p.played, b.Manifest.Prices.Table())}, seen, nil
+	replayed := direct.Replay{Cost: direct.Reprice(p.played, b.Manifest.Prices.Table())}
+	if main := slices.IndexFunc(p.played, func(request direct.Replayed) bool { return request.Recorded.Request.Role == event.Main }); main >= 0 {
+		replayed.Caching = p.played[main].Now.Caching
+	}
+	return replayed, seen, nil
 }

@@ -65,6 +65,7 @@ func Requests(ctx context.Context, s *study.Study, typical direct.Typical, optio
 			break
 		}
 	}
+	noteEffort(&b.Manifest, result.Note)
 	result.CompareRequests(options.Design, samples, typical, b.Manifest.Prices.Table())
 	return result, nil
 }
@@ -76,7 +77,7 @@ func sampleOf(seen *outcome) (sample direct.Sample, found bool) {
 		case request.Role != event.Main:
 			sample.Others++
 		case !found:
-			sample.Model, sample.First, found = request.Model, step.Blocks, true
+			sample.Model, sample.Caching, sample.First, found = request.Model, step.Caching, step.Blocks, true
 		case sample.Second == nil && step.Calls > 0:
 			sample.Second = step.Blocks
 		}
