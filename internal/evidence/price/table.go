@@ -42,6 +42,9 @@ func (t Table) Has(name label.Label) bool {
 
 // find returns the rates for the model that served a request, trying the most specific name first.
 func (t Table) find(asked, served label.Label) (Rates, bool) {
+	if rates, found := t[served]; found && asked == served {
+		return rates, true // without taking the name apart, which slows a profile
+	}
 	var names []label.Label
 	if model.IsSnapshot(served) {
 		names = append(names, served)

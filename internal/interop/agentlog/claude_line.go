@@ -74,6 +74,10 @@ func (p *parser) claudeReply(f *fields) *reply {
 }
 
 func (p *parser) claudeEcho(text skim.Value) (line, bool) {
+	const within = 1024 // most such lines hold a command's output, which is slow to step over
+	if !bytes.Contains(text[:min(len(text), within)], []byte(`{"message"`)) {
+		return line{}, false
+	}
 	echoed := text.Get("data").Get("message")
 	if !echoed.Get("type").Equals("assistant") {
 		return line{}, false

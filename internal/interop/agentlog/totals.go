@@ -18,14 +18,18 @@ import (
 
 // Claude Code makes calls that have no line in its logs, such as a prompt hook's. They show only in its running totals.
 
-// totals is usage by the model's family.
+// totals is usage by model.
 type totals map[label.Label]usage.Usage
 
 func (t totals) add(name label.Label, pass usage.Usage) {
+	sum := t[name]
+	t[name] = usage.Usage{Output: sum.Output + pass.Output, Searches: sum.Searches + pass.Searches}.WithPrompt(sum.ByClass().Add(pass.ByClass()))
+}
+
+// familyOf gives a total and its replies the same name for a model.
+func familyOf(name label.Label) label.Label {
 	plain, _, _ := strings.Cut(string(name), "[") // as in opus[1m]
-	family := model.Family(label.Label(plain))
-	sum := t[family]
-	t[family] = usage.Usage{Output: sum.Output + pass.Output, Searches: sum.Searches + pass.Searches}.WithPrompt(sum.ByClass().Add(pass.ByClass()))
+	return model.Family(label.Label(plain))
 }
 
 func (t totals) tokens() (all int64) {
@@ -53,7 +57,7 @@ func readCostState(text skim.Value) *costState {
 		}
 		written := count("cacheCreationInputTokens")
 		long := min(written, count("cacheCreationEphemeral1hInputTokens"))
-		state.stated.add(label.Of(string(name)), usage.Usage{
+		state.stated.add(familyOf(label.Of(string(name))), usage.Usage{
 			Input: count("inputTokens"), CacheRead: count("cacheReadInputTokens"), CacheWrite1h: long, CacheWrite5m: written - long,
 			Output: count("outputTokens"), Searches: count("webSearchRequests"),
 		})
@@ -104,7 +108,7 @@ func (b *books) lineages() map[int64]*lineage {
 			}
 		}
 		for name, used := range sum.logged {
-			own.logged.add(name, used)
+			own.logged.add(familyOf(name), used)
 		}
 		own.hasOriginal = own.hasOriginal || !sum.hasCopies
 	}
