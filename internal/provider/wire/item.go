@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -47,11 +48,11 @@ const (
 
 // Items returns the prompt in the order in which a provider caches it.
 func (r Request) Items() []Item {
-	fields, err := readMembers(r.Body)
-	if err != nil {
-		return nil
+	fields := map[string]skim.Value{}
+	for name, value := range skim.Value(bytes.TrimSpace(r.Body)).Members() {
+		fields[string(name)] = value
 	}
-	get := func(name string) skim.Value { return skim.Value(fields[name]) }
+	get := func(name string) skim.Value { return fields[name] }
 	switch {
 	case r.Endpoint.API == model.Anthropic:
 		return messagesItems(get("tools"), get("system"), get("messages"))
