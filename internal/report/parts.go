@@ -114,10 +114,7 @@ func (r Report) WithParts(traces Traces) (Report, error) {
 		if account.Requests == 0 {
 			continue
 		}
-		arm.Account, arm.Parts, arm.ToolCalls = account, PartsOf(account), account.Calls
-		if !account.Spend.Unpriced {
-			arm.USDByClass = opt.Of(account.Classes)
-		}
+		arm.Account, arm.Parts, arm.USDByClass, arm.ToolCalls = account, PartsOf(account), account.KnownClasses(), account.Calls
 		if at := slices.IndexFunc(r.Movements, func(m movement.Movement) bool { return m.Candidate == arm.Name }); at >= 0 {
 			r.Movements[at].ByPart = movement.ByPart(controls[i], paired[i], r.Analysis.Metric)
 		}
@@ -126,10 +123,10 @@ func (r Report) WithParts(traces Traces) (Report, error) {
 }
 
 // HasParts reports whether the arm's requests were recorded with what they were made of.
-func (a ArmTotals) HasParts() bool { return a.Account != nil && a.Account.Unsplit < a.Account.Requests }
+func (a ArmTotals) HasParts() bool { return a.Account != nil && a.Account.HasParts() }
 
-// ToolsCalled lists the tools that any arm called, the most called first.
-func (r Report) ToolsCalled() (tools []label.Label) {
+// toolsCalled lists the tools that any arm called, the most called first.
+func (r Report) toolsCalled() (tools []label.Label) {
 	calls := map[label.Label]int{}
 	for _, arm := range r.Arms {
 		for tool, count := range arm.ToolCalls {

@@ -9,7 +9,6 @@ import (
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
-	"paircheck/internal/evidence/usage"
 )
 
 // toolsShown is how many tools a table of calls lists.
@@ -28,8 +27,7 @@ func (r Report) PartRows() (rows [][]string) {
 				row = append(row, Unknown)
 				continue
 			}
-			own := arm.Account.Within(part.Of(kind))
-			amount, _ := measure.OfSpend(usage.Spend{Tokens: own.Tokens, USD: own.USD})
+			amount := arm.Account.Within(part.Of(kind)).In(measure)
 			row, spent = append(row, measure.Info().Format(measure.Rough(amount/int64(max(1, arm.Cells.Valid))))), spent || amount > 0
 		}
 		if spent {
@@ -60,7 +58,7 @@ func (r Report) CallRows() (rows [][]string) {
 		}
 		rows = append(rows, fields)
 	}
-	tools := r.ToolsCalled()
+	tools := r.toolsCalled()
 	for _, tool := range tools[:min(len(tools), toolsShown)] {
 		row(string(tool), func(arm ArmTotals) int { return arm.ToolCalls[tool] })
 	}

@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/analysis/profile"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
-	"paircheck/internal/evidence/usage"
 )
 
 // Shift is the difference in one first-level part.
@@ -27,14 +26,13 @@ const (
 
 // ByPart returns one account less another, the largest difference first. It is nil if their requests have no parts.
 func ByPart(before, after *profile.Account, measure metric.Metric) (shifts []Shift) {
-	if before.Unsplit == before.Requests || after.Unsplit == after.Requests {
+	if !before.HasParts() || !after.HasParts() {
 		return nil
 	}
 	moved := map[part.Path]int64{}
 	for sign, account := range map[int64]*profile.Account{-1: before, 1: after} {
 		for path, amount := range account.Parts {
-			value, _ := measure.OfSpend(usage.Spend{Tokens: amount.Tokens, USD: amount.USD})
-			moved[path] += sign * value
+			moved[path] += sign * amount.In(measure)
 		}
 	}
 	var all int64

@@ -1,9 +1,12 @@
 package profile
 
 import (
+	"cmp"
+
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/usage"
 )
@@ -32,6 +35,11 @@ type Amount struct {
 
 func (a Amount) Add(other Amount) Amount { return Amount{a.Tokens + other.Tokens, a.USD + other.USD} }
 
+func (a Amount) In(measure metric.Metric) int64 {
+	value, _ := measure.OfSpend(usage.Spend{Tokens: a.Tokens, USD: a.USD})
+	return value
+}
+
 // Classes is dollars by what the provider billed them as. Output includes searches.
 type Classes struct {
 	Input      money.USD `json:"input"`
@@ -44,6 +52,10 @@ type Classes struct {
 type Missed struct {
 	Requests int
 	Amount
+}
+
+func (m Missed) plus(other Missed) Missed {
+	return Missed{m.Requests + other.Requests, m.Add(other.Amount)}
 }
 
 func NewAccount() *Account {
@@ -60,12 +72,15 @@ func (a *Account) Add(other *Account) {
 		a.Parts[path] = a.Parts[path].Add(amount)
 	}
 	for cause, missed := range other.Misses {
-		a.Misses[cause] = Missed{a.Misses[cause].Requests + missed.Requests, a.Misses[cause].Add(missed.Amount)}
+		a.Misses[cause] = a.Misses[cause].plus(missed)
 	}
 	for tool, calls := range other.Calls {
 		a.Calls[tool] += calls
 	}
 }
+
+// HasParts reports whether any of the requests was recorded with what it was made of.
+func (a *Account) HasParts() bool { return a.Unsplit < a.Requests }
 
 // Within adds up the parts at and below a path.
 func (a *Account) Within(outer part.Path) (amount Amount) {
@@ -87,6 +102,14 @@ func (a *Account) Dollars(amount Amount) opt.Value[money.USD] {
 	return usage.Spend{USD: amount.USD, Unpriced: a.Spend.Unpriced}.Dollars()
 }
 
+// KnownClasses returns Classes, unless a price is missing.
+func (a *Account) KnownClasses() opt.Value[Classes] {
+	if a.Spend.Unpriced {
+		return opt.Value[Classes]{}
+	}
+	return opt.Of(a.Classes)
+}
+
 // InDollars reports whether the parts are ranked by dollars. If a price is missing or the model is free, they go by tokens.
 func (a *Account) InDollars() bool { return !a.Spend.Unpriced && a.Spend.USD > 0 }
 
@@ -97,6 +120,9 @@ func (a *Account) Weight(amount Amount) int64 {
 	}
 	return int64(amount.USD)
 }
+
+// HeavierFirst orders two amounts by Weight.
+func (a *Account) HeavierFirst(x, y Amount) int { return cmp.Compare(a.Weight(y), a.Weight(x)) }
 
 // Share is an amount's part of the whole, by Weight.
 func (a *Account) Share(amount Amount) float64 {

@@ -48,7 +48,7 @@ func (a *Account) Levers() []Lever {
 	}
 	levers = slices.DeleteFunc(levers, func(lever Lever) bool { return a.Share(lever.Amount) < leastLever })
 	slices.SortFunc(levers, func(x, y Lever) int {
-		return cmp.Or(cmp.Compare(a.Weight(y.Amount), a.Weight(x.Amount)), part.Compare(x.Path, y.Path))
+		return cmp.Or(a.HeavierFirst(x.Amount, y.Amount), part.Compare(x.Path, y.Path))
 	})
 	return levers[:min(len(levers), mostLevers)]
 }
@@ -69,7 +69,7 @@ func leverOf(path part.Path) (_ part.Path, changeable bool) {
 // Missed adds up the misses of all causes.
 func (a *Account) Missed() (all Missed) {
 	for _, missed := range a.Misses {
-		all = Missed{all.Requests + missed.Requests, all.Add(missed.Amount)}
+		all = all.plus(missed)
 	}
 	return all
 }
@@ -83,7 +83,7 @@ func (a *Account) Unused() (tools []part.Path) {
 		}
 	}
 	slices.SortFunc(tools, func(x, y part.Path) int {
-		return cmp.Or(cmp.Compare(a.Weight(a.Parts[y]), a.Weight(a.Parts[x])), part.Compare(x, y))
+		return cmp.Or(a.HeavierFirst(a.Parts[x], a.Parts[y]), part.Compare(x, y))
 	})
 	return tools
 }

@@ -50,7 +50,7 @@ func OfExchanges(exchanges []history.Exchange, prices price.Table, steps []trace
 	account := recorded.Account(1)
 	if len(steps) > 0 {
 		account.Parts = nest(account, detail.Account(1).Parts)
-	} else if account.Requests > account.Unsplit {
+	} else if account.HasParts() {
 		account.Unnamed = 1
 	}
 	return account

@@ -116,8 +116,7 @@ func (t *Tally) addBill(bill Bill, miss Miss, addPrompt func(int, usage.Usage, *
 			t.sumOf(part.Searches).usd += fees
 		}
 		if i == 0 && miss.Tokens > 0 {
-			before := account.Misses[miss.Cause]
-			account.Misses[miss.Cause] = Missed{before.Requests + 1, before.Add(Amount{miss.Tokens, surcharge(miss.Tokens, pass, units)})}
+			account.Misses[miss.Cause] = account.Misses[miss.Cause].plus(Missed{1, Amount{miss.Tokens, surcharge(miss.Tokens, pass, units)}})
 		}
 	}
 	for _, tool := range bill.Reply.Tools {

@@ -49,7 +49,7 @@ func (a *Account) Tree() []*Node {
 	nodes[part.Path{}] = root
 	for _, node := range nodes {
 		slices.SortFunc(node.Below, func(x, y *Node) int {
-			return cmp.Or(cmp.Compare(a.Weight(y.Amount), a.Weight(x.Amount)), part.Compare(x.Path, y.Path))
+			return cmp.Or(a.HeavierFirst(x.Amount, y.Amount), part.Compare(x.Path, y.Path))
 		})
 	}
 	return root.Below

@@ -5,7 +5,6 @@ import (
 
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/part"
-	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
 )
 
@@ -62,12 +61,11 @@ func (s stack) mean(pieces ...piece) (mean float64) {
 func partStacks(r report.Report) *stacks {
 	measure := r.PartMetric()
 	return stacksOf(r.Arms, measure, func(arm report.ArmTotals) (pieces []piece) {
+		if !arm.HasParts() {
+			return nil
+		}
 		for _, kind := range part.Kinds() {
-			if !arm.HasParts() {
-				break
-			}
-			own := arm.Account.Within(part.Of(kind))
-			if sum, _ := measure.OfSpend(usage.Spend{Tokens: own.Tokens, USD: own.USD}); sum > 0 {
+			if sum := arm.Account.Within(part.Of(kind)).In(measure); sum > 0 {
 				pieces = append(pieces, piece{Name: string(kind), Series: seriesOf(kind), sum: sum})
 			}
 		}

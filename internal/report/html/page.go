@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -39,10 +40,13 @@ var (
 	script string
 )
 
-var templates = template.Must(template.New("page").Funcs(template.FuncMap{
-	"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
-	"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) },
-}).Parse(pageMarkup + headMarkup + cellMarkup + boardMarkup + flameMarkup))
+// templates are parsed on first use, so that other commands start sooner.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"whole": report.Whole[int], "tasks": func(n int) string { return phrase.Count(n, "task") }, "tokens": report.Tokens, "dollars": report.Dollars,
+		"standing": inspect.Standing, "explain": func(reason cell.Reason) string { return report.Explain(reason, false) },
+	}).Parse(pageMarkup + headMarkup + cellMarkup + boardMarkup + flameMarkup))
+})
 
 // page is all that the template draws.
 type page struct {
@@ -109,7 +113,7 @@ func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 // render spells out control characters after the template has escaped the markup, so that no field can be forgotten.
 func render[T page | boardPage | flamePage | []cellView](name string, data T) (string, error) {
 	var markup bytes.Buffer
-	err := templates.ExecuteTemplate(&markup, name, data)
+	err := templates().ExecuteTemplate(&markup, name, data)
 	return termtext.Lines(markup.String()), err
 }
 

@@ -53,13 +53,13 @@ func writeRequests(page doc.Lines, requests []Request) {
 		page.Printf("The meter saw no request.")
 		return
 	}
-	columns := doc.Columns(RequestHeadings()...)
+	columns := doc.Columns(requestHeadings()...)
 	for i := range len(columns) - 1 {
 		columns[i].Right = true
 	}
 	var rows [][]string
 	for _, request := range requests {
-		rows = append(rows, request.Row())
+		rows = append(rows, request.row())
 	}
 	page.Grid(doc.Indent, columns, rows)
 	rows = nil

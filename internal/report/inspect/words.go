@@ -41,13 +41,13 @@ func (c Cell) Spending() string {
 	return text
 }
 
-// RequestHeadings names the fields of Request.Row.
-func RequestHeadings() []string {
+// requestHeadings names the fields of Request.row.
+func requestHeadings() []string {
 	return []string{"#", "Role", "Model", "Input", "Cache read", "Cache write", "Output", "Dollars", "Time", "Result"}
 }
 
 // Row returns a request as a line of a table.
-func (r Request) Row() []string {
+func (r Request) row() []string {
 	input := report.Tokens(r.Tokens.Input)
 	if total, known := r.Tokens.Total.Get(); known && !r.Tokens.Input.Known() {
 		input = report.Whole(total-r.Tokens.Output.Or(0)) + " (cached or not)"

@@ -59,7 +59,8 @@ func (p *Profile) WriteJSON(w io.Writer) error {
 
 func formOf(arm profile.Arm) armForm {
 	form := armForm{
-		Name: arm.Name, USD: arm.Spend.Dollars(), Tokens: arm.Spend.Tokens, Requests: arm.Requests, Parts: report.PartsOf(arm.Account), ToolCalls: arm.Calls,
+		Name: arm.Name, USD: arm.Spend.Dollars(), Tokens: arm.Spend.Tokens, Requests: arm.Requests,
+		Parts: report.PartsOf(arm.Account), USDByClass: arm.KnownClasses(), ToolCalls: arm.Calls,
 	}
 	switch arm.Unit {
 	case profile.Attempt:
@@ -67,9 +68,6 @@ func formOf(arm profile.Arm) armForm {
 	case profile.Session:
 		form.Sessions = arm.Units
 	case profile.GateRun:
-	}
-	if !arm.Spend.Unpriced {
-		form.USDByClass = opt.Of(arm.Classes)
 	}
 	for _, cause := range Causes(arm.Account) {
 		missed := arm.Misses[cause]

@@ -65,7 +65,7 @@ func shareOf(account *profile.Account, amount profile.Amount) string {
 func Causes(account *profile.Account) []profile.Cause {
 	return slices.SortedFunc(maps.Keys(account.Misses), func(a, b profile.Cause) int {
 		return cmp.Or(
-			cmp.Compare(account.Weight(account.Misses[b].Amount), account.Weight(account.Misses[a].Amount)),
+			account.HeavierFirst(account.Misses[a].Amount, account.Misses[b].Amount),
 			cmp.Compare(a.Code, b.Code), part.Compare(a.Changed, b.Changed),
 		)
 	})
