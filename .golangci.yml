@@ -35,7 +35,9 @@ linters:
           list-mode: lax
           files: ["!$test", "**/internal/agent/**"]
           deny: [{pkg: paircheck/, desc: see the order of the folders}]
-          allow: [paircheck/internal/base, paircheck/internal/evidence, paircheck/internal/provider, paircheck/internal/agent]
+          allow:
+            [paircheck/internal/base, paircheck/internal/evidence, paircheck/internal/sandbox/supervisor, paircheck/internal/provider,
+             paircheck/internal/agent]
         analysis:
           list-mode: lax
           files: ["!$test", "**/internal/analysis/**"]

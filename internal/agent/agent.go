@@ -40,6 +40,7 @@ type Traits struct {
 	LoginEnv string
 	// FileOutput says that the agent loses output written to a pipe, so it gets a regular file.
 	FileOutput bool
+	Addons
 	// Hooks says that the agent's hook runs can be counted.
 	Hooks bool
 	// OwnedFlags may not appear in an arm's args.
@@ -75,7 +76,9 @@ type Settings struct {
 	// Config is the arm's `settings`: an object in the agent's own terms, hooks included.
 	Config jsontext.Value       `json:"settings,omitzero"`
 	MCP    map[string]MCPServer `json:"mcp,omitempty"`
-	Bare   bool                 `json:"bare,omitzero"`
+	// Plugins names those that lie in HOME.
+	Plugins []string `json:"plugins,omitempty"`
+	Bare    bool     `json:"bare,omitzero"`
 	// Login says that the key is a subscriber's token.
 	Login bool `json:"login,omitzero"`
 	// Bearer sends the key as a gateway's bearer token.
@@ -111,8 +114,10 @@ type Env struct {
 	Provider string
 	// Self is paircheck's own executable, and HookLog the file where its hook wrapper notes each run.
 	Self, HookLog string
-	// HomeFile returns a file of the arm's `home`, or nil. It is never nil itself.
+	// HomeFile returns a file that the arm has in HOME, or nil. It is never nil itself.
 	HomeFile func(name string) []byte
+	// Verbose asks the agent to say why an add-on fails, on a run that is not measured.
+	Verbose bool
 }
 
 // Launch is how to start an agent.
@@ -122,6 +127,8 @@ type Launch struct {
 	Env, Defaults map[string]string
 	// Files are written to HOME, by relative path, over the arm's own.
 	Files map[string][]byte
+	// Hooks has the arm's own by event, each as text that tells it from another.
+	Hooks map[string][]string
 }
 
 // Call is a model request, with what the attempt knows about it.

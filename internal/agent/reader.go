@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/tidwall/gjson"
 
@@ -15,10 +16,12 @@ import (
 type Reader interface {
 	// Line takes each line with its newline, which only a last, unfinished line lacks. It must not keep the slice.
 	Line(line []byte)
-	// Resting reports whether the agent has printed its result and has no subagent at work.
+	// Resting reports whether the agent has printed its result and waits for no subagent, command or hook.
 	Resting() bool
 	// SelfReport returns what the output came to.
 	SelfReport(End) event.SelfReport
+	// Failures returns the add-ons that the agent could not load or run.
+	Failures(End) []Failure
 }
 
 // End is how an agent's process ended.
@@ -29,6 +32,30 @@ type End struct {
 	Killed bool
 	// Status is its exit status, unless paircheck ended it.
 	Status opt.Value[int]
+
+	// The rest is for what an agent does not say on standard output.
+	Settings Settings
+	Stderr   string
+	// Home is its HOME, which it saw at HomePath. It may be nil.
+	Home     fs.FS
+	HomePath string
+}
+
+// Logs returns the text of the files in HOME that match a pattern.
+func (e End) Logs(pattern string) string {
+	if e.Home == nil {
+		return ""
+	}
+	const most = 16 << 20
+	var text []byte
+	names, _ := fs.Glob(e.Home, pattern) // a log that cannot be read says nothing
+	for _, name := range names {
+		if info, err := fs.Stat(e.Home, name); err == nil && info.Mode().IsRegular() && int64(len(text))+info.Size() <= most {
+			content, _ := fs.ReadFile(e.Home, name)
+			text = append(text, content...)
+		}
+	}
+	return string(text)
 }
 
 // Opaque is the reader for an agent whose output means nothing to paircheck.
@@ -40,6 +67,8 @@ func (Opaque) Line([]byte) {}
 func (Opaque) Resting() bool { return false }
 
 func (Opaque) SelfReport(End) event.SelfReport { return event.SelfReport{} }
+
+func (Opaque) Failures(End) []Failure { return nil }
 
 // AnswerReader updates an agent's final answer with one more line of its output.
 type AnswerReader func(answer string, line gjson.Result) string

@@ -2,11 +2,14 @@ package agent
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/route"
 )
 
@@ -17,12 +20,35 @@ type Recipe struct {
 	Schema string `json:"schema"`
 	Settings
 	Env map[string]string `json:"env,omitempty"`
-	// Remove lists paths to take out of the workspace.
+	// Remove lists paths to take out of the workspace, or out of HOME if they start with HomePrefix.
 	Remove []string `json:"remove,omitempty"`
-	Mounts Mounts   `json:"mounts,omitzero"`
+	// Replaced covers the paths of which the workspace holds only what the arm's files have.
+	Replaced paths.Patterns `json:"replaced,omitempty"`
+	Mounts   Mounts         `json:"mounts,omitzero"`
+	Proxy    *Proxy         `json:"proxy,omitzero"`
+	// Offline says that some arm has a setup, so that in every arm npx and uvx use only what is installed.
+	Offline bool `json:"offline,omitzero"`
 	// Probes holds what every arm expects, since one arm's change must be absent from the others.
 	Probes []Probe      `json:"expect,omitempty"`
 	Route  *route.Route `json:"route,omitzero"`
+}
+
+// HomePrefix begins a path in HOME.
+const HomePrefix = "~/"
+
+// Drops reports whether a task's file is left out of the arm's workspace.
+func (r Recipe) Drops(name string) bool {
+	return slices.Contains(r.Remove, name) || r.Replaced.Covers(name)
+}
+
+// RemovedFromHome returns paths that are relative to HOME.
+func (r Recipe) RemovedFromHome() (names []string) {
+	for _, name := range r.Remove {
+		if inside, found := strings.CutPrefix(name, HomePrefix); found {
+			names = append(names, inside)
+		}
+	}
+	return names
 }
 
 // Mounts says what is where in an arm's tree of mounts.
@@ -31,8 +57,17 @@ type Mounts struct {
 	Study string `json:"study"`
 	// Named maps each path in the arm's `mounts`, as written, to its path in the tree.
 	Named map[string]string `json:"named,omitempty"`
-	// Arguments maps each word of `command`, `args` and `mcp` that names a mounted file to its path in the tree.
+	// Arguments maps each word of a command or of `args` that names something mounted to its path in the tree.
+	// Of a word such as --flag=PATH it has the PATH.
 	Arguments map[string]string `json:"arguments,omitempty"`
+}
+
+// CutFlag takes a word such as --flag=PATH apart. Any other word is all value.
+func CutFlag(word string) (flag, value string) {
+	if at := strings.IndexByte(word, '='); at > 0 && word[0] == '-' {
+		return word[:at+1], word[at+1:]
+	}
+	return "", word
 }
 
 // Probe is something to look for in a request.

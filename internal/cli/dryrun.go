@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/run/runner"
 )
 
@@ -62,6 +63,7 @@ func describe(step runner.Step) string {
 	for _, name := range slices.Sorted(maps.Keys(step.Env)) {
 		variables = append(variables, name+"="+shellescape.Quote(step.Env[name]))
 	}
-	return fmt.Sprintf("  agent:        %s\n  environment:  %s\n  sandbox:      %s\n",
+	proxy := phrase.When(len(step.Proxy) > 0, "  proxy:        "+shellescape.QuoteCommand(step.Proxy)+"\n")
+	return proxy + fmt.Sprintf("  agent:        %s\n  environment:  %s\n  sandbox:      %s\n",
 		shellescape.QuoteCommand(step.Argv), strings.Join(variables, " "), shellescape.QuoteCommand(step.Wrapper))
 }

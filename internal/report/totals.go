@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/analysis/profile"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/label"
@@ -46,6 +47,11 @@ type ArmTotals struct {
 	SelfReported     opt.Value[CrossCheck] `json:"self_reported"`
 	Differences      []string              `json:"differences"`
 	Uses             []verdict.Use         `json:"uses"`
+	// Delivery is set for a candidate whose requests preflight compared with the control's.
+	Delivery *delivery.Summary `json:"delivery,omitzero"`
+	// Endings and Searches cover the cells that have an outcome. Results from elsewhere have neither.
+	Endings  map[string]int   `json:"ended_by_paircheck,omitzero"`
+	Searches opt.Value[int64] `json:"web_searches,omitzero"`
 	// Parts, USDByClass and ToolCalls cover valid cells. Account, from which they come, is nil if no request of those is known.
 	Parts      []PartAmount               `json:"parts,omitzero"`
 	USDByClass opt.Value[profile.Classes] `json:"usd_by_class"`
@@ -74,6 +80,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 	total := ArmTotals{
 		Name: arm.Name, Agent: opt.UnlessEmpty(arm.Agent), AgentVersion: opt.UnlessEmpty(arm.AgentVersion),
 		Model: opt.UnlessEmpty(arm.Model), Provider: opt.UnlessEmpty(arm.Provider), Differences: arm.Differences, Uses: arm.Uses, Served: arm.Served,
+		Delivery: arm.Delivery, Endings: arm.Endings, Searches: arm.Searches,
 	}
 	firstReads, carriedReads, spend := opt.Of[int64](0), opt.Of[int64](0), int64(0)
 	tokens, usd, solvedAndValid := usage.None(), opt.Of[money.USD](0), 0

@@ -66,7 +66,7 @@ func DescribeNeeded(c verdict.Comparison) string {
 // Setup says how the arms differ, and gives the checks on their numbers that no cell's status shows.
 func (r Report) Setup() (lines []string) {
 	var reads []string
-	warm := false
+	warm, searched := false, slices.ContainsFunc(r.Arms, func(arm ArmTotals) bool { return arm.Searches.Or(0) > 0 })
 	renamed := slices.ContainsFunc(r.Arms, func(arm ArmTotals) bool {
 		return slices.ContainsFunc(arm.Served, func(s verdict.Served) bool { return s.Model != s.Asked })
 	})
@@ -77,6 +77,13 @@ func (r Report) Setup() (lines []string) {
 				difference = "is identical to " + r.Arms[0].Name
 			}
 			lines = append(lines, arm.Name+" "+difference+".")
+		}
+		lines = append(lines, arm.Delivery.Sentences(arm.Name)...)
+		if len(arm.Endings) > 0 {
+			lines = append(lines, fmt.Sprintf("In %s, paircheck ended attempts by: %s.", arm.Name, phrase.JoinCounts(arm.Endings, "%s (%d)", ", ")))
+		}
+		if searched {
+			lines = append(lines, fmt.Sprintf("In %s, the provider ran %d web search%s.", arm.Name, arm.Searches.Or(0), phrase.When(arm.Searches.Or(0) != 1, "es")))
 		}
 		for _, use := range arm.Uses {
 			lines = append(lines, fmt.Sprintf("In %s, %s.", arm.Name, use))

@@ -19,6 +19,8 @@ type Box struct {
 	mounts    []mount
 	listener  *namespaceListener
 	contained *contained
+	ownPorts  int
+	hostPorts []int
 }
 
 type mount struct{ host, inside string }
@@ -35,7 +37,12 @@ func (b *Box) HostWorkspace() string { return b.workspace }
 func (b *Box) temp() string { return filepath.Join(b.folder, "tmp") }
 
 // Home returns HOME as the command sees it.
-func (b *Box) Home() string { return b.seen(b.HostHome(), insideHome) }
+func (b *Box) Home() string {
+	if b.contained != nil {
+		return b.contained.home()
+	}
+	return b.seen(b.HostHome(), Home)
+}
 
 // Self returns paircheck's own executable as the command sees it.
 func (b *Box) Self() string { return b.seen(b.sandbox.supervisor(), insideSupervisor) }

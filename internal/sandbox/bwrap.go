@@ -21,8 +21,10 @@ const (
 	Workspace = supervisor.Workspace
 	// Inputs is the folder below which callers mount what they bring.
 	Inputs = supervisor.Inputs
+	// Mounts is where an arm's are.
+	Mounts = Inputs + "/mounts"
+	Home   = supervisor.Home
 
-	insideHome       = supervisor.Home
 	insideTemp       = "/tmp"
 	insideSupervisor = Inputs + "/supervisor"
 )
@@ -35,10 +37,17 @@ var etcPatterns = []string{
 	"services", "ssl/cert.pem", "ssl/certs", "ssl/openssl.cnf", "terminfo",
 }
 
-var standIns = map[string]string{
-	"passwd": "agent:x:1000:1000::" + insideHome + ":/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
-	"group":  "agent:x:1000:\nnogroup:x:65534:\n",
-	"hosts":  "127.0.0.1 localhost sandbox\n::1 localhost\n",
+func standIns() map[string]string {
+	// Codex runs every command in the user's shell, and models write for bash.
+	shell := "/bin/bash"
+	if !paths.Exists(shell) {
+		shell = "/bin/sh"
+	}
+	return map[string]string{
+		"passwd": "agent:x:1000:1000::" + Home + ":" + shell + "\nnobody:x:65534:65534::/:/bin/false\n",
+		"group":  "agent:x:1000:\nnogroup:x:65534:\n",
+		"hosts":  "127.0.0.1 localhost sandbox\n::1 localhost\n",
+	}
 }
 
 // bubblewrap is the back end that shows commands the host's system folders and toolchains.
@@ -67,7 +76,7 @@ func (bubblewrap) advice() (meaning, fix string) {
 }
 
 func (bubblewrap) prepare(s *Sandbox, self string) error {
-	for name, content := range standIns {
+	for name, content := range standIns() {
 		if err := os.WriteFile(filepath.Join(s.scratch, name), []byte(content), 0o644); err != nil {
 			return err
 		}
@@ -135,13 +144,14 @@ func (bubblewrap) wrapper(b *Box) []string {
 	line := slices.Concat(
 		[]string{"bwrap"},
 		isolation(b.OpenNetwork),
-		[]string{"--proc", "/proc", "--dev", "/dev", "--bind", b.temp(), insideTemp},
-		writable(b.HostHome(), b.overlayWork("home"), insideHome, b.Layers.Home),
+		[]string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/etc", "--tmpfs", "/run", "--bind", b.temp(), insideTemp},
+		writable(b.HostHome(), b.overlayWork("home"), Home, b.Layers.Home),
 		b.sandbox.system(),
 	)
 	for _, mount := range b.mounts {
 		line = append(line, "--ro-bind", mount.host, mount.inside)
 	}
 	line = append(line, writable(b.workspace, b.overlayWork("workspace"), Workspace, b.Layers.Workspace, b.Layers.Start)...)
-	return append(line, "--remount-ro", "/", insideSupervisor, supervisor.Command)
+	// The root stays writable, and goes with the box: tools keep state beside the workspace.
+	return append(line, "--remount-ro", "/etc", "--remount-ro", "/run", insideSupervisor, supervisor.Command)
 }

@@ -65,6 +65,8 @@ type Image struct {
 	Workdir string
 	Lay     bool
 	Remove  []string
+	// RemoveFromHome keeps paths of the user's home in the image out of HOME.
+	RemoveFromHome []string
 	// OwnHome leaves the user the home that it has in the image, and shows no other.
 	OwnHome bool
 }
@@ -82,8 +84,9 @@ func (b *Box) Contain(image Image) {
 	b.contained = &contained{Image: image, Container: b.sandbox.Engine.New()}
 }
 
-// Close removes the box's container and its snapshot, if it has them.
+// Close gives back the box's ports, and removes its container and snapshot if it has them.
 func (b *Box) Close() {
+	b.returnPorts()
 	if b.contained != nil {
 		_ = b.contained.Container.Remove() // a leftover container harms no later attempt
 	}
@@ -116,13 +119,21 @@ func (b *Box) Workspace() string {
 
 func (b *Box) controlFile() string { return filepath.Join(b.folder, "control") }
 
+// home is where the host's HOME is mounted. That must not hide the home of an image's own user "agent".
+func (c *contained) home() string {
+	if user, _, _ := strings.Cut(c.User, ":"); user == filepath.Base(Home) {
+		return "/home/paircheck"
+	}
+	return Home
+}
+
 // env leaves the user's name, and HOME where it is the image's, to the supervisor, which can look them up.
 func (c *contained) env(workdir string) map[string]string {
 	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
 	maps.Copy(env, c.Env)
 	env["PWD"], env["TERM"] = workdir, "dumb"
 	if !c.OwnHome {
-		env["HOME"] = insideHome
+		env["HOME"] = c.home()
 	}
 	return env
 }
@@ -136,7 +147,7 @@ func (containers) wrapper(b *Box) []string {
 		mounts = append(mounts, container.Mount{Host: b.workspace, Inside: insideLaid})
 	}
 	if !c.OwnHome {
-		mounts = append(mounts, container.Mount{Host: b.HostHome(), Inside: insideHome, Writable: true})
+		mounts = append(mounts, container.Mount{Host: b.HostHome(), Inside: c.home(), Writable: true})
 	}
 	if c.stdout != "" {
 		mounts = append(mounts, container.Mount{Host: c.stdout, Inside: insideStdout, Writable: true})
@@ -150,7 +161,7 @@ func (containers) wrapper(b *Box) []string {
 func (c *contained) setup(merged bool) *supervisor.ContainerSetup {
 	return &supervisor.ContainerSetup{
 		User: cmp.Or(c.User, "0"), Fresh: c.Fresh, Remove: c.Image.Remove, InImage: c.Workdir != "", OwnHome: c.OwnHome,
-		StdoutFile: c.stdout != "", Merged: merged,
+		StdoutFile: c.stdout != "", Merged: merged, Home: c.home(), RemoveFromHome: c.RemoveFromHome,
 	}
 }
 

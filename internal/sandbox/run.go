@@ -30,12 +30,24 @@ type Command struct {
 	// It runs from when Ready, if set, is called: a container takes time to start.
 	Timeout time.Duration
 	Ready   func()
+	// Service, if set, runs beside the command. Ready then waits for it.
+	Service *Service
+}
+
+// Service is as supervisor.Service. Env is laid over the box's.
+type Service struct {
+	Argv []string
+	Env  map[string]string
 }
 
 type Exit = supervisor.Exit
 
 // StartError says that the sandbox was built but the program could not be started in it.
-type StartError struct{ Reason string }
+type StartError struct {
+	Reason string
+	// InService says that it was the service that did not start.
+	InService bool
+}
 
 func (e *StartError) Error() string { return e.Reason }
 
@@ -115,7 +127,7 @@ const graceTime = 2 * time.Second
 const drainTime = 10 * time.Second
 
 func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Command) (Exit, error) {
-	if command.Ready != nil {
+	if command.Ready != nil && command.Service == nil {
 		command.Ready()
 	}
 	if command.Timeout > 0 {
@@ -124,14 +136,12 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 		defer cancel()
 		defer awake.AfterFunc(command.Timeout, cancel).Stop()
 	}
-	env := b.Env()
-	maps.Copy(env, command.Env)
-	job := supervisor.Job{Argv: command.Argv, Dir: b.Workspace(), Listen: b.listener != nil}
+	job := supervisor.Job{Argv: command.Argv, Env: b.environ(command.Env), Dir: b.Workspace(), Listen: b.listener != nil}
 	if b.contained != nil {
 		job.Container = b.contained.setup(command.Stdout == command.Stderr)
 	}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		job.Env = append(job.Env, name+"="+env[name])
+	if service := command.Service; service != nil {
+		job.Service = &supervisor.Service{Argv: service.Argv, Env: b.environ(service.Env)}
 	}
 	orders := gob.NewEncoder(control)
 	err := orders.Encode(job)
@@ -149,12 +159,14 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 		err = reports.Decode(&begun)
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case (err != nil || begun.InService) && ctx.Err() != nil:
 		return Exit{Code: supervisor.KilledCode, Stopped: true}, nil // it was being stopped anyway
 	case err != nil:
 		return Exit{}, err
 	case begun.Failure != "":
-		return Exit{}, &StartError{begun.Failure}
+		return Exit{}, &StartError{begun.Failure, begun.InService}
+	case command.Ready != nil && command.Service != nil:
+		command.Ready()
 	}
 	var exit Exit
 	if reports.Decode(&exit) != nil {
@@ -163,6 +175,15 @@ func (b *Box) supervise(ctx context.Context, control *net.UnixConn, command Comm
 		return Exit{Code: supervisor.KilledCode, Stopped: ctx.Err() != nil, Signalled: true}, nil
 	}
 	return exit, nil
+}
+
+func (b *Box) environ(own map[string]string) (variables []string) {
+	env := b.Env()
+	maps.Copy(env, own)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables = append(variables, name+"="+env[name])
+	}
+	return variables
 }
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {

@@ -91,10 +91,10 @@ func readMCPServer(n yamlfile.Node, server agent.MCPServer) agent.MCPServer {
 	return server
 }
 
-// Words returns the words of the arm's command, args and MCP servers that may name a mounted file.
+// Words returns the words of the arm's command, args, MCP servers and proxy that may name something mounted.
 // A bare program name is looked up on PATH, so it is not among them.
 func (a Arm) Words() []string {
-	commands := [][]string{a.Settings.Command}
+	commands := [][]string{a.Settings.Command, a.Proxy.Command}
 	for _, server := range a.Settings.MCP {
 		commands = append(commands, append([]string{server.Command}, server.Args...))
 	}

@@ -26,9 +26,15 @@ type Arm struct {
 	Settings agent.Settings
 	Provider Provider
 	// Bin and Mounts are as written; Files and Home are absolute.
-	Bin          string
-	Mounts       []string
-	Files, Home  string
+	Bin             string
+	Mounts          []string
+	Files, Home     string
+	Git             GitFiles
+	Setup           Setup
+	Plugins, Skills []Addon
+	// Proxy has no command unless the arm has one.
+	Proxy        agent.Proxy
+	SideEffects  bool
 	Env          map[string]string
 	Remove       []string
 	PromptPrefix string
@@ -57,6 +63,7 @@ func (a Arm) Pos(key string) problem.Pos { return a.lines.pos(key) }
 func (s *Study) readArm(layers []yamlfile.Node) Arm {
 	own := layers[len(layers)-1]
 	arm := Arm{Env: map[string]string{}, Expect: map[agent.ProbeKind][]string{}, lines: lines{"": own.Pos()}}
+	arm.Setup.Timeout, arm.Proxy.Env = defaultSetupTimeout, map[string]string{}
 	for _, layer := range layers {
 		keys := yamlfile.Keys{
 			"agent":           func(n yamlfile.Node) { arm.Adapter, _ = known.Find(yamlfile.Choice(n, known.Names()...)) },
@@ -65,10 +72,16 @@ func (s *Study) readArm(layers []yamlfile.Node) Arm {
 			"args":            func(n yamlfile.Node) { arm.Settings.Args = readWords(n) },
 			"bin":             func(n yamlfile.Node) { arm.Bin = n.Text() },
 			"mounts":          func(n yamlfile.Node) { arm.Mounts = n.Texts() },
-			"files":           func(n yamlfile.Node) { arm.Files = s.readFolder(n) },
+			"files":           func(n yamlfile.Node) { s.readFiles(n, &arm) },
+			"setup":           func(n yamlfile.Node) { arm.Setup.Command = n.Text() },
+			"setup_timeout":   func(n yamlfile.Node) { arm.Setup.Timeout = n.Duration() },
+			"plugins":         func(n yamlfile.Node) { arm.Plugins = s.readAddons(n) },
+			"skills":          func(n yamlfile.Node) { arm.Skills = s.readAddons(n) },
+			"proxy":           func(n yamlfile.Node) { readProxy(n, &arm.Proxy) },
+			"side_effects":    func(n yamlfile.Node) { arm.SideEffects = n.Bool() },
 			"home":            func(n yamlfile.Node) { arm.Home = s.readFolder(n) },
 			"env":             func(n yamlfile.Node) { readEnv(n, arm.Env) },
-			"remove":          func(n yamlfile.Node) { arm.Remove = readWorkspacePaths(n) },
+			"remove":          func(n yamlfile.Node) { arm.Remove = readRemovals(n) },
 			"prompt_prefix":   func(n yamlfile.Node) { arm.PromptPrefix = n.Text() },
 			"network":         func(n yamlfile.Node) { arm.OpenNetwork = yamlfile.Choice(n, "none", "open") == "open" },
 			"also_models":     func(n yamlfile.Node) { arm.AlsoModels = n.Texts() },
@@ -145,12 +158,13 @@ func readEnv(n yamlfile.Node, env map[string]string) {
 	}
 }
 
-func readWorkspacePaths(n yamlfile.Node) []string {
+func readRemovals(n yamlfile.Node) []string {
 	var names []string
 	for _, item := range n.List() {
 		name := path.Clean(item.Text())
-		if !filepath.IsLocal(name) || name == "." {
-			item.Fail(fmt.Sprintf("%q is not a path inside the workspace", item.Text()), "write one such as CLAUDE.md or .claude/hooks")
+		inHome := strings.HasPrefix(item.Text(), agent.HomePrefix)
+		if !filepath.IsLocal(name) || name == "." || inHome && !strings.HasPrefix(name, agent.HomePrefix) {
+			item.Fail(fmt.Sprintf("%q is not a path inside the workspace or HOME", item.Text()), "write one such as CLAUDE.md, .claude/hooks or ~/.claude/CLAUDE.md")
 		}
 		names = append(names, name)
 	}

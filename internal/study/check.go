@@ -38,6 +38,8 @@ func (s *Study) checkArms(problems *problem.List) {
 			continue
 		}
 		arm.Provider = arm.Provider.complete(arm.Adapter.Traits(), arm.Settings)
+		arm.checkAddons(problems)
+		arm.checkGitFiles(problems)
 		arm.checkAgent(problems)
 		arm.checkEvidence(problems, s.Canary)
 	}
@@ -111,6 +113,7 @@ func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	refuse(len(a.Hooks) > 0 && !traits.Hooks, "expect", "the "+traits.Name+" agent's hook runs cannot be counted",
 		"prove the change with request_contains or tools_used")
 	refuse(len(a.Hooks) > 0 && a.Settings.Bare, "expect", "a bare agent runs no hooks", "remove `bare` or expect.hooks")
+	refuse(len(a.Skills) > 0 && a.Settings.Bare, "skills", "a bare agent lists no skills", "remove `bare` or `skills`")
 	refuse(a.MeterOff && traits.Executable == "", "meter", "the "+traits.Name+" agent reports no usage of its own", "leave the meter on")
 	refuse(a.MeterOff && (len(a.Expect[agent.RequestContains])+len(a.Expect[agent.ToolsOffered]) > 0 || a.Route != nil), "meter",
 		"without the meter, no request can be checked against `expect` or `route`", "leave the meter on, or remove those")

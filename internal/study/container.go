@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
@@ -83,6 +84,20 @@ func (s *Study) checkContainers(problems *problem.List) {
 	case len(with) > 0:
 		s.Sandbox = opt.Of(sandbox.Container)
 		s.warnOfNetworks()
+		s.checkArmsInImages(problems)
+	}
+}
+
+func (s *Study) checkArmsInImages(problems *problem.List) {
+	inImage := slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Container != nil && task.Container.InImage })
+	for _, arm := range s.Arms {
+		if inImage && slices.ContainsFunc(arm.Git.Patterns(), func(pattern string) bool { return strings.ContainsAny(pattern, `*?[{\`) }) {
+			problems.At(arm.Pos("files"), "`files` from git cannot replace by pattern what lies in a task's image", "list plain paths under `paths`")
+		}
+		if arm.Setup.Command != "" {
+			problems.At(arm.Pos("setup"), "an arm's `setup` does not run in containers, where what it installs on this machine might not work",
+				"bring the tool in with `install` or `mounts`, or put it in the tasks' image")
+		}
 	}
 }
 

@@ -195,7 +195,7 @@ func TestDocumentedExamplesAreValid(t *testing.T) {
 				err = validate(studies, text)
 			case studies.Properties[key] != nil:
 				err = validate(studies, text+"arms: []")
-			case arm.Properties[key] != nil:
+			case arm.Properties[key] != nil && !strings.Contains(text, "setup_inputs"):
 				err = validate(arm, text)
 			case tasks.Properties[key] != nil:
 				err = validate(tasks, text)

@@ -9,7 +9,7 @@ import (
 	"paircheck/internal/base/yamlfile"
 )
 
-// Setup is how a task installs what it depends on. Command is empty if it needs nothing.
+// Setup is how a task or an arm installs what it depends on. Command is empty if it needs nothing.
 type Setup struct {
 	Command string
 	// Inputs is empty if the command sees the whole workspace.

@@ -216,10 +216,13 @@ func (s *Study) Inputs() []string {
 	}
 	for _, arm := range s.Arms {
 		inputs = append(inputs, arm.Files, arm.Home, arm.Install.Path)
+		for _, addon := range slices.Concat(arm.Plugins, arm.Skills) {
+			inputs = append(inputs, addon.Folder)
+		}
 		for _, mount := range arm.Mounts {
 			inputs = append(inputs, paths.From(s.Dir, mount))
 		}
-		for _, program := range append([]string{arm.Bin}, arm.Settings.Command[:min(1, len(arm.Settings.Command))]...) {
+		for _, program := range slices.Concat([]string{arm.Bin}, first(arm.Settings.Command), first(arm.Proxy.Command)) {
 			if strings.Contains(program, "/") {
 				inputs = append(inputs, paths.From(s.Dir, program))
 			}
@@ -227,6 +230,8 @@ func (s *Study) Inputs() []string {
 	}
 	return inputs
 }
+
+func first(words []string) []string { return words[:min(1, len(words))] }
 
 // Limits returns the limits of an attempt at a task.
 func (s *Study) Limits(task Task) manifest.Limits {

@@ -1,6 +1,6 @@
 // Package e2e tests paircheck as a user meets it: each file in testdata is a testscript.
 //
-// Besides testscript's own commands, a script has the programs paircheck and ask (see [ask]), those
+// Besides testscript's own commands, a script has the programs paircheck, [ask] and [relay], those
 // in [commands], and a paid provider at $PROVIDER that wants the key in $PROVIDER_KEY (see [provider]).
 //
 // Unless a study says otherwise, its agent is sh, so a task's prompt is the agent's script.
@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 			os.Exit(cli.Main())
 		},
 		// Not os.Exit, in which the race detector sleeps: GORACE does not reach into a sandbox.
-		"ask": func() { syscall.Exit(ask(os.Args[1:])) },
+		"ask":   func() { syscall.Exit(ask(os.Args[1:])) },
+		"relay": func() { syscall.Exit(relay(os.Args[1:])) },
 	})
 }
 
@@ -59,6 +60,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"near":     command(5, near),
 	"holds":    holds,
 	"postgres": command(1, postgres),
+	"registry": command(1, registry),
 
 	"store":   command(1, store),
 	"stored":  command(1, stored),
@@ -117,6 +119,10 @@ func setUp(env *testscript.Env) error {
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	env.Setenv("PAIRCHECK_CACHE", filepath.Join(env.WorkDir, ".cache"))
 	env.Setenv("PROVIDER", server.URL)
+	// These are for paircheck to expand, so `study` leaves them as they are.
+	for _, name := range []string{"PAIRCHECK_PROXY_PORT", "PAIRCHECK_METER_URL"} {
+		env.Setenv(name, "$"+name)
+	}
 	env.Setenv("PROVIDER_KEY", realKey)
 	return nil
 }

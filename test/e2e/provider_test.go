@@ -17,6 +17,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/evidence/trace"
+	"paircheck/internal/evidence/usage"
 	"paircheck/internal/provider/rehearsal"
 )
 
@@ -115,6 +117,7 @@ func (p *provider) receive(request received) fault {
 //	provider fault [-word W] [-request N] [-times N] KIND [ARGUMENT...]   see [newFault]
 //	provider solve [-word W] [-subagent] FILE    has the model run a file through the agent's shell tool
 //	provider type [-word W] [-subagent] LINE...  has it run each line as a plain command; with none it only answers
+//	provider call [-word W] TOOL JSON            has it call one tool, and then answer
 //	provider account [-subagent] ARM FILE        the same at $URL_ARM, where [metered] holds the arm to its own log
 //	provider heal                                forgets the faults
 //	provider log                                 prints the requests and what was served, as JSON
@@ -142,6 +145,16 @@ func scriptProvider(ts *testscript.TestScript, args []string) {
 		p.rules = append(p.rules, r)
 	case "type":
 		r.script.Commands = flags.Args()
+		p.rules = append(p.rules, r)
+	case "call":
+		r.script.Recorded = func(_ string, body []byte) (trace.Answer, usage.Usage) {
+			answer := trace.Answer{Text: "Having made the one call."}
+			if !bytes.Contains(body, []byte(answer.Text)) {
+				dot := strings.LastIndexByte(flags.Arg(0), '.')
+				answer.Calls = []trace.Call{{Namespace: flags.Arg(0)[:max(dot, 0)], Name: flags.Arg(0)[dot+1:], Arguments: flags.Arg(1)}}
+			}
+			return answer, usage.Usage{Input: 1000, Output: 10}
+		}
 		p.rules = append(p.rules, r)
 	case "account":
 		r.script.Solution = []byte(ts.ReadFile(flags.Arg(1)))

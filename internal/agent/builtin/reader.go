@@ -33,6 +33,8 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	}
 }
 
-func (d *dialect) SelfReport(agent.End) event.SelfReport {
+func (d *dialect) SelfReport(agent.End, *jsonl.Run) event.SelfReport {
 	return event.SelfReport{TurnLimit: d.turnLimit}
 }
+
+func (*dialect) Failures(agent.End) []agent.Failure { return nil }

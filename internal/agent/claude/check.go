@@ -47,19 +47,21 @@ func owned() []config.Owned {
 	return rules
 }
 
-func check(settings agent.Settings, env agent.Env) error {
+// check returns the arm's hooks.
+func check(settings agent.Settings, env agent.Env) (config.Hooks, error) {
 	if settings.Bare && settings.Login {
-		return &agent.SettingError{Key: "bare", Cause: "a bare Claude Code reads no login token", Fix: "use an API key, or remove `bare`"}
+		return nil, &agent.SettingError{Key: "bare", Cause: "a bare Claude Code reads no login token", Fix: "use an API key, or remove `bare`"}
 	}
 	layers, err := config.Read(settings, env, config.File{Path: ".claude/settings.json"})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return cmp.Or(
+	hooks, err := layers.Hooks(hookRules())
+	return hooks, cmp.Or(
 		config.CheckAnthropicEffort(settings),
 		config.CheckTools(settings, looksLikeTool, func(server string) string { return "mcp__" + server },
 			"use Claude Code's names, such as Bash, Read, Edit or mcp__SERVER__TOOL"),
-		layers.Forbid(owned()...), checkShapes(layers), checkHooks(layers, settings.Bare),
+		layers.Forbid(owned()...), checkShapes(layers), err, checkHooks(layers, hooks, settings.Bare),
 	)
 }
 
@@ -90,11 +92,10 @@ func checkShapes(layers config.Layers) error {
 	return nil
 }
 
-func checkHooks(layers config.Layers, bare bool) error {
-	hooks, err := layers.Hooks(hookRules())
+func checkHooks(layers config.Layers, hooks config.Hooks, bare bool) error {
 	switch {
-	case err != nil || len(hooks) == 0:
-		return err
+	case len(hooks) == 0:
+		return nil
 	case bare:
 		return &agent.SettingError{Key: "bare", Cause: "a bare Claude Code runs no hooks", Fix: "remove `bare` or the hooks"}
 	case layers.Merged()["disableAllHooks"].Kind() == 't':

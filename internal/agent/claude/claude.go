@@ -22,6 +22,11 @@ const (
 	mcpFile      = ".paircheck/claude-mcp.json"
 )
 
+var addons = agent.Addons{
+	SkillsFolder: ".claude/skills", PluginFolder: ".paircheck/plugins/%s",
+	PluginMarks: []string{".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks", ".mcp.json", ".lsp.json", "output-styles"},
+}
+
 // Adapter is `agent: claude`.
 type Adapter struct{}
 
@@ -33,9 +38,10 @@ func (Adapter) Traits() agent.Traits {
 		BearerEnv: bearerEnv,
 		LoginEnv:  loginEnv,
 		Hooks:     true,
+		Addons:    addons,
 		OwnedFlags: []string{
 			"-p", "--print", "--model", "--fallback-model", "--effort", "--max-turns", "--input-format", "--output-format",
-			"--verbose", "--include-hook-events", "--no-session-persistence", "--permission-mode",
+			"--verbose", "--include-hook-events", "--permission-mode",
 			"--dangerously-skip-permissions", "--tools", "--allowedTools", "--allowed-tools", "--settings", "--mcp-config",
 			"--bare", "-c", "--continue", "-r", "--resume", "-w", "--worktree", "--bg", "--background", "--cloud",
 			"--environment", "--teleport", "--remote-control",
@@ -49,7 +55,8 @@ func (Adapter) Traits() agent.Traits {
 
 // Launch leaves the money limit to the meter: --max-budget-usd would change the prompt.
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
-	if err := cmp.Or(config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), check(settings, env)); err != nil {
+	hooks, err := check(settings, env)
+	if err := cmp.Or(config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), err); err != nil {
 		return agent.Launch{}, err
 	}
 	argv, files := append([]string{env.Program}, flags(settings)...), map[string][]byte{}
@@ -61,10 +68,13 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		files[mcpFile] = mcpConfig(settings.MCP)
 		argv = append(argv, "--mcp-config="+path.Join(env.Home, mcpFile))
 	}
+	for _, plugin := range settings.Plugins {
+		argv = append(argv, "--plugin-dir="+path.Join(env.Home, addons.PluginPath(plugin)))
+	}
 	return agent.Launch{
-		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files,
+		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files, Hooks: hooks.Texts(),
 		Defaults: map[string]string{
-			// With a custom base URL, Claude Code turns deferred tool loading off, which would inflate every prompt.
+			// With a custom base URL, some versions turn deferred tool loading off, which would inflate every prompt.
 			"ENABLE_TOOL_SEARCH": "true",
 			// By default Claude Code retries a refused key for three minutes.
 			"CLAUDE_CODE_MAX_RETRIES": "2",
@@ -86,7 +96,7 @@ func flags(settings agent.Settings) []string {
 	if settings.MaxTurns > 0 {
 		argv = append(argv, "--max-turns", strconv.Itoa(settings.MaxTurns))
 	}
-	return slices.Concat(argv, []string{"--no-session-persistence"}, toolFlags(settings))
+	return append(argv, toolFlags(settings)...)
 }
 
 func variablesFor(settings agent.Settings, env agent.Env) map[string]string {

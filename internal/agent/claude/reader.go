@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
@@ -13,7 +15,7 @@ import (
 
 func (Adapter) Reader() agent.Reader {
 	return jsonl.NewReader(&dialect{
-		called: map[string]string{},
+		called: map[string]toolCall{},
 		usage:  usageCounts{messages: map[string]usage.Usage{}},
 		hooks:  hookLifecycles{open: map[string]*hookLifecycle{}},
 	})
@@ -24,14 +26,18 @@ type dialect struct {
 	version   label.Label
 	turnLimit bool
 	aborted   bool
-	// called maps the id of each call that awaits its result to the tool.
-	called map[string]string
+	// called maps the id of each call that awaits its result to the call.
+	called map[string]toolCall
 	usage  usageCounts
 	hooks  hookLifecycles
+	loaded *loaded
+	// tasks counts what runs in the background.
+	tasks int
 }
 
-type backgroundTask struct {
-	Type string `json:"task_type"`
+type toolCall struct {
+	tool  string
+	input []byte
 }
 
 func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
@@ -47,7 +53,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		for _, block := range blocks {
 			if kind := block.Text("type"); kind == "tool_use" || kind == "server_tool_use" {
 				run.Call(message.Text("id")+block.Text("id"), block.Text("name"))
-				d.called[block.Text("id")] = block.Text("name")
+				d.called[block.Text("id")] = toolCall{block.Text("name"), block["input"]}
 			}
 		}
 	case "user":
@@ -63,17 +69,24 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		d.aborted = strings.HasPrefix(e.Text("terminal_reason"), "aborted_")
 		d.usage.result(e)
 	}
+	run.Waiting = d.tasks > 0 || len(d.hooks.open) > 0
 }
 
 // toolResults takes back the calls that Claude Code turned down, which it marks apart from a tool's own errors.
 func (d *dialect) toolResults(e jsonl.Event, run *jsonl.Run) {
 	message, _ := jsonl.Field[jsonl.Event](e, "message")
 	blocks, _ := jsonl.Field[[]jsonl.Event](message, "content")
+	notes, _ := jsonl.Field[[]jsonl.Event](e, "tool_result_meta")
 	for _, block := range blocks {
 		failed, _ := jsonl.Field[bool](block, "is_error")
 		id := block.Text("tool_use_id")
-		if tool, awaited := d.called[id]; awaited && failed && strings.HasPrefix(block.Text("content"), "<tool_use_error>") {
-			run.Uncall(tool)
+		unmade := strings.HasPrefix(block.Text("content"), "<tool_use_error>") ||
+			slices.ContainsFunc(notes, func(note jsonl.Event) bool { return note.Text("id") == id && note.Text("non_execution_kind") != "" })
+		switch call, awaited := d.called[id]; {
+		case awaited && failed && unmade:
+			run.Uncall(call.tool)
+		case awaited && !failed && call.tool == "Skill":
+			run.UseSkill(strings.TrimPrefix(gjson.GetBytes(call.input, "skill").Str, "/"))
 		}
 		delete(d.called, id)
 	}
@@ -84,19 +97,30 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 	case "init":
 		run.Start()
 		d.version = label.Of(e.Text("claude_code_version"))
+		if d.loaded == nil {
+			d.loaded = loadedOf(e)
+		}
+	case "permission_denied":
+		if call, awaited := d.called[e.Text("tool_use_id")]; awaited {
+			run.Uncall(call.tool)
+			delete(d.called, e.Text("tool_use_id"))
+		}
 	case "background_tasks_changed":
-		// A shell command may never end, so it alone does not keep the attempt open.
-		tasks, _ := jsonl.Field[[]backgroundTask](e, "tasks")
-		run.Busy = slices.ContainsFunc(tasks, func(task backgroundTask) bool { return task.Type != "local_bash" })
+		tasks, _ := jsonl.Field[[]jsonl.Event](e, "tasks")
+		d.tasks, run.Busy = len(tasks), slices.ContainsFunc(tasks, func(task jsonl.Event) bool { return task.Text("task_type") != "local_bash" })
 	case "hook_started":
 		d.hooks.started(e)
 	case "hook_progress":
 		d.hooks.progressed(e)
 	case "hook_response":
-		d.hooks.responded(e, run.Ended())
+		var inputs [][]byte
+		for _, call := range d.called {
+			inputs = append(inputs, call.input)
+		}
+		d.hooks.responded(e, run.Ended(), inputs)
 	}
 }
 
-func (d *dialect) SelfReport(end agent.End) event.SelfReport {
+func (d *dialect) SelfReport(end agent.End, _ *jsonl.Run) event.SelfReport {
 	return event.SelfReport{Version: d.version, Usage: d.usage.total(), Hooks: d.hooks.count(end), TurnLimit: d.turnLimit, Interrupted: d.aborted}
 }

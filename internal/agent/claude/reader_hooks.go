@@ -2,11 +2,11 @@ package claude
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"paircheck/internal/agent"
+	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
@@ -24,6 +24,9 @@ type hookLifecycles struct {
 type hookLifecycle struct {
 	event, name string
 	state       hookState
+	// effect is set once it has ended, and complaint if it failed by its own account.
+	effect    hookwrap.Effect
+	complaint string
 }
 
 type hookState uint8
@@ -33,15 +36,11 @@ const (
 	hookUnfinished hookState = iota
 	// hookLeftRunning is an async hook, which the agent cancels after its result as it exits.
 	hookLeftRunning
-	hookPassed
-	hookBlocked
+	hookEnded
 	hookBroken
 )
 
-// hookRefusal is the exit status of a hook that refuses.
-const hookRefusal = 2
-
-// hookSignalled are those of one ended by SIGINT, SIGKILL or SIGTERM.
+// hookSignalled are the statuses of a hook ended by SIGINT, SIGKILL or SIGTERM.
 var hookSignalled = []int{130, 137, 143}
 
 func (h *hookLifecycles) started(e jsonl.Event) *hookLifecycle {
@@ -67,13 +66,13 @@ func (h *hookLifecycles) progressed(e jsonl.Event) *hookLifecycle {
 	return hook
 }
 
-func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool) {
+func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool, inputs [][]byte) {
 	hook := h.progressed(e)
 	delete(h.open, e.Text("hook_id"))
 	if hook.state == hookBroken {
 		return
 	}
-	hook.state = hookOutcome(e, afterResult)
+	hook.end(e, afterResult, inputs)
 	if hook.state == hookUnfinished || hook.state == hookLeftRunning {
 		h.stopped = append(h.stopped, hook)
 	}
@@ -87,54 +86,56 @@ func (h *hookLifecycles) agentContinued() {
 	h.stopped = nil
 }
 
-func hookOutcome(e jsonl.Event, afterResult bool) hookState {
+// end notes how a hook that kept to its lifecycle ended.
+func (hook *hookLifecycle) end(e jsonl.Event, afterResult bool, inputs [][]byte) {
 	status, _ := jsonl.Field[int](e, "exit_code")
-	switch outcome := e.Text("outcome"); {
+	outcome := e.Text("outcome")
+	hook.effect = hookwrap.EffectOf("claude", hook.event, status, []byte(cmp.Or(e.Text("stdout"), e.Text("output"))), inputs...)
+	switch {
 	case outcome == "cancelled" && afterResult:
-		return hookLeftRunning
+		hook.state = hookLeftRunning
 	case outcome == "cancelled" || slices.Contains(hookSignalled, status):
-		return hookUnfinished
-	case status == hookRefusal:
-		return hookBlocked
-	case outcome != "success" || status != 0:
-		return hookBroken
-	case hookRefuses(cmp.Or(e.Text("stdout"), e.Text("output"))):
-		return hookBlocked
+		hook.state = hookUnfinished
+	case hook.effect == hookwrap.Fails || status == 0 && outcome != "success":
+		hook.state, hook.complaint = hookBroken, hookwrap.Complaint(status, cmp.Or(e.Text("stderr"), e.Text("output")))
+	default:
+		hook.state = hookEnded
 	}
-	return hookPassed
 }
 
-func hookRefuses(stdout string) bool {
-	var said jsonl.Event
-	if json.Unmarshal([]byte(stdout), &said) != nil {
-		return false
-	}
-	specific, _ := jsonl.Field[jsonl.Event](said, "hookSpecificOutput")
-	permission, _ := jsonl.Field[jsonl.Event](specific, "decision")
-	return said.Text("decision") == "block" || string(said["continue"]) == "false" ||
-		specific.Text("permissionDecision") == "deny" || permission.Text("behavior") == "deny"
-}
-
-func (h *hookLifecycles) count(end agent.End) map[label.Label]event.HookRuns {
-	var counts map[label.Label]event.HookRuns
-	for _, hook := range h.all {
-		if hook.state == hookLeftRunning || hook.state == hookUnfinished && end.Killed {
-			continue
+// counted yields each hook that was not cut short by the agent's own end, with its effect.
+func (h *hookLifecycles) counted(end agent.End) iter.Seq2[*hookLifecycle, hookwrap.Effect] {
+	return func(yield func(*hookLifecycle, hookwrap.Effect) bool) {
+		for _, hook := range h.all {
+			effect := hookwrap.Fails
+			if hook.state == hookEnded {
+				effect = hook.effect
+			}
+			cutShort := hook.state == hookLeftRunning || hook.state == hookUnfinished && end.Killed
+			if !cutShort && !yield(hook, effect) {
+				return
+			}
 		}
+	}
+}
+
+func (h *hookLifecycles) count(end agent.End) (counts map[label.Label]event.HookRuns) {
+	for hook, effect := range h.counted(end) {
 		if counts == nil {
 			counts = map[label.Label]event.HookRuns{}
 		}
 		name := label.Of(cmp.Or(hook.event, "unknown"))
-		runs := counts[name]
-		switch hook.state {
-		case hookPassed:
-			runs.Passed++
-		case hookBlocked:
-			runs.Blocked++
-		default:
-			runs.Broken++
-		}
-		counts[name] = runs
+		counts[name] = counts[name].Add(effect.Runs())
 	}
 	return counts
+}
+
+func (h *hookLifecycles) failures(end agent.End) (failures []agent.Failure) {
+	for hook, effect := range h.counted(end) {
+		failure := agent.Failure{Kind: agent.HookAddon, Name: cmp.Or(hook.name, hook.event), Error: cmp.Or(hook.complaint, "it did not end in time")}
+		if effect == hookwrap.Fails && !slices.Contains(failures, failure) {
+			failures = append(failures, failure)
+		}
+	}
+	return failures
 }

@@ -7,6 +7,7 @@ import (
 	"paircheck/internal/agent/claude"
 	"paircheck/internal/agent/jsonl/jsonltest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
 )
@@ -68,7 +69,7 @@ func TestReaderTurns(t *testing.T) {
 	jsonltest.Run(t, claude.Adapter{}.Reader, map[string]jsonltest.Case{
 		"a subagent at work":       {Lines: []string{initLine, tasks(subagent), resultLine}},
 		"a subagent that is done":  {Lines: []string{initLine, tasks(subagent), resultLine, tasks("")}, Resting: true},
-		"a background command":     {Lines: []string{initLine, tasks(`{"task_type":"local_bash"}`), resultLine}, Resting: true},
+		"a background command":     {Lines: []string{initLine, tasks(`{"task_type":"local_bash"}`), resultLine}},
 		"a background turn":        {Lines: []string{initLine, resultLine, initLine}},
 		"the turn limit":           {Lines: []string{initLine, limit}, Resting: true, Want: event.SelfReport{TurnLimit: true}},
 		"finished after the limit": {Lines: []string{initLine, limit, initLine, resultLine}, Resting: true},
@@ -89,6 +90,7 @@ func TestReaderHooks(t *testing.T) {
 	start, passes, cancelled := hook("started", "h", ""), ends("h", "success", 0, ""), ends("h", "cancelled", 1, "")
 	const aborted = `{"type":"result","subtype":"error_during_execution","terminal_reason":"aborted_tools"}`
 	runs := func(r event.HookRuns) event.SelfReport {
+		r.Changed = opt.Of(r.Blocked)
 		return event.SelfReport{Hooks: map[label.Label]event.HookRuns{"Stop": r}}
 	}
 	passed, blocked, broken := runs(event.HookRuns{Passed: 1}), runs(event.HookRuns{Blocked: 1}), runs(event.HookRuns{Broken: 1})
@@ -104,7 +106,7 @@ func TestReaderHooks(t *testing.T) {
 		"exit 1":                  whole(broken, start, ends("h", "error", 1, `{"decision":"block"}`)),
 		"unknown outcome":         whole(broken, start, ends("h", "perhaps", 0, "")),
 		"timed out":               whole(broken, start, cancelled),
-		"never ends":              whole(broken, start),
+		"never ends":              {Lines: []string{initLine, start, resultLine}, End: jsonltest.Clean, Want: broken},
 		"never started":           whole(broken, passes),
 		"progress without start":  whole(broken, hook("progress", "h", ""), passes),
 		"starts twice":            whole(runs(event.HookRuns{Passed: 1, Broken: 1}), start, start, passes),

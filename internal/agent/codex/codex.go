@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
 	"paircheck/internal/evidence/event"
@@ -13,19 +15,25 @@ import (
 
 const keyEnv = "PAIRCHECK_API_KEY"
 
+var addons = agent.Addons{
+	SkillsFolder: ".agents/skills", PluginFolder: ".codex/plugins/cache/" + providerID + "/%s/local",
+	PluginMarks: []string{".codex-plugin/plugin.json", ".claude-plugin/plugin.json"},
+}
+
 // Adapter is `agent: codex`.
 type Adapter struct{}
 
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "codex", Executable: "codex", Package: "@openai/codex",
-		APIs:  []model.API{model.OpenAI},
-		Keys:  []string{"effort", "settings", "mcp"},
-		Hooks: true,
+		APIs:   []model.API{model.OpenAI},
+		Keys:   []string{"effort", "settings", "mcp"},
+		Hooks:  true,
+		Addons: addons,
 		OwnedFlags: []string{
 			"-m", "--model", "--json", "--experimental-json", "--oss", "--local-provider", "-p", "--profile", "-s", "--sandbox",
 			"--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--dangerously-bypass-hook-trust",
-			"-C", "--cd", "--worktree", "--skip-git-repo-check", "--ephemeral", "--strict-config", "--ignore-user-config",
+			"-C", "--cd", "--worktree", "--skip-git-repo-check", "--strict-config", "--ignore-user-config",
 			"--trust", "--cloud", "--env", "--remote", "--remote-auth-token-env",
 		},
 		InstructionFile: "AGENTS.md",
@@ -35,7 +43,7 @@ func (Adapter) Traits() agent.Traits {
 }
 
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
-	files, err := homeFiles(settings, env)
+	files, hooks, err := homeFiles(settings, env)
 	err = cmp.Or(
 		checkKeys(settings), config.CheckOpenAIEffort(settings),
 		config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), checkOverrides(settings.Args), err,
@@ -44,16 +52,17 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		return agent.Launch{}, err
 	}
 	argv := []string{
-		env.Program, "exec", "--json", "--model", settings.Model, "--skip-git-repo-check", "--ephemeral",
+		env.Program, "exec", "--json", "--model", settings.Model, "--skip-git-repo-check",
 		"--dangerously-bypass-approvals-and-sandbox",
 		// Without these it would skip a misspelt setting, the workspace's own settings, and hooks.
 		"--strict-config", "--trust", "--dangerously-bypass-hook-trust",
 	}
-	return agent.Launch{
-		Argv:  slices.Concat(argv, settings.Args, []string{"--", "-"}),
-		Env:   map[string]string{keyEnv: env.Key, "CODEX_HOME": env.Home + "/.codex"},
-		Files: files,
-	}, nil
+	config.WrapPlugins(files, a.Traits(), settings, env)
+	variables := map[string]string{keyEnv: env.Key, "CODEX_HOME": env.Home + "/.codex"}
+	if env.Verbose {
+		variables["RUST_LOG"] = verboseLog
+	}
+	return agent.Launch{Argv: slices.Concat(argv, settings.Args, []string{"--", "-"}), Env: variables, Files: files, Hooks: hooks}, nil
 }
 
 func checkKeys(settings agent.Settings) error {
@@ -67,11 +76,11 @@ func checkKeys(settings agent.Settings) error {
 }
 
 func (Adapter) Role(settings agent.Settings, call agent.Call) event.Role {
-	switch call.Header.Get("X-Openai-Subagent") {
-	case "":
-		return agent.LoopRole(settings, call)
-	case "compact":
+	switch subagent := call.Header.Get("X-Openai-Subagent"); {
+	case subagent == "compact", gjson.Get(call.Header.Get("X-Codex-Turn-Metadata"), "request_kind").Str == "compaction":
 		return event.Side
+	case subagent == "":
+		return agent.LoopRole(settings, call)
 	default:
 		return event.Subagent
 	}

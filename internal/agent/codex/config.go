@@ -63,51 +63,59 @@ type mcpServer struct {
 }
 
 // homeFiles returns the arm's configuration with paircheck's over it, and all its hooks, wrapped, in one file.
-func homeFiles(settings agent.Settings, env agent.Env) (map[string][]byte, error) {
+// It returns the hooks as agent.Launch has them too.
+func homeFiles(settings agent.Settings, env agent.Env) (files map[string][]byte, texts map[string][]string, _ error) {
 	layers, err := config.Read(settings, env, config.File{Path: configFile, ToJSON: tomlToJSON})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hookFiles, err := config.Read(agent.Settings{}, env, config.File{Path: hooksFile})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hooks, err := slices.Concat(hookFiles, layers).Hooks(hookRules())
 	if err := cmp.Or(err, layers.Forbid(owned()...)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	merged := layers.Merged()
 	delete(merged, "hooks")
 	if len(hooks) > 0 && merged.Member("features")["hooks"].Kind() == 'f' {
-		return nil, &agent.SettingError{Key: "settings", Cause: "features.hooks turns this arm's hooks off", Fix: "remove it or the hooks"}
+		return nil, nil, &agent.SettingError{Key: "settings", Cause: "features.hooks turns this arm's hooks off", Fix: "remove it or the hooks"}
 	}
 	if err := addServers(merged, settings.MCP); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	addOwnSettings(merged, settings, env)
 	text, err := jsonToTOML(config.Encode(merged))
 	if err != nil {
-		return nil, &agent.SettingError{Key: "settings", Cause: "`settings` cannot be written as TOML: " + err.Error(), Fix: "correct that value"}
+		return nil, nil, &agent.SettingError{Key: "settings", Cause: "`settings` cannot be written as TOML: " + err.Error(), Fix: "correct that value"}
 	}
-	files := map[string][]byte{configFile: text}
+	files, texts = map[string][]byte{configFile: text}, hooks.Texts()
 	if len(hooks) > 0 {
-		hooks.Wrap(env)
+		hooks.Wrap("codex", env)
 		files[hooksFile] = config.Encode(map[string]config.Hooks{"hooks": hooks})
 	}
-	return files, nil
+	return files, texts, nil
 }
 
 // addOwnSettings names a provider of its own, since the built-in one first tries a WebSocket that cannot be metered.
 func addOwnSettings(merged config.Object, settings agent.Settings, env agent.Env) {
+	name := providerID
+	if env.Provider == "api.openai.com" {
+		name = "OpenAI" // by which Codex knows to have the provider compact a conversation
+	}
 	config.Set(merged, providerID, "model_provider")
 	config.Set(merged, provider{
-		Name: providerID, BaseURL: env.Meter + "/v1", EnvKey: keyEnv, WireAPI: "responses",
+		Name: name, BaseURL: env.Meter + "/v1", EnvKey: keyEnv, WireAPI: "responses",
 		RequestRetries: retries, StreamRetries: retries,
 	}, "model_providers", providerID)
 	config.Set(merged, false, "check_for_update_on_startup")
 	config.Set(merged, false, "analytics", "enabled")
 	config.Set(merged, false, "feedback", "enabled")
 	config.Set(merged, false, "features", "unbounded_connection_retries")
+	for _, plugin := range settings.Plugins {
+		config.Set(merged, true, "plugins", plugin+"@"+providerID, "enabled")
+	}
 	if settings.Effort != "" {
 		config.Set(merged, settings.Effort, "model_reasoning_effort")
 	}

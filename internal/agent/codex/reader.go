@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"regexp"
+
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/opt"
@@ -35,6 +37,11 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	case "item.started", "item.updated", "item.completed":
 		item, _ := jsonl.Field[jsonl.Event](e, "item")
 		run.Call(item.Text("id"), toolOf(item))
+		if e.Text("type") == "item.completed" && item.Text("status") == "completed" {
+			for _, read := range skillFile.FindAllStringSubmatch(item.Text("command"), -1) {
+				run.UseSkill(read[1])
+			}
+		}
 	case "turn.completed", "turn.failed":
 		run.Session(e.Text("thread_id"))
 		run.Result()
@@ -45,6 +52,9 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		}
 	}
 }
+
+// skillFile finds a skill in a command. Codex has no tool for them: the model reads the file.
+var skillFile = regexp.MustCompile(`/([^/\s'"]+)/SKILL\.md`)
 
 // toolOf names the tool that makes an item, since the output tells of effects and not of calls.
 func toolOf(item jsonl.Event) string {
@@ -66,6 +76,7 @@ func toolOf(item jsonl.Event) string {
 }
 
 // SelfReport tells a signal from an error by the turn, which only an error ends. Codex exits with 1 after both.
-func (d *dialect) SelfReport(end agent.End) event.SelfReport {
+func (d *dialect) SelfReport(end agent.End, run *jsonl.Run) event.SelfReport {
+	denials(end.Stderr, run)
 	return event.SelfReport{Usage: jsonl.ByModel(d.thread), Interrupted: d.inTurn && end.Status == opt.Of(1)}
 }

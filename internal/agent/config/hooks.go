@@ -91,12 +91,41 @@ func (r HookRules) fault(group HookGroup) string {
 }
 
 // Wrap sends every command through the hook wrapper.
-func (h Hooks) Wrap(env agent.Env) {
+func (h Hooks) Wrap(agentName string, env agent.Env) {
 	for event, groups := range h {
 		for _, group := range groups {
 			for i, hook := range group.Hooks {
-				group.Hooks[i].Command = hookwrap.Wrap(env.Self, env.HookLog, event, hook.Command)
+				if hook.Command != "" {
+					group.Hooks[i].Command = hookwrap.Wrap(env.Self, env.HookLog, agentName, event, hook.Command)
+				}
 			}
 		}
 	}
+}
+
+// WrapPlugins adds to files each plugin's hooks, wrapped. Hooks that cannot be read are left to the agent.
+func WrapPlugins(files map[string][]byte, traits agent.Traits, settings agent.Settings, env agent.Env) {
+	for _, plugin := range settings.Plugins {
+		name := traits.PluginPath(plugin) + "/hooks/hooks.json"
+		var file Object
+		var hooks Hooks
+		if json.Unmarshal(env.HomeFile(name), &file) == nil && json.Unmarshal(file["hooks"], &hooks) == nil {
+			hooks.Wrap(traits.Name, env)
+			file["hooks"] = Encode(hooks)
+			files[name] = Encode(file)
+		}
+	}
+}
+
+// Texts returns the hooks as agent.Launch has them.
+func (h Hooks) Texts() map[string][]string {
+	texts := map[string][]string{}
+	for event, groups := range h {
+		for _, group := range groups {
+			for _, hook := range group.Hooks {
+				texts[event] = append(texts[event], group.Matcher+" "+string(Encode(hook)))
+			}
+		}
+	}
+	return texts
 }

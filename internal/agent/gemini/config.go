@@ -37,21 +37,23 @@ func owned(settings agent.Settings) []config.Owned {
 }
 
 // settingsJSON returns the arm's settings with paircheck's over them, and its hooks wrapped.
-func settingsJSON(settings agent.Settings, env agent.Env) ([]byte, error) {
+// It returns the hooks as agent.Launch has them too.
+func settingsJSON(settings agent.Settings, env agent.Env) (file []byte, texts map[string][]string, _ error) {
 	layers, err := config.Read(settings, env, config.File{Path: settingsFile})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hooks, err := layers.Hooks(hookRules())
 	merged := layers.Merged()
 	if err := cmp.Or(err, layers.Forbid(owned(settings)...), addEffort(merged, settings)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	texts = hooks.Texts()
 	if len(hooks) > 0 {
 		if merged.Member("hooksConfig")["enabled"].Kind() == 'f' {
-			return nil, &agent.SettingError{Key: "settings", Cause: "hooksConfig.enabled turns this arm's hooks off", Fix: "remove it or the hooks"}
+			return nil, nil, &agent.SettingError{Key: "settings", Cause: "hooksConfig.enabled turns this arm's hooks off", Fix: "remove it or the hooks"}
 		}
-		hooks.Wrap(env)
+		hooks.Wrap("gemini", env)
 		config.Set(merged, hooks, "hooks")
 	}
 	for name, server := range settings.MCP {
@@ -64,7 +66,7 @@ func settingsJSON(settings agent.Settings, env agent.Env) ([]byte, error) {
 		config.Set(merged, settings.AllowedTools, "tools", "core")
 	}
 	addOwnSettings(merged)
-	return config.Encode(merged), nil
+	return config.Encode(merged), texts, nil
 }
 
 func addOwnSettings(merged config.Object) {

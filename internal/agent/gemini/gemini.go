@@ -22,6 +22,7 @@ func (Adapter) Traits() agent.Traits {
 		Keys:       []string{"effort", "max_turns", "allowed_tools", "settings", "mcp"},
 		FileOutput: true,
 		Hooks:      true,
+		Addons:     agent.Addons{SkillsFolder: ".gemini/skills", PluginFolder: ".gemini/extensions/%s", PluginMarks: []string{"gemini-extension.json"}},
 		OwnedFlags: []string{
 			"-m", "--m", "--model", "-o", "--o", "--output-format", "--outputFormat", "-p", "--prompt", "-i", "--prompt-interactive",
 			"--approval-mode", "--approvalMode", "-y", "--yolo", "--skip-trust", "--allowed-tools", "-s", "--sandbox",
@@ -34,7 +35,7 @@ func (Adapter) Traits() agent.Traits {
 }
 
 func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, error) {
-	text, err := settingsJSON(settings, env)
+	text, hooks, err := settingsJSON(settings, env)
 	err = cmp.Or(
 		checkModel(settings.Model), config.CheckGeminiEffort(settings), checkTools(settings),
 		config.CheckShortFlags(settings.Args, a.Traits().OwnedFlags), err,
@@ -43,6 +44,11 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		return agent.Launch{}, err
 	}
 	argv := []string{env.Program, "--output-format", "stream-json", "--model", settings.Model, "--approval-mode", "yolo", "--skip-trust"}
+	if env.Verbose {
+		argv = append(argv, "--debug")
+	}
+	files := map[string][]byte{settingsFile: text}
+	config.WrapPlugins(files, a.Traits(), settings, env)
 	return agent.Launch{
 		Argv: append(argv, settings.Args...),
 		Env: map[string]string{
@@ -52,7 +58,7 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		},
 		// Starting itself a second time only raises Node's memory limit, and costs seconds.
 		Defaults: map[string]string{"GEMINI_CLI_NO_RELAUNCH": "true"},
-		Files:    map[string][]byte{settingsFile: text},
+		Files:    files, Hooks: hooks,
 	}, nil
 }
 

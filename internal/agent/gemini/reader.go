@@ -1,6 +1,10 @@
 package gemini
 
 import (
+	"path"
+	"regexp"
+	"slices"
+
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/agent"
@@ -11,12 +15,16 @@ import (
 	"paircheck/internal/evidence/usage"
 )
 
-func (Adapter) Reader() agent.Reader { return jsonl.NewReader(&dialect{}) }
+func (Adapter) Reader() agent.Reader {
+	return jsonl.NewReader(&dialect{called: map[string]jsonl.Event{}})
+}
 
 // dialect follows stream-json, whose result counts the whole run.
 type dialect struct {
 	usage     []usage.Usage
 	turnLimit bool
+	// called has each call that awaits its result, by its id.
+	called map[string]jsonl.Event
 }
 
 type statsCounts struct {
@@ -34,6 +42,9 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		run.Start()
 	case "tool_use":
 		run.Call(e.Text("tool_id"), e.Text("tool_name"))
+		d.called[e.Text("tool_id")] = e
+	case "tool_result":
+		d.result(e, run)
 	case "result":
 		run.Result()
 		failure, _ := jsonl.Field[jsonl.Event](e, "error")
@@ -42,6 +53,38 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 			d.usage = stats.byModel()
 		}
 	}
+}
+
+func (d *dialect) result(e jsonl.Event, run *jsonl.Run) {
+	call, awaited := d.called[e.Text("tool_id")]
+	delete(d.called, e.Text("tool_id"))
+	switch failure := gjson.GetBytes(e["error"], "type").Str; {
+	case awaited && slices.Contains([]string{"policy_violation", "tool_not_registered", "invalid_tool_params"}, failure):
+		run.Uncall(call.Text("tool_name"))
+	case e.Text("status") == "success" && call.Text("tool_name") == "activate_skill":
+		run.UseSkill(gjson.GetBytes(call["parameters"], "name").Str)
+	}
+}
+
+// Gemini CLI names a server that failed only with --debug.
+var (
+	brokenServer    = regexp.MustCompile(`\[MCP error\] Error during discovery for MCP server '([^']+)': (.*?)(?: \w*Error: .*)?\n`)
+	serverStderr    = regexp.MustCompile(`\[MCP STDERR \(([^)]+)\)\]: +(.*)`)
+	brokenExtension = regexp.MustCompile(`Skipping extension in (.*?): (.*)`)
+)
+
+func (*dialect) Failures(end agent.End) (failures []agent.Failure) {
+	printed := map[string]string{}
+	for _, match := range serverStderr.FindAllStringSubmatch(end.Stderr, -1) {
+		printed[match[1]] += "; " + match[2]
+	}
+	for _, match := range brokenServer.FindAllStringSubmatch(end.Stderr, -1) {
+		failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: match[1], Error: match[2] + printed[match[1]]})
+	}
+	for _, match := range brokenExtension.FindAllStringSubmatch(end.Stderr, -1) {
+		failures = append(failures, agent.Failure{Kind: agent.PluginAddon, Name: path.Base(match[1]), Error: match[2]})
+	}
+	return failures
 }
 
 func (c statsCounts) byModel() []usage.Usage {
@@ -62,7 +105,7 @@ func (c statsCounts) classes(model string) usage.Usage {
 	return classes
 }
 
-func (d *dialect) SelfReport(agent.End) event.SelfReport {
+func (d *dialect) SelfReport(agent.End, *jsonl.Run) event.SelfReport {
 	return event.SelfReport{Usage: d.usage, TurnLimit: d.turnLimit}
 }
 

@@ -3,69 +3,54 @@ package hookwrap
 import (
 	"bufio"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
+	"paircheck/internal/agent"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
 )
 
-// exitBlocks is the status by which a hook refuses something on purpose.
-const exitBlocks = 2
-
 // damaged is the event under which a line that is no record counts as a broken run.
 const damaged label.Label = "damaged_log"
 
-// Count pairs the starts and ends in a log. Killed says that paircheck ended the agent, which
+// Count pairs the starts and ends in a log, and says how hooks failed. Killed says that paircheck ended the agent, which
 // excuses a start without an end.
-func Count(log io.Reader, killed bool) map[label.Label]event.HookRuns {
-	counts := tally{}
-	running := map[string]label.Label{}
+func Count(log io.Reader, killed bool) (counts map[label.Label]event.HookRuns, failures []agent.Failure) {
+	counts, running := map[label.Label]event.HookRuns{}, map[string]label.Label{}
+	add := func(name label.Label, effect Effect, why string) {
+		counts[name] = counts[name].Add(effect.Runs())
+		if failure := (agent.Failure{Kind: agent.HookAddon, Name: string(name), Error: why}); effect == Fails && !slices.Contains(failures, failure) {
+			failures = append(failures, failure)
+		}
+	}
 	lines := bufio.NewScanner(log)
 	for lines.Scan() {
 		var entry record
 		if json.Unmarshal(lines.Bytes(), &entry) != nil || entry.Run == "" {
-			counts.add(damaged, event.HookRuns{Broken: 1})
+			add(damaged, Fails, "")
 			continue
 		}
 		name := label.Of(entry.Event)
 		_, started := running[entry.Run]
-		status, ended := entry.Exit.Get()
-		switch {
+		switch ended := entry.Exit.Known(); {
 		case !ended && !started:
 			running[entry.Run] = name
 		case ended && started:
 			delete(running, entry.Run)
-			counts.add(name, outcome(status))
+			add(name, entry.Effect, entry.Error)
 		default:
-			counts.add(name, event.HookRuns{Broken: 1})
+			add(name, Fails, "")
 		}
 	}
 	if lines.Err() != nil {
-		counts.add(damaged, event.HookRuns{Broken: 1})
+		add(damaged, Fails, "")
 	}
 	if !killed {
 		for _, name := range running {
-			counts.add(name, event.HookRuns{Broken: 1})
+			add(name, Fails, "it did not end in time")
 		}
 	}
-	return counts
-}
-
-func outcome(status int) event.HookRuns {
-	switch status {
-	case 0:
-		return event.HookRuns{Passed: 1}
-	case exitBlocks:
-		return event.HookRuns{Blocked: 1}
-	default:
-		return event.HookRuns{Broken: 1}
-	}
-}
-
-type tally map[label.Label]event.HookRuns
-
-func (t tally) add(name label.Label, runs event.HookRuns) {
-	sum := t[name]
-	t[name] = event.HookRuns{Passed: sum.Passed + runs.Passed, Blocked: sum.Blocked + runs.Blocked, Broken: sum.Broken + runs.Broken}
+	return counts, failures
 }

@@ -1,18 +1,23 @@
 // Package hookwrap counts the hook runs of an agent that prints no event for them. Each hook's
-// command is started through paircheck, which notes its start and its end in a log.
+// command is started through paircheck, which notes its start, its end and its effect in a log.
 package hookwrap
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/opt"
 )
@@ -27,36 +32,47 @@ const (
 	exitSignalBase = 128
 )
 
+const drainTime = time.Second
+
 // record is one line of the log: a run's start, or its end if it has an exit status.
 type record struct {
-	Run   string         `json:"run"`
-	Event string         `json:"event"`
-	Exit  opt.Value[int] `json:"exit,omitzero"`
+	Run    string         `json:"run"`
+	Event  string         `json:"event"`
+	Exit   opt.Value[int] `json:"exit,omitzero"`
+	Effect Effect         `json:"effect,omitzero"`
+	// Error is what a hook that failed printed.
+	Error string `json:"error,omitzero"`
 }
 
 // Main runs one hook and returns its exit status. The arguments are those after Command: the log,
-// the event's name and the hook's shell command.
+// the agent's and the event's name and the hook's shell command.
 func Main(args []string) int {
-	if len(args) != 3 {
-		fmt.Fprintf(os.Stderr, "usage: paircheck %s LOG EVENT COMMAND\n", Command)
+	if len(args) != 4 {
+		fmt.Fprintf(os.Stderr, "usage: paircheck %s LOG AGENT EVENT COMMAND\n", Command)
 		return exitFailed
 	}
-	log, entry := args[0], record{Run: rand.Text(), Event: args[1]}
+	log, entry := args[0], record{Run: rand.Text(), Event: args[2]}
 	// The hook runs even without a log: measuring it must not change what the agent does.
 	warn(appendRecord(log, entry))
-	status, stopped := run(args[2])
+	var asked, said, complaint bytes.Buffer
+	status, stopped := run(args[3], &asked, &said, &complaint)
 	if !stopped {
 		entry.Exit = opt.Of(status)
+		entry.Effect = EffectOf(args[1], entry.Event, status, said.Bytes(), []byte(gjson.GetBytes(asked.Bytes(), "tool_input").Raw))
+		if entry.Effect == Fails {
+			entry.Error = Complaint(status, complaint.String())
+		}
 		warn(appendRecord(log, entry))
 	}
 	return status
 }
 
-// run reports stopped if the wrapper was told to end. Only the attempt knows whether that was
+// run copies the hook's input to asked, and its outputs to said and complaint. It reports stopped if the wrapper was told to end. Only the attempt knows whether that was
 // its own kill or the agent's time limit for the hook, so such a run is left without an end.
-func run(command string) (status int, stopped bool) {
+func run(command string, asked, said, complaint io.Writer) (status int, stopped bool) {
 	hook := exec.Command(shell(), "-c", command) //nolint:gosec,noctx // Running the arm's hook is the job.
-	hook.Stdin, hook.Stdout, hook.Stderr = os.Stdin, os.Stdout, os.Stderr
+	hook.Stdin, hook.Stdout, hook.Stderr = io.TeeReader(os.Stdin, asked), io.MultiWriter(os.Stdout, said), io.MultiWriter(os.Stderr, complaint)
+	hook.WaitDelay = drainTime // what a hook leaves running may hold its output open
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer signal.Stop(signals)
@@ -77,6 +93,13 @@ func run(command string) (status int, stopped bool) {
 	}
 }
 
+// Complaint describes a hook's failure by its status and the end of its standard error.
+func Complaint(status int, stderr string) string {
+	const shown = 500
+	stderr = strings.TrimSpace(stderr)
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status, strings.ToValidUTF8(stderr[max(0, len(stderr)-shown):], "")), ": ")
+}
+
 // shell prefers bash, as the agents do.
 func shell() string {
 	if path, err := exec.LookPath("bash"); err == nil {
@@ -86,7 +109,7 @@ func shell() string {
 }
 
 func exitStatus(err error) int {
-	if err == nil {
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return 0
 	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -120,6 +143,6 @@ func warn(err error) {
 }
 
 // Wrap returns the shell command that runs a hook's command through the wrapper at self.
-func Wrap(self, log, event, command string) string {
-	return shellescape.QuoteCommand([]string{self, Command, log, event, command})
+func Wrap(self, log, agent, event, command string) string {
+	return shellescape.QuoteCommand([]string{self, Command, log, agent, event, command})
 }

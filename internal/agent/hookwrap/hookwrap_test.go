@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/base/label"
@@ -32,19 +33,20 @@ func TestWrappedHook(t *testing.T) {
 	for _, test := range []struct {
 		command, stdout, stderr string
 		status                  int
-		want                    event.HookRuns
+		want                    hookwrap.Effect
 	}{
-		{`cat; echo "it's" '$HOME'`, "input it's $HOME\n", "", 0, event.HookRuns{Passed: 1}},
-		{`echo no >&2; exit 2`, "", "no\n", 2, event.HookRuns{Blocked: 1}},
-		{`exit 1`, "", "", 1, event.HookRuns{Broken: 1}},
-		{`kill -KILL $$`, "", "", 137, event.HookRuns{Broken: 1}},
+		{`cat; echo "it's" '$HOME'`, "input it's $HOME\n", "", 0, hookwrap.None},
+		{`echo '{"decision":"block"}'`, `{"decision":"block"}` + "\n", "", 0, hookwrap.Refuses},
+		{`echo no >&2; exit 2`, "", "no\n", 2, hookwrap.Refuses},
+		{`echo broken >&2; exit 1`, "", "broken\n", 1, hookwrap.Fails},
+		{`kill -KILL $$`, "", "", 137, hookwrap.Fails},
 		// A hook that answers the agent's time limit with exit 0 has still not finished.
-		{`trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.01; done`, "", "", 0, event.HookRuns{Broken: 1}},
+		{`trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.01; done`, "", "", 0, hookwrap.Fails},
 	} {
 		t.Run(test.command, func(t *testing.T) {
 			log := filepath.Join(t.TempDir(), "hook log")
 			var stdout, stderr bytes.Buffer
-			hook := exec.CommandContext(t.Context(), "sh", "-c", hookwrap.Wrap(self, log, "Stop", test.command))
+			hook := exec.CommandContext(t.Context(), "sh", "-c", hookwrap.Wrap(self, log, "codex", "Stop", test.command))
 			hook.Stdin, hook.Stdout, hook.Stderr = strings.NewReader("input "), &stdout, &stderr
 			_ = hook.Run()
 			if status := hook.ProcessState.ExitCode(); status != test.status || stdout.String() != test.stdout || stderr.String() != test.stderr {
@@ -54,8 +56,12 @@ func TestWrappedHook(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(counts{"Stop": test.want}, hookwrap.Count(bytes.NewReader(text), false)); diff != "" {
+			got, failures := hookwrap.Count(bytes.NewReader(text), false)
+			if diff := cmp.Diff(counts{"Stop": test.want.Runs()}, got); diff != "" {
 				t.Error(diff)
+			}
+			if failed := test.want == hookwrap.Fails; failed != (len(failures) == 1) || failed && !strings.Contains(failures[0].Error, strings.TrimSpace(test.stderr)) {
+				t.Errorf("failures = %v", failures)
 			}
 		})
 	}
@@ -66,7 +72,7 @@ func TestCount(t *testing.T) {
 		startA = `{"run":"a","event":"Stop"}` + "\n"
 		endA   = `{"run":"a","event":"Stop","exit":0}` + "\n"
 		startB = `{"run":"b","event":"BeforeTool"}` + "\n"
-		endB   = `{"run":"b","event":"BeforeTool","exit":2}` + "\n"
+		endB   = `{"run":"b","event":"BeforeTool","exit":2,"effect":2}` + "\n"
 	)
 	for _, test := range []struct {
 		name, log string
@@ -81,7 +87,8 @@ func TestCount(t *testing.T) {
 		{"two ends", startA + endA + endA, false, counts{"Stop": {Passed: 1, Broken: 1}}},
 		{"not a record", "oops\n", false, counts{"damaged_log": {Broken: 1}}},
 	} {
-		if diff := cmp.Diff(test.want, hookwrap.Count(strings.NewReader(test.log), test.killed)); diff != "" {
+		got, _ := hookwrap.Count(strings.NewReader(test.log), test.killed)
+		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(event.HookRuns{}, "Changed")); diff != "" {
 			t.Errorf("%s: %s", test.name, diff)
 		}
 	}

@@ -31,7 +31,8 @@ type Dialect interface {
 	// Event tells the run what an event says.
 	Event(Event, *Run)
 	// SelfReport gives the usage, hooks and turn limit, and a signal that the agent caught. The reader adds the rest.
-	SelfReport(agent.End) event.SelfReport
+	SelfReport(agent.End, *Run) event.SelfReport
+	Failures(agent.End) []agent.Failure
 }
 
 // Event is one line, by its top-level keys.
@@ -59,11 +60,13 @@ func Field[T any](e Event, name string) (T, bool) {
 type Run struct {
 	// Busy says that the agent has work in hand although its turn has ended.
 	Busy bool
+	// Waiting says that it waits for a command or a hook, after which it may have more to do.
+	Waiting bool
 
 	contradiction  label.Label
 	session        string
 	started, ended bool
-	tools          map[label.Label]int
+	tools, denied  map[label.Label]int
 	calls          map[string]bool
 }
 
@@ -101,13 +104,29 @@ func (r *Run) Call(id, tool string) {
 	r.tools[label.Of(tool)]++
 }
 
-// Uncall takes back one call that the agent could not make, such as of a tool that does not exist.
+// UseSkill counts the use of a skill, once its call has succeeded.
+func (r *Run) UseSkill(name string) {
+	if name != "" && r.tools != nil {
+		r.tools[agent.SkillCall(name)]++
+	}
+}
+
+// Uncall takes back a call that the agent then would not or could not make.
 func (r *Run) Uncall(tool string) {
 	if name := label.Of(tool); r.tools[name] > 1 {
 		r.tools[name]--
 	} else {
 		delete(r.tools, name)
 	}
+	r.Deny(tool)
+}
+
+// Deny counts a call that was not made.
+func (r *Run) Deny(tool string) {
+	if r.denied == nil {
+		r.denied = map[label.Label]int{}
+	}
+	r.denied[label.Of(tool)]++
 }
 
 // Ended reports whether the last turn has ended.
@@ -144,18 +163,21 @@ func (r *reader) Line(line []byte) {
 	}
 }
 
-func (r *reader) Resting() bool { return r.run.ended && !r.run.Busy }
+func (r *reader) Resting() bool { return r.run.ended && !r.run.Busy && !r.run.Waiting }
 
 func (r *reader) SelfReport(end agent.End) event.SelfReport {
 	run := r.run
+	run.denied = maps.Clone(run.denied)
 	if r.cut && !end.Killed {
 		run.contradict(NotJSON)
 	}
 	if end.Clean && !end.Killed && !run.ended {
 		run.contradict(NoEnding)
 	}
-	said := r.dialect.SelfReport(end)
-	said.Interrupted = end.Status.Known() && (said.Interrupted || event.Killed(end.Status) && !r.Resting())
-	said.Contradiction, said.Tools = run.contradiction, maps.Clone(run.tools)
+	said := r.dialect.SelfReport(end, &run)
+	said.Interrupted = end.Status.Known() && (said.Interrupted || event.Killed(end.Status) && (!run.ended || run.Busy))
+	said.Contradiction, said.Tools, said.Denied = run.contradiction, maps.Clone(run.tools), run.denied
 	return said
 }
+
+func (r *reader) Failures(end agent.End) []agent.Failure { return r.dialect.Failures(end) }

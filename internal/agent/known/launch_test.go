@@ -72,7 +72,7 @@ func TestLaunch(t *testing.T) {
 	}{
 		{arm{agent: "claude", settings: `"bare":true,"allowed_tools":[],"effort":"high"`}, []string{
 			"bin --bare --print --verbose --input-format text --output-format stream-json --model M --effort high " +
-				"--no-session-persistence --permission-mode dontAsk --tools=\n", "ANTHROPIC_API_KEY=KEY", "ANTHROPIC_BASE_URL=http://meter\n",
+				"--permission-mode dontAsk --tools=\n", "ANTHROPIC_API_KEY=KEY", "ANTHROPIC_BASE_URL=http://meter\n",
 		}},
 		{arm{agent: "claude", settings: `"login":true,"max_turns":3`}, []string{
 			"--include-hook-events", "--max-turns 3", "bypassPermissions", "CLAUDE_CODE_OAUTH_TOKEN=KEY", "!ANTHROPIC_API_KEY",
@@ -93,10 +93,10 @@ func TestLaunch(t *testing.T) {
 			"a = 1\nb = 1.5\n", "unbounded_connection_retries = false\nx = true\ny = true",
 		}},
 		{arm{"codex", `"settings":` + hook("Stop", "one"), ".codex/hooks.json", hook("Stop", "two 2")}, []string{
-			`"command":"/self __hook /log Stop one","name":"n"`, `"/self __hook /log Stop 'two 2'"`, "![hooks", "![[hooks",
+			`"command":"/self __hook /log codex Stop one","name":"n"`, `"/self __hook /log codex Stop 'two 2'"`, "![hooks", "![[hooks",
 		}},
 		{arm{"codex", "", ".codex/config.toml", "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype='command'\ncommand='one'"}, []string{
-			`"/self __hook /log Stop one"`, "![[hooks",
+			`"/self __hook /log codex Stop one"`, "![[hooks",
 		}},
 		{arm{agent: "gemini", settings: `"effort":"low","max_turns":3,"allowed_tools":[]`}, []string{
 			"--model M", "GOOGLE_GEMINI_BASE_URL=http://meter\n", "GEMINI_CLI_TRUST_WORKSPACE=true", `"maxSessionTurns":3`,
@@ -107,7 +107,7 @@ func TestLaunch(t *testing.T) {
 			`"mcpServers":{"s":{"command":"srv"`, `"maxAttempts":3`, `!"core"`,
 		}},
 		{arm{"gemini", `"settings":` + hook("AfterTool", "one"), ".gemini/settings.json", hook("AfterTool", "two")}, []string{
-			"/self __hook /log AfterTool one", "/self __hook /log AfterTool two", `!"command":"one"`,
+			"/self __hook /log gemini AfterTool one", "/self __hook /log gemini AfterTool two", `!"command":"one"`,
 		}},
 		{arm{"gemini", "", ".gemini/settings.json", `{"general":{"maxAttempts":5,"enableAutoUpdate":true}}`}, []string{
 			`"maxAttempts":5`, `"enableAutoUpdate":false`,

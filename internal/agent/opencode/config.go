@@ -3,6 +3,8 @@ package opencode
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,6 +40,13 @@ func ownConfig(settings agent.Settings, env agent.Env, provider provider) []byte
 			entry = mcpServer{Type: "local", Command: append([]string{server.Command}, server.Args...), Env: server.Env}
 		}
 		config.Set(own, entry, "mcp", name)
+	}
+	if len(settings.Plugins) > 0 {
+		var plugins []string
+		for _, plugin := range settings.Plugins {
+			plugins = append(plugins, (&url.URL{Scheme: "file", Path: path.Join(env.Home, addons.PluginPath(plugin))}).String())
+		}
+		config.Set(own, plugins, "plugin")
 	}
 	if settings.AllowedTools != nil {
 		// In OpenCode the last matching rule wins, and * is encoded first. The other two keys are permissions, not tools.

@@ -14,7 +14,12 @@ import (
 const (
 	keyEnv       = "PAIRCHECK_API_KEY"
 	settingsFile = ".paircheck/opencode.json"
+	lockFile     = ".config/opencode/package-lock.json"
 )
+
+var addons = agent.Addons{
+	SkillsFolder: ".config/opencode/skills", PluginFolder: ".paircheck/plugins/%s", PluginMarks: []string{"package.json", "index.js", "index.ts"},
+}
 
 // Adapter is `agent: opencode`.
 type Adapter struct{}
@@ -23,8 +28,9 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "opencode", Executable: "opencode", Package: "opencode-ai",
-		APIs: []model.API{model.Anthropic, model.OpenAI, model.Gemini},
-		Keys: []string{"effort", "allowed_tools", "settings", "mcp"},
+		APIs:   []model.API{model.Anthropic, model.OpenAI, model.Gemini},
+		Keys:   []string{"effort", "allowed_tools", "settings", "mcp"},
+		Addons: addons,
 		OwnedFlags: []string{
 			"-m", "--m", "--model", "--format", "--variant", "--title", "--auto", "--no-auto", "--attach", "--dir", "--share",
 			"-c", "--continue", "-s", "--session", "--fork", "-i", "--interactive",
@@ -51,6 +57,12 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 	if len(armConfig) == 0 {
 		armConfig = []byte("{}")
 	}
+	files := map[string][]byte{settingsFile: armConfig}
+	// With any plugin, OpenCode spends over a minute trying to install its own library, unless that seems to be there.
+	if len(settings.Plugins) > 0 && env.HomeFile(lockFile) == nil {
+		files[lockFile] = []byte(`{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)
+		files[path.Join(path.Dir(lockFile), "node_modules/.keep")] = nil
+	}
 	return agent.Launch{
 		Argv: append(argv, settings.Args...),
 		Env: map[string]string{
@@ -60,8 +72,8 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 			"OPENCODE_DISABLE_AUTOUPDATE":   "1",
 			"OPENCODE_DISABLE_MODELS_FETCH": "1",
 		},
-		Defaults: map[string]string{"OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"},
-		Files:    map[string][]byte{settingsFile: armConfig},
+		Defaults: map[string]string{"OPENCODE_DISABLE_LSP_DOWNLOAD": "1"},
+		Files:    files,
 	}, nil
 }
 

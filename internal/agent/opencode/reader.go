@@ -3,8 +3,12 @@ package opencode
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
@@ -42,6 +46,12 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	case "tool_use":
 		// The call's own id comes from the provider, and some use the same one again.
 		run.Call(part.Text("id"), part.Text("tool"))
+		switch state := gjson.ParseBytes(part["state"]); {
+		case strings.HasPrefix(state.Get("error").Str, "The user has specified a rule"), strings.HasPrefix(state.Get("error").Str, "The user rejected permission"):
+			run.Uncall(part.Text("tool"))
+		case part.Text("tool") == "skill" && state.Get("status").Str == "completed":
+			run.UseSkill(state.Get("input.name").Str)
+		}
 	case "step_finish":
 		run.Result()
 		reason := part.Text("reason")
@@ -58,6 +68,18 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 	}
 }
 
-func (d *dialect) SelfReport(agent.End) event.SelfReport {
+func (d *dialect) SelfReport(agent.End, *jsonl.Run) event.SelfReport {
 	return event.SelfReport{Usage: jsonl.ByModel(slices.Collect(maps.Values(d.steps))...)}
+}
+
+var brokenServer = regexp.MustCompile(`message="server unavailable" key=("[^"]*"|\S+) .*status=(\S+)`)
+
+// Failures finds only servers, and not why they failed: OpenCode logs no more.
+func (*dialect) Failures(end agent.End) (failures []agent.Failure) {
+	for _, match := range brokenServer.FindAllStringSubmatch(end.Logs(".local/share/opencode/log/*"), -1) {
+		if match[2] != "disabled" {
+			failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: strings.Trim(match[1], `"`)})
+		}
+	}
+	return failures
 }

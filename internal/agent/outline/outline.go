@@ -72,6 +72,11 @@ func Cut(pieces []Piece, item wire.Item) []Piece {
 
 // CutText adds the pieces of what the system, the developer or the user says.
 func CutText(pieces []Piece, role, text string) []Piece {
+	cutText(role, text, func(piece Piece, _ string) { pieces = append(pieces, piece) })
+	return pieces
+}
+
+func cutText(role, text string, emit func(piece Piece, section string)) {
 	outer := part.Of(part.Prompt)
 	if role == wire.SystemRole || role == wire.DeveloperRole {
 		outer = systemPrompt
@@ -81,9 +86,8 @@ func CutText(pieces []Piece, role, text string) []Piece {
 		if role == wire.DeveloperRole && path == outer {
 			piece.kind = developerText
 		}
-		pieces = append(pieces, piece)
+		emit(piece, section)
 	})
-	return pieces
 }
 
 func textPiece(path part.Path, text string) Piece {

@@ -10,7 +10,7 @@ import (
 var (
 	systemPrompt    = part.Of(part.System, "prompt")
 	reminders       = part.Of(part.System, "reminders")
-	environment     = part.Of(part.System, "environment")
+	environment     = part.Environment
 	subagentNotices = part.Background.Child("subagents")
 )
 

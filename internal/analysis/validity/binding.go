@@ -63,6 +63,17 @@ func bindingReasons(attempt *history.Attempt, answered []history.Exchange) []cel
 			reasons = append(reasons, cell.ArmContaminated.With(string(probe)))
 		}
 	}
+	derived := attempt.Cell.Derived()
+	for _, sign := range derived.Has {
+		if !slices.Contains(attempt.Receipt.Found, sign.ID()) {
+			reasons = appendNew(reasons, cell.ArmNotDelivered.With(sign.Detail()))
+		}
+	}
+	for _, sign := range derived.Lacks {
+		if slices.Contains(attempt.Receipt.Found, sign.ID()) {
+			reasons = appendNew(reasons, cell.ArmContaminated.With(sign.Detail()))
+		}
+	}
 	return reasons
 }
 

@@ -20,6 +20,9 @@ func selfReportReasons(receipt *event.Receipt) []cell.Reason {
 			reasons = append(reasons, cell.HookFault.With(string(hook)))
 		}
 	}
+	for _, addon := range receipt.SelfReport.Failed {
+		reasons = append(reasons, cell.AddonFailed.With(string(addon)))
+	}
 	if receipt.CandidateModified {
 		reasons = append(reasons, cell.CandidateModified)
 	}

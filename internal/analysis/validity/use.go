@@ -16,19 +16,32 @@ func HookFired(attempt *history.Attempt, hookEvent label.Label) bool {
 	return runs.Passed+runs.Blocked > 0
 }
 
-// ToolUsed reports whether the model called a tool in a finished attempt. A name such as mcp__docs stands for all that server's tools.
+// HookActed is HookFired, if the hook also changed what the model saw. Where that was not recorded, it may have.
+func HookActed(attempt *history.Attempt, hookEvent label.Label) bool {
+	return HookFired(attempt, hookEvent) && attempt.Receipt.SelfReport.Hooks[hookEvent].Changed.Or(1) > 0
+}
+
+// ToolUsed reports whether a call of a tool was made in a finished attempt. A name such as mcp__docs stands for all that
+// server's tools, and Skill(review) for a plugin's Skill(tools:review) too.
 func ToolUsed(attempt *history.Attempt, tool label.Label) bool {
+	skill, isSkill := strings.CutPrefix(string(tool), "Skill(")
 	is := func(called label.Label) bool {
-		return called == tool || strings.HasPrefix(string(called), string(tool)+"__")
+		return called == tool || called == label.Of(string(tool)) || strings.HasPrefix(string(called), string(tool)+"__") ||
+			isSkill && strings.HasPrefix(string(called), "Skill(") && strings.HasSuffix(string(called), ":"+skill)
 	}
-	for called := range attempt.Receipt.SelfReport.Tools {
+	said := attempt.Receipt.SelfReport
+	for called := range said.Tools {
 		if is(called) {
 			return true
 		}
 	}
+	// The wire also has the calls of subagents, which not every agent reports.
+	calls := map[label.Label]int{}
 	for _, exchange := range attempt.Exchanges {
 		for i := 0; exchange.Reply != nil && i < len(exchange.Reply.Tools); i++ {
-			if is(exchange.Reply.Tools[i]) {
+			called := exchange.Reply.Tools[i]
+			calls[called] += max(1, exchange.Reply.Repeated[called])
+			if is(called) && calls[called] > said.Denied[called] {
 				return true
 			}
 		}

@@ -67,7 +67,8 @@ var conditions = []condition{
 		return phrase.When(f.Evidence != Metered && f.Evidence != Rehearsal, "paircheck did not measure this usage itself")
 	}},
 	{BlockDeliveryUnproven, func(f *finding) string {
-		return phrase.When(f.candidate.DeliveryUnproven, "nothing proves that the change reached the model; give the arm an expect")
+		return phrase.When(f.candidate.DeliveryUnproven,
+			"nothing proves that the change reached the model; give the arm an expect, or `side_effects: true` if no request would show it")
 	}},
 	{BlockChangeUnused, (*finding).unusedObjection},
 	{BlockCacheCarryover, (*finding).carryoverObjection},

@@ -2,7 +2,9 @@
 package verdict
 
 import (
+	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
 )
@@ -25,9 +27,14 @@ type Arm struct {
 	OpenNetwork bool
 	// OwnEndpoint says that its requests go to a server that is neither a vendor's nor the control's.
 	OwnEndpoint bool
-	// DeliveryUnproven says that the arm differs from the control in files, settings, hooks or MCP servers,
-	// and has no expect to prove that the difference arrived.
+	// DeliveryUnproven says that the arm differs from the control in a way that might never reach the model,
+	// and nothing shows that it did.
 	DeliveryUnproven bool
+	Delivery         *delivery.Summary
+	SideEffects      bool
+	// Endings counts the attempts that paircheck ended, by cause, and Searches the provider's web searches.
+	Endings  map[string]int
+	Searches opt.Value[int64]
 	// Differences is every way in which the arm is not the control.
 	Differences []string
 	Uses        []Use

@@ -12,6 +12,16 @@ type Label string
 
 var plain = regexp.MustCompile(`^[A-Za-z0-9._:/@+\[\]-]*$`)
 
+var printable = regexp.MustCompile(`^[\pL\pN\pP\pS ]*$`)
+
+// Name is Of for a name that a study's author wrote to be shown, such as Skill(review).
+func Name(text string) Label {
+	if len(text) <= 128 && printable.MatchString(text) {
+		return Label(text)
+	}
+	return Of(text)
+}
+
 // Of returns text if it looks like an identifier, and else a digest, so equal texts still compare equal.
 func Of(text string) Label {
 	if len(text) <= 128 && plain.MatchString(text) {

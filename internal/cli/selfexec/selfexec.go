@@ -8,6 +8,7 @@ import (
 
 	"paircheck/internal/agent/builtin"
 	"paircheck/internal/agent/hookwrap"
+	"paircheck/internal/agent/proxywrap"
 	"paircheck/internal/base/version"
 	"paircheck/internal/study/harbor"
 )
@@ -24,6 +25,8 @@ func Dispatch() {
 		syscall.Exit(builtin.Main(os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
 	case hookwrap.Command:
 		syscall.Exit(hookwrap.Main(os.Args[2:]))
+	case proxywrap.Command:
+		syscall.Exit(proxywrap.Main(os.Args[2:]))
 	case harbor.CheckCommand:
 		syscall.Exit(harbor.Check(os.Args[len(os.Args)-1]))
 	case "--version": // the builtin agent is asked too

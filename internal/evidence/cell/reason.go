@@ -22,6 +22,7 @@ const (
 	ArmContaminated     Reason = "arm_contaminated"
 	RouteMismatch       Reason = "route_mismatch"
 	HookFault           Reason = "hook_fault"
+	AddonFailed         Reason = "addon_failed"
 	CandidateModified   Reason = "candidate_modified"
 	ProtocolError       Reason = "protocol_error"
 	CheckerFault        Reason = "checker_fault"
@@ -71,6 +72,7 @@ var meanings = map[Reason]string{
 	CheckerFault:        "the checker could not judge",
 	RouteMismatch:       "the gateway's binding is missing or is not the arm's route",
 	HookFault:           "a hook broke",
+	AddonFailed:         "an MCP server, plugin, skill or proxy did not work",
 	CandidateModified:   "the pinned tool changed",
 	ProtocolError:       "the agent's output contradicts itself",
 	ChangeUnused:        "an expected hook or tool was not used",

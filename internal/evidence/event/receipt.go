@@ -24,7 +24,9 @@ type Receipt struct {
 	Spend    usage.Spend `json:"spend"`
 	// Blocked counts requests for operations that the meter does not forward.
 	Blocked int `json:"blocked,omitzero"`
-	// Found lists the probes that the first main request held.
+	// Proxy is set if the arm has one.
+	Proxy *ProxyWork `json:"proxy,omitzero"`
+	// Found lists the probes and signs that the first main request held.
 	Found []label.Label `json:"found,omitempty"`
 	// SelfReport is what the agent's output says.
 	SelfReport SelfReport `json:"account,omitzero"`
@@ -47,7 +49,7 @@ type Receipt struct {
 	NoChanges Omission    `json:"changes_omitted,omitzero"`
 	// Inexact says that the workspace held more than Changes can, such as a commit or an unusual mode.
 	Inexact bool `json:"inexact,omitzero"`
-	// Error is paircheck's own description of what went wrong.
+	// Error describes what went wrong, in paircheck's words or an add-on's.
 	Error digest.Hash `json:"error,omitzero"`
 }
 
@@ -153,6 +155,10 @@ type SelfReport struct {
 	Hooks map[label.Label]HookRuns `json:"hooks,omitempty"`
 	// Tools counts tool calls by the tool's name.
 	Tools map[label.Label]int `json:"tools,omitempty"`
+	// Denied counts the calls that the agent would not or could not make. They are not in Tools.
+	Denied map[label.Label]int `json:"denied,omitempty"`
+	// Failed names the MCP servers, plugins, skills and proxy that did not work. The receipt's Error says why.
+	Failed []label.Label `json:"failed,omitempty"`
 	// TurnLimit says that the agent stopped at the arm's max_turns.
 	TurnLimit bool `json:"turn_limit,omitzero"`
 	// Interrupted says that a signal ended the agent in the middle of a turn. Some agents catch it, and exit with 0 or 1.
@@ -166,4 +172,21 @@ type HookRuns struct {
 	Blocked int `json:"blocked,omitzero"`
 	// Broken is one that failed, ran out of time, or whose start and end do not pair up.
 	Broken int `json:"broken,omitzero"`
+	// Changed counts the runs that rewrote an input or an output, added context or blocked. The first release did not count them.
+	Changed opt.Value[int] `json:"changed,omitzero"`
+}
+
+// Add sums up two counts, of which the first may be the zero value.
+func (h HookRuns) Add(more HookRuns) HookRuns {
+	if h == (HookRuns{}) {
+		return more
+	}
+	return HookRuns{h.Passed + more.Passed, h.Blocked + more.Blocked, h.Broken + more.Broken, opt.Add(h.Changed, more.Changed)}
+}
+
+// ProxyWork compares the model requests that went into an arm's proxy with those that came out.
+type ProxyWork struct {
+	Requests int `json:"requests"`
+	// Changed counts those that it rewrote, kept back or added.
+	Changed int `json:"changed"`
 }

@@ -72,6 +72,16 @@ func (c *Cell) Expect() manifest.Expect {
 	return c.Arm.Expect
 }
 
+// Derived returns what preflight found that the cell's first request must show. It holds for a canary only if the
+// agent is one that was tried with another prompt, and has the task's settings.
+func (c *Cell) Derived() manifest.Derived {
+	asTheTask := slices.ContainsFunc(c.Task.Specs, func(spec manifest.Spec) bool { return spec.Recipe == c.Spec.Recipe })
+	if c.IsCanary() && (c.Arm.Program.Tree == "" || !asTheTask) {
+		return manifest.Derived{}
+	}
+	return c.Arm.Delivery.On(c.Task)
+}
+
 // Unchecked returns the cell's last attempt if only its check is left to do, and else nil.
 func (c *Cell) Unchecked() *Attempt {
 	if last := len(c.Attempts) - 1; last >= 0 && c.Attempts[last].AwaitsCheck() {

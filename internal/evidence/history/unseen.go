@@ -32,9 +32,10 @@ func (r *Run) closeAccount(attempt *Attempt, receipt *event.Receipt) {
 }
 
 // OverReported reports whether an agent that counts so many tokens knows of spend that the meter never saw.
-// Claude Code adds a token of its own for each stream that was cut, hence the allowance.
+// Claude Code adds a token of its own for each stream that was cut, hence the allowance. Behind a proxy, an agent is told
+// whatever the proxy likes.
 func OverReported(attempt *Attempt, tokens int64) bool {
-	return tokens > attempt.Spend.Tokens+int64(len(attempt.Exchanges))
+	return !attempt.Cell.Arm.Proxy && tokens > attempt.Spend.Tokens+int64(len(attempt.Exchanges))
 }
 
 // selfReported prices an agent's own totals. They are no one request's, so long-context rates cannot apply.

@@ -23,6 +23,11 @@ type Arm struct {
 	Home        digest.Hash `json:"home,omitzero"`
 	Mounts      digest.Hash `json:"mounts,omitzero"`
 	Install     Install     `json:"install,omitzero"`
+	Setup       *Setup      `json:"setup,omitzero"`
+	Ref         Ref         `json:"ref,omitzero"`
+	Proxy       bool        `json:"proxy,omitzero"`
+	// SideEffects is the arm's word that it works in ways that no request need show.
+	SideEffects bool `json:"side_effects,omitzero"`
 	// Defaults holds the final values of the variables that paircheck sets unless the arm does, such as deferred tool loading.
 	Defaults map[string]label.Label `json:"defaults,omitempty"`
 	// AlsoModels, unless nil, lists the only helper models allowed.
@@ -34,6 +39,14 @@ type Arm struct {
 	Canary   *Canary       `json:"canary,omitzero"`
 	// Differences is every way in which the arm is not the control.
 	Differences []Difference `json:"differences,omitempty"`
+	Delivery    *Delivery    `json:"delivery,omitzero"`
+}
+
+// Ref is where in git an arm's files come from.
+type Ref struct {
+	// Name hashes the ref as the study writes it, to tell another choice from a branch that has moved.
+	Name   digest.Hash `json:"name"`
+	Commit label.Label `json:"commit"`
 }
 
 // Program is a snapshot of an agent's installation.
@@ -113,10 +126,10 @@ func (d Difference) String() string {
 	return d.Key + " (" + d.Detail + ")"
 }
 
-// IsSetup reports whether only an expectation can prove that the difference reached the model.
+// IsSetup reports whether the difference is in what an arm gives its agent to work with.
 func (d Difference) IsSetup() bool {
 	switch d.Key {
-	case "files", "home", "remove", "settings", "mcp", "install":
+	case "files", "home", "remove", "settings", "mcp", "install", "setup", "plugins", "skills", "proxy":
 		return true
 	}
 	return false

@@ -85,6 +85,8 @@ type Task struct {
 	Container    *Container  `json:"container,omitzero"`
 	// Restore is the blob with a JSON list of patterns for the paths that are put back before the check.
 	Restore digest.Hash `json:"restore,omitzero"`
+	// Group, from 1, is shared by tasks that configure an agent alike. It is 0 if preflight compared no arms on them.
+	Group int `json:"group,omitzero"`
 	// Specs has one entry for each arm, in the arms' order.
 	Specs []Spec `json:"specs"`
 }
@@ -99,7 +101,7 @@ type Container struct {
 	Context digest.Hash `json:"context,omitzero"`
 }
 
-// Setup is what a task's setup command left. All but Job are trees.
+// Setup is what a setup command left. All but Job are trees. An arm's has only Home.
 type Setup struct {
 	// Job is the hash of the command and the files that it saw. It names no blob.
 	Job digest.Hash `json:"job"`

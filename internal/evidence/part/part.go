@@ -22,6 +22,9 @@ const (
 	Unattributed Kind = "unattributed"
 )
 
+// Parameters stands for what a request sets besides its prompt. It has no tokens, so it is not among the Kinds.
+const Parameters Kind = "parameters"
+
 // Kinds lists the first level in its usual order.
 func Kinds() []Kind {
 	return []Kind{System, Tools, Instructions, Prompt, ToolResults, History, Output, Unattributed}
@@ -73,6 +76,7 @@ var kinds = Kinds()
 // The parts that rules know by name.
 var (
 	Opening     = Of(System, "opening context")
+	Environment = Of(System, "environment")
 	Skills      = Of(Instructions, "skills")
 	Hooks       = Of(Instructions, "hooks")
 	Deferred    = Of(Tools, "deferred names")
@@ -89,6 +93,14 @@ var (
 
 // ServerPrefix begins the name of an MCP server's part.
 const ServerPrefix = "mcp__"
+
+// Phrase is a few words of a request.
+type Phrase struct {
+	Hash uint64
+	Path Path
+	// Whole is false for one of fewer words, at the start of a text.
+	Whole bool
+}
 
 // Block is a stretch of a prompt that belongs to one part.
 type Block struct {

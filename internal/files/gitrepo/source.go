@@ -47,6 +47,11 @@ func (s *Source) Close() {
 
 // Tree returns the files of a commit. A submodule is an empty folder.
 func (s *Source) Tree(ctx context.Context, commit string) (tree.Tree, error) {
+	return s.Subtree(ctx, commit, func(string) bool { return true })
+}
+
+// Subtree is Tree for only the paths that keep accepts.
+func (s *Source) Subtree(ctx context.Context, commit string, keep func(name string) bool) (tree.Tree, error) {
 	listing, err := output(command(ctx, s.folder, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit+"^{commit}"))
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func (s *Source) Tree(ctx context.Context, commit string) (tree.Tree, error) {
 	for line := range strings.SplitSeq(string(listing), "\x00") {
 		description, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(description) // mode, type, object
-		if len(fields) != 3 || slices.Contains(strings.Split(name, "/"), ".git") {
+		if len(fields) != 3 || slices.Contains(strings.Split(name, "/"), ".git") || !keep(name) {
 			continue
 		}
 		entry, err := s.entry(fields[0], fields[2], name)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"paircheck/internal/files/blob"
@@ -30,11 +29,17 @@ type Dir struct {
 }
 
 // Start returns a task's files as an arm finds them.
-func Start(task, arm tree.Tree, remove []string) tree.Tree {
-	if len(arm) == 0 && len(remove) == 0 {
+func Start(task, arm tree.Tree, drops func(name string) bool) tree.Tree {
+	for name := range task {
+		if drops(name) {
+			task = task.Without(drops)
+			break
+		}
+	}
+	if len(arm) == 0 {
 		return task
 	}
-	return task.Without(func(name string) bool { return slices.Contains(remove, name) }).Overlay(arm)
+	return task.Overlay(arm)
 }
 
 // Before returns all that the agent finds.

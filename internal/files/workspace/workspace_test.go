@@ -129,7 +129,7 @@ func TestDiffView(t *testing.T) {
 func TestArmFilesAreNoChange(t *testing.T) {
 	git := testenv.Program(t, "git")
 	var batch blob.Batch
-	start := workspace.Start(files{"a": "task", "docs/x": "x", "docs2": "x"}.tree(&batch), files{"a": "arm", "NOTES": "x"}.tree(&batch), []string{"docs"})
+	start := workspace.Start(files{"a": "task", "docs/x": "x", "docs2": "x"}.tree(&batch), files{"a": "arm", "NOTES": "x"}.tree(&batch), func(name string) bool { return name == "docs" })
 	store, folder := blob.Store{Dir: t.TempDir()}, t.TempDir()
 	if err := errors.Join(batch.Save(store), (workspace.Dir{Path: folder, Start: start}).Create(t.Context(), store, true)); err != nil {
 		t.Fatal(err)

@@ -58,10 +58,16 @@ func (r responsesRequest) conversation() conversation {
 			talk.result = textOf(item.Output[0])
 		}
 	}
-	if string(r.ToolChoice) == `"none"` {
+	if string(r.ToolChoice) == `"none"` || r.compacts() {
 		talk.tools = nil
 	}
 	return talk
+}
+
+// compacts reports whether the provider is asked for one item to stand for the whole conversation.
+func (r responsesRequest) compacts() bool {
+	last, _ := decode[responsesInput](r.Input[len(r.Input)-1]) // a plain string is the user's
+	return last.Type == "compaction_trigger"
 }
 
 // textOf reads a string, or a block that holds one.
@@ -111,6 +117,7 @@ type responsesItem struct {
 	Execution string          `json:"execution,omitzero"`
 	Arguments jsontext.Value  `json:"arguments,omitzero"`
 	Input     jsontext.Value  `json:"input,omitzero"`
+	Encrypted *string         `json:"encrypted_content,omitzero"`
 }
 
 type responsesText struct {
@@ -148,6 +155,9 @@ func (r responsesRequest) write(w http.ResponseWriter, said reply) {
 	}
 	for i := range said.calls {
 		whole.Output = append(whole.Output, responsesCall(said, i))
+	}
+	if r.compacts() {
+		whole.Output = []responsesItem{{ID: "cmp_" + said.id, Type: "compaction", Status: "completed", Encrypted: &said.text}}
 	}
 	if r.Stream {
 		streamResponses(w, whole)

@@ -39,9 +39,12 @@ func (r Request) PromptTexts() iter.Seq[[]byte] {
 	}
 }
 
+// IsPromptMember reports whether a member of a request holds what the model reads.
+func IsPromptMember(name string) bool { return slices.Contains(promptMembers, name) }
+
 func isPrompt(depth int, name string) bool {
 	if depth == 1 {
-		return slices.Contains(promptMembers, name)
+		return IsPromptMember(name)
 	}
 	return !slices.Contains(formMembers, name)
 }

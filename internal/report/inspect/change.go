@@ -74,8 +74,9 @@ func settingsText(arm manifest.Arm, recipe agent.Recipe) string {
 	text, _ := json.Marshal(struct {
 		Agent string `json:"agent"`
 		agent.Settings
-		Env map[string]string `json:"env,omitempty"`
-	}{arm.Agent, recipe.Settings, recipe.Env}, json.Deterministic(true), jsontext.WithIndent("  "))
+		Env   map[string]string `json:"env,omitempty"`
+		Proxy *agent.Proxy      `json:"proxy,omitzero"`
+	}{arm.Agent, recipe.Settings, recipe.Env, recipe.Proxy}, json.Deterministic(true), jsontext.WithIndent("  "))
 	return string(text) + "\n"
 }
 
@@ -85,7 +86,7 @@ func filesOf(inputs map[digest.Hash][]byte, task manifest.Task, arm manifest.Arm
 		files, _ := tree.Decode(inputs[hash]) // one that is withheld is empty
 		return files
 	}
-	files := load(task.Workspace).Without(func(name string) bool { return slices.Contains(recipe.Remove, name) }).Overlay(load(arm.Files))
+	files := load(task.Workspace).Without(recipe.Drops).Overlay(load(arm.Files))
 	for name, entry := range load(arm.Home) {
 		files["~/"+name] = entry
 	}

@@ -18,7 +18,7 @@ type namedBlob struct {
 	// what says whose it is, for a message.
 	what            string
 	isTree, isAgent bool
-	// isMount is the host's own files, which is where a `command` arm's agent is.
+	// isMount is the host's own files, which is where a `command` arm's agent is, or the tools that an arm installed.
 	isMount bool
 }
 
@@ -75,6 +75,9 @@ func inputsOf(m *manifest.Manifest) (all []namedBlob) {
 		what := fmt.Sprintf("an input of arm %q", arm.Name)
 		add(namedBlob{what: what, isTree: true}, arm.Files, arm.Home, arm.Install.Tree)
 		add(namedBlob{what: what, isTree: true, isMount: true}, arm.Mounts)
+		if arm.Setup != nil {
+			add(namedBlob{what: what, isTree: true, isMount: true}, arm.Setup.Home)
+		}
 		add(namedBlob{what: fmt.Sprintf("the agent of arm %q", arm.Name), isTree: true, isAgent: true}, arm.Program.Tree)
 		for _, spec := range m.SpecsOf(i) {
 			add(namedBlob{what: what}, spec.Prompt, spec.Recipe)

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/outline"
 	"paircheck/internal/base/awake"
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
@@ -32,7 +32,7 @@ const (
 
 // running is an agent at work.
 type running struct {
-	proxy          *meter.Meter
+	meter          *meter.Meter
 	reader         agent.Reader
 	stdout, stderr *output
 }
@@ -49,8 +49,8 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	}
 	defer stderr.close()
 
-	record := &recorder{attempt: a, offered: map[label.Label]bool{}}
 	tracer := NewTracer(outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.MCP))})
+	record := &recorder{attempt: a, place: tracer.place, opened: link.Opened, offered: map[label.Label]bool{}, proxied: map[digest.Hash]bool{}}
 	if link.Placed != nil {
 		link.Placed(tracer.place)
 	}
@@ -62,12 +62,15 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	if ctx.Err() != nil || ending == event.Interrupted {
 		drain = interruptedDrain
 	}
-	summary := run.proxy.Close(drain)
+	summary := run.meter.Close(drain)
 	a.fail(summary.Err)
 	a.receipt.Limit, a.receipt.Requests, a.receipt.Spend, a.receipt.Blocked = summary.Limit, summary.Requests, summary.Spend, summary.Blocked
 	a.receipt.Found, a.receipt.Trace = record.found, a.keepText(tracer.content())
 	a.receipt.Transcript, a.receipt.Stderr = a.keepTranscript(stdout.content()), a.keepText(stderr.content())
-	if _, unstarted := errors.AsType[*sandbox.StartError](err); unstarted {
+	if unstarted, is := errors.AsType[*sandbox.StartError](err); is && unstarted.InService {
+		a.receipt.SelfReport.Failed = []label.Label{label.Of(path.Base(a.recipe.Proxy.Command[0]))}
+		return errors.New(a.proxyFailure(box, unstarted.Reason).String())
+	} else if is {
 		return fmt.Errorf("the agent did not start: %w", err)
 	} else if err != nil {
 		return err
@@ -79,7 +82,8 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	} else if summary.WoreOut(exit.Code) && summary.Limit == "" && ending != event.Interrupted {
 		a.receipt.Fault = event.HeldBack
 	}
-	a.receipt.SelfReport, a.receipt.CandidateModified = a.selfReport(run.reader, box, exit), a.candidateModified()
+	a.noteSelfReport(run, box, exit, a.noteProxy(box, record.proxied))
+	a.receipt.CandidateModified = a.candidateModified()
 	return a.fatal
 }
 
@@ -97,23 +101,30 @@ func (a *attempt) newMeter(link Link, record *recorder, tracer *Tracer) *meter.M
 // supervise starts the agent and returns when it and all its children have ended.
 func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, run running) (sandbox.Exit, event.Ending, error) {
 	// An agent wants some key, even for a server that needs none.
-	baseURL, key := link.Upstream.BaseURL, cmp.Or(link.Upstream.Key, run.proxy.Key())
+	baseURL, key := link.Upstream.BaseURL, cmp.Or(link.Upstream.Key, run.meter.Key())
 	if !a.Arm.MeterOff {
 		listener, err := box.Listen()
 		if err != nil {
 			return sandbox.Exit{}, "", err
 		}
-		run.proxy.Serve(listener)
-		baseURL, key = "http://"+listener.Addr().String(), run.proxy.Key()
+		run.meter.Serve(listener)
+		baseURL, key = "http://"+listener.Addr().String(), run.meter.Key()
 	}
-	launch, err := a.launch(box, a.Inputs, baseURL, key)
+	ports, err := a.proxyPorts(box)
+	if err != nil {
+		return sandbox.Exit{}, "", err
+	}
+	launch, err := a.launch(box, a.Inputs, baseURL, key, ports)
 	if err == nil {
-		err = a.fillHome(box.HostHome(), launch.Files)
+		err = a.fillHome(box, launch.Files)
 	}
 	if err != nil {
 		return sandbox.Exit{}, "", err
 	}
-	command := sandbox.Command{Argv: launch.Argv, Env: launch.Env, Stdin: strings.NewReader(a.prompt), Stdout: run.stdout.piped(), Stderr: run.stderr.piped()}
+	command := sandbox.Command{
+		Argv: launch.Argv, Env: launch.Env, Service: launch.proxy,
+		Stdin: strings.NewReader(a.prompt), Stdout: run.stdout.piped(), Stderr: run.stderr.piped(),
+	}
 	if a.adapter.Traits().FileOutput {
 		command.Stdout = run.stdout.file
 	}
@@ -144,25 +155,6 @@ func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, ru
 	return exit, event.Exited, err
 }
 
-// fillHome writes the arm's files, and the adapter's over them.
-func (a *attempt) fillHome(home string, files map[string][]byte) error {
-	if err := errors.Join(a.copySetupHome(home), a.write(a.Arm.Home, home)); err != nil {
-		return err
-	}
-	// os.Root, since the arm's files may hold a link out of HOME.
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for name, content := range files {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), root.RemoveAll(name), root.WriteFile(name, content, 0o600)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // watch returns when the agent should be ended, and why.
 func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 	quiet := time.Duration(a.Limits.Quiet)
@@ -174,7 +166,7 @@ func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 		select {
 		case <-ctx.Done():
 			return event.Interrupted
-		case <-run.proxy.Halted():
+		case <-run.meter.Halted():
 			select {
 			case <-ctx.Done():
 			case <-time.After(haltGrace):
@@ -185,12 +177,12 @@ func (a *attempt) watch(ctx context.Context, run running) event.Ending {
 				return event.Interrupted
 			}
 			// Time spent waiting for the provider, or for room under a cap, does not count against the agent.
-			if clock.Elapsed()-run.proxy.Waited() >= time.Duration(a.Limits.Timeout) {
+			if clock.Elapsed()-run.meter.Waited() >= time.Duration(a.Limits.Timeout) {
 				return event.TimedOut
 			}
 			run.stdout.look(maxCatchUp)
 			run.stderr.look(maxCatchUp)
-			lastReply, idle := run.proxy.IdleSince()
+			lastReply, idle := run.meter.IdleSince()
 			if idle && run.reader.Resting() && min(time.Since(lastReply), time.Since(run.stdout.grown), time.Since(run.stderr.grown)) >= quiet {
 				return event.Quiet
 			}

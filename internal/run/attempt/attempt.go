@@ -22,12 +22,14 @@ import (
 	"paircheck/internal/base/redact"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/part"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/files/workspace"
 	"paircheck/internal/provider/meter"
+	"paircheck/internal/provider/wire"
 	"paircheck/internal/sandbox"
 )
 
@@ -43,6 +45,10 @@ type Spec struct {
 	Redacted bool
 	// Unjudged skips the checker, for a canary.
 	Unjudged bool
+	// OtherPrompt, if set, is asked in the place of the frozen prompt.
+	OtherPrompt string
+	// Verbose is as in agent.Env.
+	Verbose bool
 	// Unchecked, if set, is the receipt of this attempt, of which only the check is left to do.
 	Unchecked *event.Receipt
 }
@@ -59,6 +65,8 @@ type Link struct {
 	Changes func() ([]byte, error)
 	// Placed is told where the agent will work, before it starts. It may be nil.
 	Placed func(outline.Place)
+	// Opened is told of the first main request. It may be nil.
+	Opened func(wire.Request, []part.Phrase)
 }
 
 // Sink takes an attempt's evidence. Each method returns once that is durable.
@@ -96,6 +104,7 @@ type attempt struct {
 	prompt  string
 	dir     workspace.Dir
 	layers  sandbox.Layers
+	home    home
 	base    *base
 	// contained is nil unless the task has an image.
 	contained *contained
@@ -210,7 +219,10 @@ func (a *attempt) read(inputs tree.Reader) error {
 	if err == nil {
 		a.recipe, err = agent.DecodeRecipe(encoded)
 	}
-	a.prompt = string(prompt)
+	a.prompt = cmp.Or(a.OtherPrompt, string(prompt))
+	if err == nil {
+		a.home, err = a.loadHome(inputs)
+	}
 	return errors.Join(promptErr, err, a.readContainer(inputs))
 }
 
@@ -223,6 +235,13 @@ func (a *attempt) prepare(ctx context.Context) error {
 	a.inventory = inventory
 	if len(inventory) > 0 {
 		if err := inventory.Write(a.candidate(), a.Inputs); err != nil {
+			return err
+		}
+	}
+	if len(a.home.installed) > 0 && a.Sandbox.CanOverlay() {
+		var err error
+		a.home.layer, err = a.shareLayer(a.home.key, a.home.installed)
+		if err != nil {
 			return err
 		}
 	}

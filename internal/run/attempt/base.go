@@ -90,7 +90,7 @@ func (a *attempt) cleanUp() {
 func (a *attempt) createWorkspace(ctx context.Context) error {
 	git := a.Git && !a.contained.inImage()
 	start, installed, home := a.startingTrees()
-	a.base = a.bases.take(fmt.Sprintf("%s %s %s %s %q %t", start, installed, home, a.Arm.Files, a.recipe.Remove, git), filepath.Join(a.Scratch, "bases"))
+	a.base = a.bases.take(fmt.Sprintf("%s %s %s %s %q %q %t", start, installed, home, a.Arm.Files, a.recipe.Remove, a.recipe.Replaced, git), filepath.Join(a.Scratch, "bases"))
 	a.base.making.Lock()
 	if !a.base.made {
 		defer a.base.making.Unlock()

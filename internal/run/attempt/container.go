@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,7 +56,7 @@ func (a *attempt) image(phase container.Phase) sandbox.Image {
 		image.Network = container.Internet
 	}
 	if c.InImage {
-		image.Workdir, image.Lay, image.Remove = path.Clean(cmp.Or(c.Workdir, c.image.Workdir, "/")), true, a.recipe.Remove
+		image.Workdir, image.Lay, image.Remove = path.Clean(cmp.Or(c.Workdir, c.image.Workdir, "/")), true, slices.Concat(a.recipe.Remove, a.recipe.Replaced)
 	}
 	return image
 }
@@ -69,6 +70,7 @@ func (a *attempt) containAgent(box *sandbox.Box) {
 	phase := a.contained.Agent
 	phase.Online = phase.Online && a.Arm.OpenNetwork
 	image := a.image(phase)
+	image.RemoveFromHome = a.recipe.RemovedFromHome()
 	box.OpenNetwork = a.Arm.MeterOff
 	if a.Arm.MeterOff {
 		image.Network = container.HostNetwork

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/files/blob"
@@ -29,21 +30,28 @@ func (a *attempt) describe(share bool) error {
 	if err := errors.Join(taskErr, armErr, layerErr); err != nil {
 		return err
 	}
-	a.dir = workspace.Dir{Path: a.workspace(), Start: workspace.Start(taskFiles, armFiles, a.recipe.Remove), Installed: workspace.Start(layer, nil, a.recipe.Remove)}
+	// A ref's files replace the task's own, and not those of its dependencies.
+	kept := workspace.Start(layer, nil, func(name string) bool { return slices.Contains(a.recipe.Remove, name) })
+	a.dir = workspace.Dir{Path: a.workspace(), Start: workspace.Start(taskFiles, armFiles, a.recipe.Drops), Installed: kept}
 	if a.Task.Setup == nil || !share || !a.Sandbox.CanOverlay() {
 		return nil
 	}
-	var homeErr error
-	a.layers.Home, homeErr = a.shareLayer(home)
-	// An overlay would bring back what the arm removes.
-	if len(a.dir.Installed) == len(layer) {
-		a.layers.Workspace, layerErr = a.shareLayer(installed)
-		a.dir.Overlaid = a.layers.Workspace != ""
+	homeFiles, homeErr := tree.Load(a.Inputs, home)
+	if home != "" && homeErr == nil {
+		a.layers.Home, homeErr = a.shareLayer(home, homeFiles)
+	}
+	// An arm that removes some of it gets a layer of its own. A copy would behave otherwise than the other arms' overlay.
+	if len(kept) < len(layer) {
+		installed = digest.Of(kept.Encode())
+	}
+	if installed != "" {
+		a.layers.Workspace, layerErr = a.shareLayer(installed, kept)
+		a.dir.Overlaid = true
 	}
 	return errors.Join(homeErr, layerErr)
 }
 
-// box returns a box with what setup installed. Call copySetupHome before it runs.
+// box returns a box with what the task's setup installed. Call copySetupHome or fillHome before it runs.
 func (a *attempt) box(folder, workspace string) *sandbox.Box {
 	box := a.Sandbox.Box(folder, workspace)
 	box.Layers = a.layers
@@ -58,22 +66,16 @@ func (a *attempt) copySetupHome(home string) error {
 	return a.write(a.Task.Setup.Home, home)
 }
 
-// shareLayer writes a tree once for all attempts, and returns its folder. Its files are hard links into
+// shareLayer writes the tree that a hash stands for once for all attempts, and returns its folder. Its files are hard links into
 // one pool, so a hundred trees that are nearly the same take the room of one.
-func (h *Host) shareLayer(hash digest.Hash) (string, error) {
-	if hash == "" {
-		return "", nil
-	}
+func (h *Host) shareLayer(hash digest.Hash, files tree.Tree) (string, error) {
 	folder := filepath.Join(h.Scratch, "layers", hash.Short())
 	h.shared.mutex.Lock()
 	defer h.shared.mutex.Unlock()
 	if h.shared.layers[hash] {
 		return folder, nil
 	}
-	files, err := tree.Load(h.Inputs, hash)
-	if err == nil {
-		err = h.fillPool(files)
-	}
+	err := h.fillPool(files)
 	if err == nil {
 		err = files.Only(func(name string) bool { return files[name].Hash == "" }).Write(folder, h.Inputs)
 	}

@@ -87,6 +87,12 @@ func (o *output) content() io.Reader {
 	return io.NewSectionReader(o.file, 0, o.size)
 }
 
+// start returns up to so many bytes of what was printed.
+func (o *output) start(most int64) string {
+	text, _ := io.ReadAll(io.NewSectionReader(o.file, 0, min(o.size, most))) // it has just been stored, which reports an error
+	return string(text)
+}
+
 func (o *output) close() { _ = o.file.Close() }
 
 // storeText is the one way by which free text becomes evidence: scrubbed, or in a redacted run not at all.

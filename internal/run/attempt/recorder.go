@@ -8,16 +8,24 @@ import (
 	"strings"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/agent/outline"
+	"paircheck/internal/agent/proxywrap"
+	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/model"
+	"paircheck/internal/evidence/part"
 	"paircheck/internal/provider/wire"
 )
 
 // recorder passes what the meter sees on to the sink. The meter calls it one call at a time.
 type recorder struct {
 	attempt *attempt
+	place   outline.Place
+	opened  func(wire.Request, []part.Phrase)
+	// proxied holds the fingerprints of the requests, if they come through a proxy.
+	proxied map[digest.Hash]bool
 	// offered holds every tool that any request has offered.
 	offered map[label.Label]bool
 	probed  bool
@@ -48,6 +56,9 @@ func (w *recorder) inspect(header http.Header, request wire.Request, recorded *e
 		w.offered[label.Of(tool)] = true
 	}
 	a := w.attempt
+	if a.recipe.Proxy != nil {
+		w.proxied[proxywrap.Fingerprint(request)] = true
+	}
 	// One line, since an agent may wrap or indent the prompt.
 	opening, _, _ := strings.Cut(strings.TrimSpace(a.prompt), "\n")
 	recorded.Role = a.adapter.Role(a.recipe.Settings, agent.Call{
@@ -63,6 +74,15 @@ func (w *recorder) inspect(header http.Header, request wire.Request, recorded *e
 			probe.Kind == agent.ToolsOffered && slices.Contains(request.Tools, probe.Text) {
 			w.found = append(w.found, probe.ID())
 		}
+	}
+	derived := a.Arm.Delivery.On(a.Task)
+	if w.opened == nil && len(derived.Has)+len(derived.Lacks) == 0 {
+		return
+	}
+	phrases := outline.Phrases(header, request, w.place, a.prompt)
+	w.found = append(w.found, delivery.Found(derived, phrases)...)
+	if w.opened != nil {
+		w.opened(request, phrases)
 	}
 }
 

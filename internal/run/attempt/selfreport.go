@@ -22,8 +22,9 @@ import (
 
 // hookLog is the file in the agent's HOME where the hook wrapper notes each run.
 const (
-	hookLog      = ".paircheck-hooks"
-	maxHookBytes = 64 << 20
+	hookLog     = ".paircheck-hooks"
+	maxLogBytes = 64 << 20
+	maxFailures = 100
 )
 
 // follow returns what to do with each line of the agent's output, or nil if there is nothing.
@@ -47,22 +48,37 @@ func (a *attempt) checkRoute(binding []byte) label.Label {
 	return route.Check(binding, route.Expected{Route: *a.recipe.Route, Agent: a.Arm.Agent, Model: a.recipe.Model, Effort: a.recipe.Effort})
 }
 
-// selfReport returns what the agent's output and its hook log say.
-func (a *attempt) selfReport(reader agent.Reader, box *sandbox.Box, exit sandbox.Exit) event.SelfReport {
+// noteSelfReport gives the receipt what the agent's output and its logs say, and the failures that are known already.
+func (a *attempt) noteSelfReport(run running, box *sandbox.Box, exit sandbox.Exit, failures []agent.Failure) {
 	killed := exit.Stopped || slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGBUS},
 		syscall.Signal(exit.Code-event.Signalled))
-	end := agent.End{Killed: killed}
+	end := agent.End{Killed: killed, Settings: a.recipe.Settings, Stderr: run.stderr.start(maxLogBytes), HomePath: box.Home()}
+	if home, err := os.OpenRoot(box.HostHome()); err == nil {
+		defer home.Close()
+		end.Home = home.FS()
+	}
 	if !exit.Stopped {
 		end.Clean, end.Status = exit.Code == 0, opt.Of(exit.Code)
 	}
-	account := reader.SelfReport(end)
+	account := run.reader.SelfReport(end)
+	failures = append(failures, run.reader.Failures(end)...)
 	if log, err := openInHome(box, hookLog); err == nil {
 		defer log.Close()
-		if wrapped := hookwrap.Count(io.LimitReader(log, maxHookBytes), killed); len(wrapped) > 0 {
-			account.Hooks = wrapped
+		if wrapped, broken := hookwrap.Count(io.LimitReader(log, maxLogBytes), killed); len(wrapped) > 0 {
+			account.Hooks, failures = wrapped, append(failures, broken...)
 		}
 	}
-	return a.scrubbed(account)
+	var lines []string
+	for _, failure := range failures[:min(len(failures), maxFailures)] {
+		lines = append(lines, strings.Join(strings.Fields(failure.String()), " "))
+		if name := label.Of(a.scrubber.String(failure.Name)); failure.Kind != agent.HookAddon && !slices.Contains(account.Failed, name) {
+			account.Failed = append(account.Failed, name)
+		}
+	}
+	if len(lines) > 0 {
+		a.receipt.Error = a.keepText(strings.NewReader(strings.Join(slices.Compact(lines), "\n")))
+	}
+	a.receipt.SelfReport = a.scrubbed(account)
 }
 
 // scrubbed replaces each name in a self-report that is or holds a secret.
@@ -72,7 +88,9 @@ func (a *attempt) scrubbed(account event.SelfReport) event.SelfReport {
 	for i := range account.Usage {
 		account.Usage[i].Model = scrub(account.Usage[i].Model)
 	}
-	maps.DeleteFunc(account.Tools, func(name label.Label, _ int) bool { return scrub(name) != name })
+	for _, calls := range []map[label.Label]int{account.Tools, account.Denied} {
+		maps.DeleteFunc(calls, func(name label.Label, _ int) bool { return a.scrubber.String(string(name)) != string(name) })
+	}
 	for name, runs := range maps.Clone(account.Hooks) {
 		delete(account.Hooks, name)
 		account.Hooks[scrub(name)] = runs

@@ -44,7 +44,7 @@ func (a *attempt) runSolution(ctx context.Context, box *sandbox.Box, printed io.
 		return status, err
 	}
 	folder := paths.NewScratchIn(a.folder)
-	if err := errors.Join(a.fillHome(box.HostHome(), nil), os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "run"), script, 0o700)); err != nil {
+	if err := errors.Join(a.fillHome(box, nil), os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "run"), script, 0o700)); err != nil {
 		return status, err
 	}
 	a.mountFiles(box)

@@ -3,16 +3,16 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
-	"paircheck/internal/evidence/history"
-	"paircheck/internal/report"
 	"paircheck/internal/run/runner"
 )
 
@@ -28,10 +28,16 @@ func (c *checker) rehearseArms(ctx context.Context) {
 		task = max(0, slices.Index(c.statuses, Unproven))
 	}
 	c.Progress("Rehearsing each arm on " + c.study.Tasks[task].Name + ".")
-	found := make([]findings, len(c.Arms))
+	found, tried := make([]findings, len(c.Arms)), make([]runner.ArmPreflight, len(c.Arms))
 	err := c.temp.RehearseArms(ctx, task, c.Parallel, func(i int, outcome runner.ArmRehearsal) {
 		arm := &c.Arms[i]
-		if outcome.Refusal != nil {
+		tried[i], arm.Hooks = outcome.ArmPreflight, outcome.Hooks
+		if c.temp.Manifest.Arms[i].Proxy {
+			arm.Proxy = &outcome.Proxy
+		}
+		if broken, is := errors.AsType[*runner.AddonError](outcome.Refusal); is {
+			found[i].problems = problemsOf(string(broken.Code), broken)
+		} else if outcome.Refusal != nil {
 			found[i].problems = problemsOf(codeRefused, outcome.Refusal)
 		} else {
 			found[i] = c.judge(i, task, outcome)
@@ -43,15 +49,18 @@ func (c *checker) rehearseArms(ctx context.Context) {
 		}
 		c.Progress(fmt.Sprintf("arm %s: %s", arm.Name, arm.Status))
 	})
-	for i, described := range report.FromRun(history.New(c.temp.Manifest, "")).Arms {
+	for i := range c.Arms {
+		arm := &c.Arms[i]
 		for _, fault := range found[i].problems {
-			fault.Arm = described.Name
+			fault.Arm = arm.Name
 			c.add(fault)
 		}
-		c.Warnings = append(c.Warnings, found[i].warnings...)
-		if described.DeliveryUnproven {
-			c.Warnings = append(c.Warnings,
-				fmt.Sprintf("nothing proves that the change of arm %q reaches the model, so no saving could be claimed: give it an `expect`", described.Name))
+		if tried[i].Refusal == nil {
+			arm.Delivery = delivery.Summarize(&c.temp.Manifest, i)
+		}
+		c.Warnings = slices.Concat(c.Warnings, found[i].warnings, arm.Delivery.Surprises(arm.Name))
+		if warning, unproven := runner.Unproven(&c.temp.Manifest, tried, i); unproven && tried[i].Refusal == nil && tried[0].Refusal == nil {
+			c.Warnings = append(c.Warnings, warning)
 		}
 	}
 	c.add(problemsOf(codeInvalid, err)...)
@@ -61,7 +70,8 @@ func (c *checker) rehearseArms(ctx context.Context) {
 var fixes = map[cell.Reason]string{
 	cell.ArmNotDelivered: "put the change where this agent reads it, or correct `expect`",
 	cell.ArmContaminated: "expect words or tools that only the other arm's change brings",
-	cell.HookFault:       "run the hook by hand; what it needs must be in `mounts` or `install`",
+	cell.HookFault:       "run the hook by hand; what it needs must come from `setup`, `mounts` or `install`",
+	cell.AddonFailed:     "what it needs must come from `setup`, `mounts` or `install`",
 	cell.ZeroWork:        "the agent must send its requests to the address that paircheck gives it",
 	cell.ModelMismatch:   "correct `model` or `also_models`",
 }
@@ -98,7 +108,7 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 	var unused []label.Label
 	for _, hook := range frozen.Expect.Hooks {
 		switch {
-		case validity.HookFired(outcome.Attempt, hook):
+		case outcome.Hooks[hook].Passed+outcome.Hooks[hook].Blocked > 0:
 		// The default canary expects only the hooks that any prompt fires.
 		case frozen.Canary != nil && arm.CanaryPrompt == "" && slices.Contains(frozen.Canary.Expect.Hooks, hook):
 			fail(string(cell.ChangeUnused), fmt.Sprintf("%s: no %s hook ran, though every attempt has that event", lead, hook),
@@ -113,7 +123,12 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 		}
 	}
 	for _, name := range unused {
-		found.warnings = append(found.warnings, fmt.Sprintf("%s: %s was never used, so it is untested; a rehearsal only runs one shell command", lead, name))
+		found.warnings = append(found.warnings, fmt.Sprintf("%s: %s was never used, so it is untested; a rehearsal only runs a few shell commands", lead, name))
+	}
+	ran := frozen.Proxy || len(outcome.Hooks) > 0 && (len(frozen.Expect.Hooks) > 0 || len(frozen.Delivery.Hooks) > 0 || frozen.DiffersIn("plugins"))
+	if ran && !outcome.Acted() && !frozen.SideEffects {
+		found.warnings = append(found.warnings, lead+": its hooks or proxy ran and changed nothing that the model saw. "+
+			"If that is so on the tasks too, no saving can be claimed (change_unused): look for a program that is missing, or declare `side_effects: true`")
 	}
 	return found
 }

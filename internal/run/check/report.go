@@ -4,9 +4,12 @@ import (
 	"errors"
 	"slices"
 
+	"paircheck/internal/analysis/delivery"
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
 )
 
 // Schema names the JSON form of a Report.
@@ -52,6 +55,10 @@ type Arm struct {
 	Task    opt.Value[string] `json:"task"`
 	Solved  opt.Value[bool]   `json:"solved"`
 	Reasons []cell.Reason     `json:"reasons"`
+	// Delivery is how its requests differ from the control's. Hooks and Proxy are what those did in its free attempts.
+	Delivery *delivery.Summary              `json:"delivery,omitzero"`
+	Hooks    map[label.Label]event.HookRuns `json:"hooks,omitempty"`
+	Proxy    *event.ProxyWork               `json:"proxy,omitzero"`
 }
 
 const (

@@ -62,7 +62,8 @@ func (c *checker) armsWithDistinctFiles() []int {
 	frozen := c.temp.Manifest.Arms
 	for i, arm := range c.study.Arms {
 		if !slices.ContainsFunc(distinct, func(seen int) bool {
-			return frozen[seen].Files == frozen[i].Files && slices.Equal(c.study.Arms[seen].Remove, arm.Remove)
+			return frozen[seen].Files == frozen[i].Files && slices.Equal(c.study.Arms[seen].Remove, arm.Remove) &&
+				slices.Equal(c.study.Arms[seen].Git.Patterns(), arm.Git.Patterns())
 		}) {
 			distinct = append(distinct, i)
 		}

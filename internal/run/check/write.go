@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -23,9 +25,14 @@ func (r Report) WriteJSON(out io.Writer) error {
 	return doc.WriteJSON(out, r, json.WithMarshalers(escapeText))
 }
 
-// WriteText writes the warnings, the problems and last the totals, so that those stay on the screen.
+// WriteText writes what the arms change, the warnings, the problems and last the totals, so that those stay on the screen.
 func (r Report) WriteText(out io.Writer) error {
 	page := doc.NewLines(0)
+	for _, arm := range r.Arms {
+		for _, sentence := range arm.effects() {
+			page.Block("", sentence)
+		}
+	}
 	for _, warning := range r.Warnings {
 		page.Block("", "warning: "+warning)
 	}
@@ -50,6 +57,23 @@ func (r Report) WriteText(out io.Writer) error {
 	}
 	_, err := io.WriteString(out, page.String())
 	return err
+}
+
+// effects says what an arm that passed was seen to change.
+func (a Arm) effects() []string {
+	if a.Status != Passed {
+		return nil
+	}
+	sentences := a.Delivery.Describe(a.Name)
+	for _, hook := range slices.Sorted(maps.Keys(a.Hooks)) {
+		runs := a.Hooks[hook]
+		sentences = append(sentences, fmt.Sprintf("In %s, hook %s changed what the model saw in %d of %s.",
+			a.Name, hook, runs.Changed.Or(0), phrase.Count(runs.Passed+runs.Blocked, "run")))
+	}
+	if a.Proxy != nil {
+		sentences = append(sentences, fmt.Sprintf("In %s, the proxy changed %d of %s.", a.Name, a.Proxy.Changed, phrase.Count(a.Proxy.Requests, "request")))
+	}
+	return sentences
 }
 
 func count(statuses map[Status]int) string {

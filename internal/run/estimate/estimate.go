@@ -6,13 +6,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"paircheck/internal/analysis/forecast"
-	"paircheck/internal/base/digest"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
@@ -71,54 +68,25 @@ func (b *bench) spec(task, arm, requests int) attempt.Spec {
 }
 
 // play runs an attempt. An agent that makes no request is refused, with what it printed.
-func (b *bench) play(ctx context.Context, spec attempt.Spec, script rehearsal.Script, link attempt.Link) (*outcome, error) {
-	seen := &outcome{texts: map[digest.Hash][]byte{}}
+func (b *bench) play(ctx context.Context, spec attempt.Spec, script rehearsal.Script, link attempt.Link) (*runner.MemorySink, error) {
+	seen := &runner.MemorySink{}
 	if err := cmp.Or(b.machine.Play(ctx, spec, script, seen, link), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if seen.receipt.Trace != "" {
+	if seen.Receipt.Trace != "" {
 		return seen, nil
 	}
-	printed := bytes.TrimSpace(append(seen.texts[seen.receipt.Error], seen.texts[seen.receipt.Stderr]...))
+	printed := bytes.TrimSpace(append(seen.Text(seen.Receipt.Error), seen.Text(seen.Receipt.Stderr)...))
 	return nil, problem.New(
 		fmt.Sprintf("the agent of arm %q made no request on task %q: %.400s", spec.Arm.Name, spec.Task.Name, cmp.Or(string(printed), "it printed no error")),
 		"`paircheck check` says more about what is wrong")
 }
 
-// outcome is the sink of an attempt that is no part of a run.
-type outcome struct {
-	mutex    sync.Mutex
-	requests []event.Request
-	receipt  event.Receipt
-	texts    map[digest.Hash][]byte
-}
-
-func (o *outcome) Emit(e event.Event) error {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	switch receipt := cmp.Or(e.Receipt, e.Unchecked); {
-	case e.Request != nil:
-		o.requests = append(o.requests, *e.Request)
-	case receipt != nil:
-		o.receipt = *receipt
-	case e.Check != nil:
-		o.receipt.Check = e.Check
-	}
-	return nil
-}
-
-// Store keeps only the start of a text, which is all of a rehearsal's trace.
-func (o *outcome) Store(content io.Reader) (digest.Hash, error) {
-	const kept = 4 << 20
-	start, err := io.ReadAll(io.LimitReader(content, kept))
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.texts[digest.Of(start)] = start
-	return digest.Of(start), err
-}
-
-// hookFaults notes a hook that failed, since its arm then seems to change less than it would.
+// hookFaults notes a hook or another add-on that failed, since its arm then seems to change less than it would.
 func hookFaults(arm string, receipt event.Receipt, note func(string)) {
+	for _, addon := range receipt.SelfReport.Failed {
+		note(fmt.Sprintf("In %s, %s did not work. `paircheck check` says why.", arm, addon))
+	}
 	for _, runs := range receipt.SelfReport.Hooks {
 		if runs.Broken > 0 {
 			note(fmt.Sprintf("A hook of %s failed, so it may not have done its work. `paircheck check` says why.", arm))

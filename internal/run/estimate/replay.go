@@ -23,6 +23,7 @@ import (
 	"paircheck/internal/report"
 	"paircheck/internal/report/inspect"
 	"paircheck/internal/run/attempt"
+	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
 )
 
@@ -66,7 +67,7 @@ func Replay(ctx context.Context, s *study.Study, source *inspect.Source, options
 				defer mutex.Unlock()
 				replays[arm][i] = replayed
 				if seen != nil {
-					hookFaults(s.Arms[arm].Name, seen.receipt, result.Note)
+					hookFaults(s.Arms[arm].Name, seen.Receipt, result.Note)
 				}
 				options.Progress(fmt.Sprintf("%s, %s: %s", recorded.Cell.Task.Name, s.Arms[arm].Name, cmp.Or(replayed.Departure, "followed")))
 				return nil
@@ -125,7 +126,7 @@ func checkReplayable(source *inspect.Source, attempts []*history.Attempt, tasks,
 }
 
 // replay returns no outcome for an attempt that cannot be started.
-func (b *bench) replay(ctx context.Context, recorded *history.Attempt, read trace.Trace, arm int) (direct.Replay, *outcome, error) {
+func (b *bench) replay(ctx context.Context, recorded *history.Attempt, read trace.Trace, arm int) (direct.Replay, *runner.MemorySink, error) {
 	was := recorded.Cell.Task
 	task := slices.IndexFunc(b.Manifest.Tasks, func(task manifest.Task) bool { return task.Name == was.Name && task.Workspace == was.Workspace })
 	if task < 0 {
@@ -138,7 +139,7 @@ func (b *bench) replay(ctx context.Context, recorded *history.Attempt, read trac
 	if err != nil {
 		return direct.Replay{}, nil, err
 	}
-	if why := p.verdict(seen.receipt, arm == 0); why != "" {
+	if why := p.verdict(seen.Receipt, arm == 0); why != "" {
 		return direct.Replay{Departure: why}, seen, nil
 	}
 	replayed := direct.Replay{Cost: direct.Reprice(p.played, b.Manifest.Prices.Table())}

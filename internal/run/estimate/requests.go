@@ -15,6 +15,7 @@ import (
 	"paircheck/internal/evidence/trace"
 	"paircheck/internal/provider/rehearsal"
 	"paircheck/internal/run/attempt"
+	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
 )
 
@@ -37,7 +38,7 @@ func Requests(ctx context.Context, s *study.Study, typical direct.Typical, optio
 	result, samples := direct.New(options.Design, nil), make([][]direct.Sample, len(s.Arms))
 	for task, frozen := range b.Manifest.Tasks {
 		options.Progress("Comparing the arms' requests on " + frozen.Name + ".")
-		round, outcomes := time.Now(), make([]*outcome, len(s.Arms))
+		round, outcomes := time.Now(), make([]*runner.MemorySink, len(s.Arms))
 		var group errgroup.Group
 		group.SetLimit(options.Parallel)
 		for arm := range s.Arms {
@@ -58,7 +59,7 @@ func Requests(ctx context.Context, s *study.Study, typical direct.Typical, optio
 					"`paircheck check` says more about what is wrong")
 			}
 			samples[arm] = append(samples[arm], sample)
-			hookFaults(s.Arms[arm].Name, seen.receipt, result.Note)
+			hookFaults(s.Arms[arm].Name, seen.Receipt, result.Note)
 		}
 		result.Tasks = append(result.Tasks, frozen.Name)
 		if options.Tasks == 0 && time.Since(began)+time.Since(round) > patience {
@@ -70,10 +71,10 @@ func Requests(ctx context.Context, s *study.Study, typical direct.Typical, optio
 	return result, nil
 }
 
-func sampleOf(seen *outcome) (sample direct.Sample, found bool) {
-	read, _ := trace.Read(bytes.NewReader(seen.texts[seen.receipt.Trace])) // without it there is no sample
+func sampleOf(seen *runner.MemorySink) (sample direct.Sample, found bool) {
+	read, _ := trace.Read(bytes.NewReader(seen.Text(seen.Receipt.Trace))) // without it there is no sample
 	for _, step := range read.Steps {
-		switch request := seen.requests[step.Number-1]; {
+		switch request := seen.Requests[step.Number-1]; {
 		case request.Role != event.Main:
 			sample.Others++
 		case !found:

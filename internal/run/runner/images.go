@@ -23,12 +23,10 @@ func (p *Prepared) pinImages(ctx context.Context) error {
 	for i, task := range tasks {
 		alike[*task.Container] = append(alike[*task.Container], i)
 	}
-	if p.options.Notice != nil {
-		p.options.Notice(fmt.Sprintf("Readying %s with %s.", phrase.Count(len(alike), "image"), p.host.Sandbox.Engine))
-	}
+	p.notice(fmt.Sprintf("Readying %s with %s.", phrase.Count(len(alike), "image"), p.host.Sandbox.Engine))
 	failures := make([]error, len(tasks))
 	var group errgroup.Group
-	group.SetLimit(max(p.options.Parallel, 2))
+	group.SetLimit(p.parallel())
 	for _, indexes := range alike {
 		group.Go(func() error {
 			first := indexes[0]

@@ -4,71 +4,149 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
-	"sync"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/run/attempt"
 )
 
-// preflight starts each vendor's agent for free, before anything is frozen or paid for. It puts in the
-// manifest the agent's version and what its aliases mean, and refuses an agent that rejects its flags.
+// ArmPreflight is what an arm's free attempts came to.
+type ArmPreflight struct {
+	// Refusal is why a run would refuse the arm.
+	Refusal error
+	// Hooks and Proxy sum up what those did.
+	Hooks map[label.Label]event.HookRuns
+	Proxy event.ProxyWork
+
+	// first is the attempt on the first task, if there was one, and hooks are as in agent.Launch.
+	first *probed
+	hooks map[string][]string
+}
+
+func (a *ArmPreflight) note(seen probed, refusal error) {
+	a.Refusal, a.hooks = cmp.Or(a.Refusal, refusal), seen.hooks
+	a.Add(&seen.receipt)
+}
+
+// Add counts one more attempt.
+func (a *ArmPreflight) Add(receipt *event.Receipt) {
+	if a.Hooks == nil {
+		a.Hooks = map[label.Label]event.HookRuns{}
+	}
+	for name, runs := range receipt.SelfReport.Hooks {
+		a.Hooks[name] = a.Hooks[name].Add(runs)
+	}
+	if work := receipt.Proxy; work != nil {
+		a.Proxy = event.ProxyWork{Requests: a.Proxy.Requests + work.Requests, Changed: a.Proxy.Changed + work.Changed}
+	}
+}
+
+// Acted reports whether a hook or a proxy changed anything.
+func (a *ArmPreflight) Acted() bool {
+	for _, runs := range a.Hooks {
+		if runs.Changed.Or(0) > 0 {
+			return true
+		}
+	}
+	return a.Proxy.Changed > 0
+}
+
+// Unproven returns a warning if nothing so far shows that a candidate's change reaches the model.
+func Unproven(m *manifest.Manifest, arms []ArmPreflight, index int) (warning string, unproven bool) {
+	arm := m.Arms[index]
+	if !arm.NeedsProof() || arm.ProvenBeforehand(m.Arms[0]) || arms[index].Acted() != arms[0].Acted() {
+		return "", false
+	}
+	return fmt.Sprintf("nothing proves that the change of arm %q reaches the model, so no saving could be claimed unless a hook or proxy of its own acts on the tasks: "+
+		"put the change where the agent reads it, give the arm an `expect`, or declare `side_effects: true`", arm.Name), true
+}
+
+// preflight starts each agent for free, before anything is frozen or paid for. It puts in the manifest the agent's
+// version, what its aliases mean and how the arms' requests differ. It refuses an agent that rejects its flags or an add-on.
 func (p *Prepared) preflight(ctx context.Context) error {
 	if err := p.pinImages(ctx); err != nil {
 		return err
 	}
-	refusals, err := p.preflightArms(ctx)
+	arms, err := p.preflightArms(ctx)
 	var problems problem.List
-	for _, refusal := range append(refusals, err) {
-		problems.Add(refusal)
+	for _, arm := range arms {
+		problems.Add(arm.Refusal)
+	}
+	problems.Add(err)
+	for i := 1; i < len(arms) && problems.Err() == nil && p.earlier == nil; i++ {
+		for _, sentence := range delivery.Summarize(&p.Manifest, i).Sentences(p.Manifest.Arms[i].Name) {
+			p.notice(sentence)
+		}
+		if warning, unproven := Unproven(&p.Manifest, arms, i); unproven {
+			p.notice("warning: " + warning)
+		}
 	}
 	return problems.Err()
 }
 
-// preflightArms returns each arm's refusal or nil, and what is wrong beyond one arm.
-func (p *Prepared) preflightArms(ctx context.Context) (refusals []error, _ error) {
-	refusals = p.probeVersions(ctx)
+func (p *Prepared) notice(text string) {
+	if p.options.Notice != nil {
+		p.options.Notice(text)
+	}
+}
+
+// parallel is how many things are done at once before a run.
+func (p *Prepared) parallel() int { return max(p.options.Parallel, 2) }
+
+// preflightArms returns what each arm came to, and what is wrong beyond one arm.
+func (p *Prepared) preflightArms(ctx context.Context) ([]ArmPreflight, error) {
+	arms := make([]ArmPreflight, len(p.Manifest.Arms))
+	for i, refusal := range p.probeVersions(ctx) {
+		arms[i].Refusal = refusal
+	}
 	if p.earlier != nil {
-		return refusals, nil
+		return arms, nil
 	}
 	machine, err := RehearseOn(p.host)
 	if err != nil {
-		return refusals, err
+		return arms, err
 	}
 	defer machine.Close()
-	resolved := make([]map[label.Label]label.Label, len(p.Manifest.Arms))
-	for arm := range refusals {
-		if refusals[arm] == nil {
-			resolved[arm], refusals[arm] = p.resolve(ctx, machine, arm)
-		}
+	resolved := make([]map[label.Label]label.Label, len(arms))
+	var running errgroup.Group
+	running.SetLimit(p.parallel())
+	for i := range arms {
+		p.Manifest.Arms[i].Delivery = &manifest.Delivery{}
 	}
-	return refusals, p.study.CheckPrices(p.Manifest.Prices.Table(), func(arm int, model string) label.Label {
-		if refusals[arm] != nil {
+	for i := range arms {
+		running.Go(func() error {
+			resolved[i] = p.resolve(ctx, machine, i, &arms[i])
+			return nil
+		})
+	}
+	_ = running.Wait() // none fails
+	unpriced := p.study.CheckPrices(p.Manifest.Prices.Table(), func(arm int, model string) label.Label {
+		if arms[arm].Refusal != nil {
 			return "" // a refused arm's aliases are not resolved
 		}
 		return cmp.Or(resolved[arm][label.Of(model)], label.Of(model))
 	})
+	return arms, cmp.Or(unpriced, p.derive(ctx, machine, arms))
 }
 
 // resolve probes an arm once, and again for each alias. It returns what the agent asks for, by model.
-func (p *Prepared) resolve(ctx context.Context, machine *Machine, arm int) (_ map[label.Label]label.Label, err error) {
-	resolved, traits := map[label.Label]label.Label{}, p.study.Arms[arm].Adapter.Traits()
-	for _, spec := range p.Manifest.SpecsOf(arm) {
-		asked, probed := resolved[spec.Model]
+func (p *Prepared) resolve(ctx context.Context, machine *Machine, arm int, found *ArmPreflight) map[label.Label]label.Label {
+	resolved, source := map[label.Label]label.Label{}, p.study.Arms[arm]
+	traits := source.Adapter.Traits()
+	for i, spec := range p.Manifest.SpecsOf(arm) {
+		asked, known := resolved[spec.Model]
 		isAlias := agent.IsAlias(traits, string(spec.Model))
-		if !probed && traits.Executable != "" && (isAlias || len(resolved) == 0) {
-			asked, err = p.probe(ctx, machine, arm, *spec)
-			if err != nil {
-				return nil, err
-			}
+		mayFail := traits.Executable != "" || p.Manifest.Arms[arm].Proxy && p.canProbe(arm)
+		if !known && found.Refusal == nil && mayFail && (isAlias || i == 0) {
+			seen, refusal := p.probe(ctx, machine, arm, 0, *spec, true)
+			found.note(seen, refusal)
+			found.first, asked = cmp.Or(found.first, &seen), seen.asked
 		}
 		resolved[spec.Model] = asked
 		if isAlias && asked != spec.Model {
@@ -78,7 +156,7 @@ func (p *Prepared) resolve(ctx context.Context, machine *Machine, arm int) (_ ma
 			resolved[spec.Model] = spec.Model
 		}
 	}
-	return resolved, nil
+	return resolved
 }
 
 // probeVersions returns each arm's refusal or nil.
@@ -106,67 +184,4 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 		versions[arm.Program.Tree], arm.Program.Version = found, found
 	}
 	return refusals
-}
-
-// probe runs an arm's exact command against the rehearsal provider, and returns the model that its main loop asks for.
-func (p *Prepared) probe(ctx context.Context, machine *Machine, arm int, spec manifest.Spec) (label.Label, error) {
-	metered := p.Manifest.Arms[arm]
-	metered.MeterOff = false
-	spec.Limits.Requests, spec.Limits.USD = 3, manifest.Cap{}
-	spec.Limits.Timeout = min(spec.Limits.Timeout, manifest.Duration(2*time.Minute))
-	spec.Limits.Quiet = min(spec.Limits.Quiet, manifest.Duration(time.Second))
-	trial := attempt.Spec{Spec: spec, ID: "probe", Task: &manifest.Task{Container: p.Manifest.Tasks[0].Container}, Arm: &metered, Git: p.Manifest.Git, Unjudged: true}
-	seen := &memorySink{texts: map[digest.Hash]string{}}
-	if err := cmp.Or(machine.Run(ctx, trial, seen, attempt.Link{}), ctx.Err()); err != nil {
-		return "", err
-	}
-	if seen.receipt.Requests > 0 || seen.receipt.ExitCode.Or(0) == 0 {
-		return seen.asked, nil
-	}
-	// A CLI that rejects a flag names it, or prints its help. Any other failure is left for the canary,
-	// which meets the real provider, unless there is an alias to resolve first.
-	source, complaint := p.study.Arms[arm], strings.TrimSpace(seen.texts[seen.receipt.Stderr])
-	preview, err := p.host.Preview(trial, p.host.Inputs)
-	namesFlag := slices.ContainsFunc(preview.Argv, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		name, isLong := strings.CutPrefix(flag, "--")
-		return isLong && name != "" && strings.Contains(complaint, name) ||
-			slices.Contains(source.Settings.Args, word) && strings.Contains(complaint, "'"+flag+"'")
-	})
-	if namesFlag || agent.IsAlias(source.Adapter.Traits(), string(spec.Model)) {
-		cause := "does not start"
-		if namesFlag {
-			cause = "rejects its flags"
-		}
-		return "", problem.At(source.Pos("args"), fmt.Sprintf("the agent of arm %q %s: %.400s", metered.Name, cause, complaint),
-			"correct `args`, or install a version that docs/agents.md lists")
-	}
-	return "", err
-}
-
-// memorySink is a sink for an attempt that is no part of the run.
-type memorySink struct {
-	mutex   sync.Mutex
-	asked   label.Label
-	receipt event.Receipt
-	texts   map[digest.Hash]string
-}
-
-func (s *memorySink) Emit(e event.Event) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if e.Request != nil && e.Request.Role == event.Main {
-		s.asked = cmp.Or(s.asked, e.Request.Model)
-	} else if e.Receipt != nil {
-		s.receipt = *e.Receipt
-	}
-	return nil
-}
-
-func (s *memorySink) Store(content io.Reader) (digest.Hash, error) {
-	start, err := io.ReadAll(io.LimitReader(content, 4096))
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.texts[digest.Of(start)] = string(start)
-	return digest.Of(start), err
 }

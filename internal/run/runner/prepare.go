@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/paths"
@@ -61,6 +62,8 @@ type Prepared struct {
 	superseded *history.Run
 	keys       []string
 	host       *attempt.Host
+	// probes counts preflight's attempts.
+	probes atomic.Int64
 }
 
 // Prepare freezes a study and refuses whatever can be known to be wrong. It writes nothing.

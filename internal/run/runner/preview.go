@@ -3,6 +3,7 @@ package runner
 import (
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/run/attempt"
 )
 
@@ -19,7 +20,13 @@ func (p *Prepared) Steps() ([]Step, error) {
 	run := history.New(p.Manifest, "")
 	steps := make([]Step, len(run.Cells))
 	for i, cell := range run.Cells {
-		preview, err := p.host.Preview(SpecOf(run, cell), p.frozen.Inputs)
+		// What setups left is not at hand in a dry run.
+		spec, task, arm := SpecOf(run, cell), *cell.Task, *cell.Arm
+		task.Setup, spec.Task, spec.Arm = nil, &task, &arm
+		if arm.Setup != nil {
+			arm.Setup = &manifest.Setup{}
+		}
+		preview, err := p.host.Preview(spec, p.frozen.Inputs)
 		if err != nil {
 			return nil, err
 		}

@@ -63,8 +63,8 @@ func (s *TempRun) Close() {
 
 // ArmRehearsal is one arm's one attempt against the rehearsal provider.
 type ArmRehearsal struct {
-	// Refusal is why a run would refuse the arm's agent. If there is one, no attempt was made.
-	Refusal error
+	// If it has a refusal, no attempt was made.
+	ArmPreflight
 	Result  Result
 	Attempt *history.Attempt
 }
@@ -73,7 +73,7 @@ type ArmRehearsal struct {
 // Each arm's index and outcome go to done, from any goroutine. The error is what is wrong beyond one arm.
 func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done func(arm int, outcome ArmRehearsal)) error {
 	p := s.prepared
-	refusals, unpriced := p.preflightArms(ctx)
+	arms, unpriced := p.preflightArms(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -96,9 +96,9 @@ func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done fun
 	session := &session{Prepared: p, writer: writer}
 	var group errgroup.Group
 	group.SetLimit(parallel)
-	for arm, refusal := range refusals {
-		if refusal != nil {
-			done(arm, ArmRehearsal{Refusal: refusal})
+	for arm, preflight := range arms {
+		if preflight.Refusal != nil {
+			done(arm, ArmRehearsal{ArmPreflight: preflight})
 			continue
 		}
 		// Only this goroutine's events change its cell.
@@ -113,7 +113,10 @@ func (s *TempRun) RehearseArms(ctx context.Context, task, parallel int, done fun
 			if err := cmp.Or(here.Launch(cell, spec, Terms{}).Run(ctx), ctx.Err()); err != nil {
 				return err
 			}
-			done(arm, ArmRehearsal{Result: session.result(cell.Attempts[0]), Attempt: cell.Attempts[0]})
+			if receipt := cell.Attempts[0].Receipt; receipt != nil {
+				preflight.Add(receipt)
+			}
+			done(arm, ArmRehearsal{preflight, session.result(cell.Attempts[0]), cell.Attempts[0]})
 			return nil
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,6 +20,9 @@ type ContainerSetup struct {
 	User             string
 	Fresh, Remove    []string
 	InImage, OwnHome bool
+	// Home is where the host's HOME is, unless OwnHome.
+	Home           string
+	RemoveFromHome []string
 	// StdoutFile and Merged give the command the outputs that an engine cannot pass on.
 	StdoutFile, Merged bool
 }
@@ -76,7 +80,11 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 		return finish, err
 	}
 	// Where a variable comes twice, the last counts.
-	job.Env = append([]string{"HOME=" + as.home, "USER=" + as.name, "LOGNAME=" + as.name}, job.Env...)
+	own := []string{"HOME=" + as.home, "USER=" + as.name, "LOGNAME=" + as.name}
+	job.Env = slices.Concat(own, job.Env)
+	if job.Service != nil {
+		job.Service.Env = slices.Concat(own, job.Service.Env)
+	}
 	job.credential = &as.Credential
 	if a.StdoutFile {
 		job.stdout, err = os.OpenFile(Stdout, os.O_WRONLY|os.O_APPEND, 0)
@@ -96,10 +104,12 @@ func (a *ContainerSetup) arrange(job *Job) (finish func(), err error) {
 
 	var lent []string
 	if !a.OwnHome {
-		lent, steps = append(lent, Home), append(steps, as.joinHomes())
+		lent, steps = append(lent, a.Home), append(steps, as.joinHomes(a.Home, a.RemoveFromHome))
 	}
 	if !a.InImage {
 		lent = append(lent, Workspace)
+		// Tools keep state beside the workspace, and it was not the image that put that in the root.
+		_ = os.Chmod("/", 0o777|fs.ModeSticky)
 	}
 	// Give the host's folders back to their owner, who could otherwise neither read nor remove what was written there.
 	for _, folder := range lent {
@@ -145,52 +155,6 @@ func (as unixUser) layWorkdir(workdir string, remove []string) (err error) {
 		err = errors.Join(err, as.copyInto(filepath.Join(Laid, name), filepath.Join(workdir, name)))
 	}
 	return err
-}
-
-// joinHomes links what the user's home holds, such as toolchains, into the command's HOME.
-// The function that it returns does in the user's home what the command did to those links.
-func (as unixUser) joinHomes() func() {
-	if as.home == "/" || as.home == Home {
-		return func() {}
-	}
-	var linked []string
-	for _, name := range namesIn(as.home) {
-		if os.Symlink(filepath.Join(as.home, name), filepath.Join(Home, name)) == nil { // the arm's files come first
-			linked = append(linked, name)
-		}
-	}
-	brought := map[string]bool{}
-	for _, name := range namesIn(Home) {
-		info, err := os.Lstat(filepath.Join(Home, name))
-		brought[name] = err == nil && info.Mode()&fs.ModeSymlink == 0
-	}
-	return func() { as.carryHome(linked, brought) }
-}
-
-func (as unixUser) carryHome(linked []string, brought map[string]bool) {
-	// What lost its link was deleted, moved or replaced. It is set aside first, since two may have changed places.
-	aside, gone := filepath.Join(as.home, ".paircheck-moved"), map[string]string{}
-	defer os.RemoveAll(aside)
-	for _, name := range linked {
-		original := filepath.Join(as.home, name)
-		if target, _ := os.Readlink(filepath.Join(Home, name)); target != original {
-			// A copy, because an overlay cannot rename a folder of the image.
-			gone[original] = filepath.Join(aside, name)
-			_ = errors.Join(os.MkdirAll(aside, 0o700), as.copyInto(original, gone[original]), os.RemoveAll(original))
-		}
-	}
-	for _, name := range namesIn(Home) {
-		from, to := filepath.Join(Home, name), filepath.Join(as.home, name)
-		if target, _ := os.Readlink(from); !brought[name] && target != to {
-			_ = as.copyInto(from, to)
-			_ = filepath.WalkDir(to, func(path string, _ fs.DirEntry, _ error) error {
-				if target, _ := os.Readlink(path); gone[target] != "" {
-					return errors.Join(os.Remove(path), as.copyInto(gone[target], path))
-				}
-				return nil
-			})
-		}
-	}
 }
 
 func namesIn(folder string) (names []string) {

@@ -52,10 +52,11 @@ type Job struct {
 	Listen    bool
 	// Container is set in a container.
 	Container *ContainerSetup
+	Service   *Service
 
 	// These are the supervisor's own, and are not sent.
-	credential     *syscall.Credential
-	stdout, stderr *os.File
+	credential            *syscall.Credential
+	stdin, stdout, stderr *os.File
 }
 
 type Stop struct{ Grace time.Duration }
@@ -64,6 +65,8 @@ type Stop struct{ Grace time.Duration }
 type Started struct {
 	PID     int
 	Failure string
+	// InService says that the failure is the service's.
+	InService bool
 }
 
 type Exit struct {

@@ -26,7 +26,7 @@ func supervise(arguments []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
 	signalFamily := adoptFamily()
 
-	job := Job{stdout: os.Stdout, stderr: os.Stderr}
+	job := Job{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	orders := gob.NewDecoder(control)
 	if err := orders.Decode(&job); err != nil {
 		return fmt.Errorf("%s is for paircheck's own use: %w", Command, err)
@@ -43,20 +43,30 @@ func supervise(arguments []string) error {
 	}
 	// Clean up after the last report, so that it does not count against the runner's wait for that report.
 	defer finish()
-	if err == nil {
-		pid, err = launch(job)
-	}
-	if err != nil {
-		return reports.Encode(Started{Failure: err.Error()})
-	}
-	_ = reports.Encode(Started{PID: pid}) // if the runner is gone, the hang-up below ends the tree
-
 	stopped := make(chan Stop, 1)
 	go func() {
 		var asked Stop
 		_ = orders.Decode(&asked) // a hang-up is a stop without grace
 		stopped <- asked
 	}()
+	var begun Started
+	if err == nil && job.Service != nil {
+		pid, err = startService(job, stopped)
+		begun.InService = err != nil
+	}
+	if err == nil {
+		begun.PID, err = launch(job)
+	}
+	if err != nil {
+		if pid != 0 {
+			signalFamily(pid, syscall.SIGKILL)
+		}
+		begun.Failure = err.Error()
+		return reports.Encode(begun)
+	}
+	pid = begun.PID
+	_ = reports.Encode(begun) // if the runner is gone, the hang-up below ends the tree
+
 	var suspended atomic.Bool
 	exited, childless := reap(pid, &suspended)
 	exit := Exit{Code: KilledCode}
@@ -91,7 +101,7 @@ func launch(job Job) (int, error) {
 	}
 	configure := func(command *exec.Cmd) {
 		command.Env, command.Dir = job.Env, job.Dir
-		command.Stdin, command.Stdout, command.Stderr = os.Stdin, job.stdout, job.stderr
+		command.Stdin, command.Stdout, command.Stderr = job.stdin, job.stdout, job.stderr
 		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: job.credential}
 	}
 	command, err := Start(job.Argv, configure)

@@ -2,9 +2,11 @@ package freeze
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/tree"
 	"paircheck/internal/provider/wire"
 	"paircheck/internal/study"
 )
@@ -22,11 +25,13 @@ type frozenArm struct {
 	source study.Arm
 	// recipe still lacks the settings, which depend on the task.
 	recipe agent.Recipe
+	// home, plugins and skills are the trees that Arm.Home is made of.
+	home, plugins, skills digest.Hash
 	// unusedRemovals holds the paths in `remove` that are in no workspace so far.
 	unusedRemovals map[string]bool
 }
 
-func (f *freezer) arms() []frozenArm {
+func (f *freezer) arms(ctx context.Context) []frozenArm {
 	var probes []agent.Probe
 	for _, arm := range f.study.Arms {
 		for _, probe := range probesOf(arm) {
@@ -37,29 +42,39 @@ func (f *freezer) arms() []frozenArm {
 	}
 	var arms []frozenArm
 	for i := range f.study.Arms {
-		arms = append(arms, f.arm(i, probes))
+		arms = append(arms, f.arm(ctx, i, probes))
 	}
 	return arms
 }
 
-func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
+func (f *freezer) arm(ctx context.Context, index int, probes []agent.Probe) frozenArm {
 	arm := f.study.Arms[index]
 	mounted, mounts := f.mountsToRun(arm)
 	frozen := frozenArm{
 		Arm: manifest.Arm{
 			Name: arm.Name, Agent: arm.Adapter.Traits().Name, Program: f.program(arm), Login: f.login(index),
 			Provider: manifest.Provider{API: arm.Provider.API, Name: arm.Provider.Name(), URL: wire.HashBase(arm.Provider.BaseURL)},
-			Files:    f.folder(arm, "files", arm.Files), Home: f.folder(arm, "home", arm.Home), Mounts: f.store(mounted),
+			Files:    f.store(f.folder(arm, "files", arm.Files)), Mounts: f.store(mounted), Setup: f.armSetup(arm, mounted, mounts),
+			Proxy: len(arm.Proxy.Command) > 0, SideEffects: arm.SideEffects,
 			Install: f.install(arm), OpenNetwork: arm.OpenNetwork, MeterOff: arm.MeterOff, Outside: arm.Outside,
 			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), ServedAs: labels(arm.ServedAs), Expect: expectations(arm, probes),
 		},
 		source:         arm,
-		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Mounts: mounts, Probes: probes, Route: arm.Route},
+		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Git.Patterns(), Mounts: mounts, Probes: probes, Route: arm.Route},
 		unusedRemovals: map[string]bool{},
 	}
+	frozen.recipe.Offline = slices.ContainsFunc(f.study.Arms, func(other study.Arm) bool { return other.Setup.Command != "" })
+	if frozen.Proxy {
+		frozen.recipe.Proxy = &arm.Proxy
+	}
+	if arm.Git.Ref != "" {
+		frozen.Files, frozen.Ref = f.gitFiles(ctx, arm)
+	}
+	f.fillHome(&frozen)
 	frozen.Interpreter = f.interpreter(frozen, mounted)
 	if at := f.earlierArm(arm); at >= 0 {
 		f.keepEarlier(&frozen.Arm, f.Earlier.Arms[at])
+		f.keepEarlierWords(&frozen, at, mounted)
 	}
 	if arm.Route != nil {
 		frozen.Route = &manifest.Route{Preset: arm.Route.IsPreset(), InHeader: arm.Route.Header != ""}
@@ -68,9 +83,27 @@ func (f *freezer) arm(index int, probes []agent.Probe) frozenArm {
 		}
 	}
 	for _, name := range arm.Remove {
-		frozen.unusedRemovals[name] = true
+		// What HOME holds is known only once setup has run, or an image has started.
+		if !strings.HasPrefix(name, agent.HomePrefix) {
+			frozen.unusedRemovals[name] = true
+		}
 	}
 	return frozen
+}
+
+// fillHome puts the arm's plugins and skills where its agent looks for them, beneath its `home`.
+func (f *freezer) fillHome(arm *frozenArm) {
+	source, plugins, skills := arm.source, tree.Tree{}, tree.Tree{}
+	traits := source.Adapter.Traits()
+	for _, plugin := range source.Plugins {
+		plugins.Graft(traits.PluginPath(plugin.Name), f.folder(source, "plugins", plugin.Folder))
+	}
+	for _, skill := range source.Skills {
+		skills.Graft(path.Join(traits.SkillsFolder, skill.Name), f.folder(source, "skills", skill.Folder))
+	}
+	home := f.folder(source, "home", source.Home)
+	arm.home, arm.plugins, arm.skills = f.store(home), f.store(plugins), f.store(skills)
+	arm.Home = f.store(plugins.Overlay(skills).Overlay(home))
 }
 
 func defaults(arm study.Arm) map[string]label.Label {
@@ -95,7 +128,10 @@ func labels(texts []string) []label.Label {
 }
 
 func expectations(arm study.Arm, probes []agent.Probe) manifest.Expect {
-	expect := manifest.Expect{Hooks: labels(arm.Hooks), Tools: labels(arm.ToolsUsed)}
+	expect := manifest.Expect{Hooks: labels(arm.Hooks)}
+	for _, tool := range arm.ToolsUsed {
+		expect.Tools = append(expect.Tools, label.Name(tool))
+	}
 	own := probesOf(arm)
 	for _, probe := range probes {
 		// Another arm's phrase may be part of one of this arm's own.
@@ -149,11 +185,11 @@ func probesOf(arm study.Arm) []agent.Probe {
 	return probes
 }
 
-func (f *freezer) folder(arm study.Arm, key, folder string) digest.Hash {
+func (f *freezer) folder(arm study.Arm, key, folder string) tree.Tree {
 	if folder == "" || f.exposes(arm, key, folder) {
-		return ""
+		return nil
 	}
-	return f.store(f.scan(arm.Pos(key), folder))
+	return f.scan(arm.Pos(key), folder)
 }
 
 // exposes refuses a path that would show the agent a task, a task's repository or the run folder.

@@ -34,7 +34,10 @@ func (f *freezer) differences(control, arm frozenArm) []manifest.Difference {
 	add(control.Agent == arm.Agent && control.Program.Tree != arm.Program.Tree, "bin", "")
 	add(control.Provider != arm.Provider, "provider", "")
 	trees("files", control.Files, arm.Files)
-	trees("home", control.Home, arm.Home)
+	trees("home", control.home, arm.home)
+	add(control.plugins != arm.plugins, "plugins", addonNames(control.source.Plugins, arm.source.Plugins))
+	add(control.skills != arm.skills, "skills", addonNames(control.source.Skills, arm.source.Skills))
+	add(setupJobOf(control) != setupJobOf(arm), "setup", "")
 	trees("install", control.Install.Tree, arm.Install.Tree)
 	add(control.Mounts != arm.Mounts, "mounts", "")
 	add(control.OpenNetwork != arm.OpenNetwork, "network", "")
@@ -47,9 +50,28 @@ func (f *freezer) differences(control, arm frozenArm) []manifest.Difference {
 		return arm.recipe
 	}
 	for _, key := range differingMembers(whole(control), whole(arm)) {
-		add(!slices.Contains([]string{"model", "effort", "mounts", "login"}, key), key, "")
+		add(!slices.Contains([]string{"model", "effort", "mounts", "login", "plugins", "replaced"}, key), key, "")
 	}
+	add(control.Files == arm.Files && !slices.Equal(control.recipe.Replaced, arm.recipe.Replaced), "files", "")
 	return found
+}
+
+func setupJobOf(arm frozenArm) digest.Hash {
+	if arm.Setup == nil {
+		return ""
+	}
+	return arm.Setup.Job
+}
+
+// addonNames names those that the two arms do not take from the same folder.
+func addonNames(control, arm []study.Addon) string {
+	var names []string
+	for _, addon := range slices.Concat(arm, control) {
+		if slices.Contains(control, addon) != slices.Contains(arm, addon) && !slices.Contains(names, addon.Name) {
+			names = append(names, addon.Name)
+		}
+	}
+	return problem.Some(names)
 }
 
 // changeOf groups the keys that usually make one change together.

@@ -1,4 +1,4 @@
-// Package freeze hashes a study's inputs into a manifest. It writes only to the cache of the tasks' setups.
+// Package freeze hashes a study's inputs into a manifest. It writes only to the cache of setups.
 package freeze
 
 import (
@@ -37,7 +37,7 @@ type Options struct {
 	Begun bool
 	// Keys has each arm's real key, where it is at hand.
 	Keys []string
-	// SkipSetup runs no task's setup. Such a manifest can be shown, but not run.
+	// SkipSetup runs no setup. Such a manifest can be shown, but not run.
 	SkipSetup bool
 	// Notice, if set, is told of slow work, from any goroutine.
 	Notice     func(string)
@@ -114,7 +114,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		return label.Of(model)
 	}))
 
-	arms := f.arms()
+	arms := f.arms(ctx)
 	for i, arm := range arms {
 		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms[0], arm)
 		m.Arms = append(m.Arms, arm.Arm)
@@ -123,13 +123,14 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		m.Tasks = append(m.Tasks, f.task(ctx, task, arms))
 	}
 	f.warnOfUnusedRemovals(arms)
+	f.warnOfUnusedPaths(arms)
 	f.warnOfWindowsScripts(arms)
 	f.warnOfDifferences(arms)
 	if options.Earlier == nil {
 		f.warnOfProtocols()
 	}
 	f.checkPrompts(arms)
-	keepResolved(m, options.Earlier)
+	keepPreflight(m, options.Earlier)
 	seed, err := f.seed(m)
 	f.problems.Add(err)
 	// Last, because it is slow, and because the seed must not depend on what the network gave.
@@ -158,9 +159,16 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	return f.Frozen, nil
 }
 
-// keepResolved takes over what preflight found aliases to mean.
-func keepResolved(m manifest.Manifest, earlier *manifest.Manifest) {
-	for arm := 0; earlier != nil && arm < min(len(m.Arms), len(earlier.Arms)); arm++ {
+// keepPreflight takes over what preflight found: what aliases mean, and how the arms' requests differ.
+func keepPreflight(m manifest.Manifest, earlier *manifest.Manifest) {
+	if earlier == nil {
+		return
+	}
+	for task := range min(len(m.Tasks), len(earlier.Tasks)) {
+		m.Tasks[task].Group = earlier.Tasks[task].Group
+	}
+	for arm := range min(len(m.Arms), len(earlier.Arms)) {
+		m.Arms[arm].Delivery = earlier.Arms[arm].Delivery
 		resolved := map[label.Label]label.Label{}
 		for _, spec := range earlier.SpecsOf(arm) {
 			resolved[spec.Model] = spec.Resolved

@@ -62,8 +62,11 @@ func (f *freezer) checkKeysStayOut(m manifest.Manifest) error {
 	for i, arm := range m.Arms {
 		source := f.study.Arms[i]
 		files(source.Pos("files"), "the arm's files", arm.Files)
-		files(source.Pos("home"), "the arm's home", arm.Home)
+		files(source.Pos("home"), "the arm's home, plugins or skills", arm.Home)
 		files(source.Pos("mounts"), "the arm's mounts", arm.Mounts)
+		if arm.Setup != nil {
+			files(source.Pos("setup"), "what the arm's setup wrote", arm.Setup.Home)
+		}
 		files(source.Pos("install"), "the pinned tool", arm.Install.Tree)
 	}
 	if problems.Err() == nil {

@@ -15,12 +15,16 @@ import (
 	"paircheck/internal/study"
 )
 
-// mounts snapshots an arm's mounts and its command[0] into one tree. They keep their places relative
+// mounts snapshots an arm's mounts and the programs of its command and proxy into one tree. They keep their places relative
 // to each other, so a script finds what lies beside it, and the tree is the same wherever the study lies.
 func (f *freezer) mounts(arm study.Arm) (tree.Tree, agent.Mounts) {
 	written, keys := slices.Clone(arm.Mounts), slices.Repeat([]string{"mounts"}, len(arm.Mounts))
 	if program, local := f.commandFile(arm); local {
 		written, keys = append(written, program), append(keys, "command")
+	}
+	// A proxy's program may also be in an image, or come from the arm's setup.
+	if proxy := arm.Proxy.Command; len(proxy) > 0 && isLocal(proxy[0]) && (!filepath.IsAbs(proxy[0]) || paths.Exists(proxy[0])) && !strings.ContainsAny(proxy[0][:1], "$~") {
+		written, keys = append(written, proxy[0]), append(keys, "proxy")
 	}
 	if len(written) == 0 {
 		return nil, agent.Mounts{}
@@ -46,15 +50,30 @@ func (f *freezer) mounts(arm study.Arm) (tree.Tree, agent.Mounts) {
 		if keys[i] == "mounts" {
 			layout.Named[name] = inTree
 		} else if files[inTree].Kind != tree.Executable {
-			f.problems.At(arm.Pos("command"), fmt.Sprintf("the command %s is not an executable file", host), "run `chmod +x` on it")
+			f.problems.At(arm.Pos(keys[i]), fmt.Sprintf("the command %s is not an executable file", host), "run `chmod +x` on it")
 		}
 	}
-	for _, word := range arm.Words() {
-		if kind := files[f.inTree(layout, word)].Kind; kind != "" && kind != tree.Folder {
-			layout.Arguments[word] = f.inTree(layout, word)
+	words := arm.Words()
+	for i, word := range words {
+		if i > 0 && words[i-1] == "-m" {
+			continue // a Python module, whose folder has its name
+		}
+		_, name := agent.CutFlag(word)
+		inTree := f.inTree(layout, name)
+		// The tree also has the folders above a mount, which are not what such a word means.
+		mounted := slices.ContainsFunc(written, func(mount string) bool { return paths.Within("/"+inTree, "/"+f.inTree(layout, mount)) })
+		if name != "" && mounted && files[inTree].Kind != "" {
+			layout.Arguments[name] = inTree
 		}
 	}
 	return files, layout
+}
+
+// isLocal reports whether a program is a file to snapshot. An interpreter such as /usr/bin/python3 is not:
+// it finds its library from where it lies.
+func isLocal(program string) bool {
+	installed := slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, filepath.Dir(program)) && paths.Exists(program)
+	return strings.Contains(program, "/") && !installed
 }
 
 // commandFile returns command[0] if it is a file to snapshot, and not a program that the sandbox already has.
@@ -64,12 +83,9 @@ func (f *freezer) commandFile(arm study.Arm) (program string, local bool) {
 	}
 	program = arm.Settings.Command[0]
 	if strings.Contains(program, "/") {
-		// An interpreter such as /usr/bin/python3 finds its library from where it lies.
-		folder := filepath.Dir(program)
-		installed := slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, folder) && paths.Exists(program)
-		return program, !installed
+		return program, isLocal(program)
 	}
-	if _, err := exec.LookPath(program); err != nil {
+	if _, err := exec.LookPath(program); err != nil && arm.Setup.Command == "" {
 		f.problems.At(arm.Pos("command"), fmt.Sprintf("the command %s was not found on PATH", program),
 			fmt.Sprintf("install it, or write ./%s for a file beside the study", program))
 	}

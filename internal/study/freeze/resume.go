@@ -1,12 +1,15 @@
 package freeze
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/tree"
@@ -28,10 +31,31 @@ func (f *freezer) keepEarlier(arm *manifest.Arm, earlier manifest.Arm) {
 	if arm.Provider.URL == earlier.Provider.URL {
 		arm.Provider.Name = earlier.Provider.Name // a later release may know more vendors
 	}
+	// The first release set more defaults, and hashed a name such as Skill(review).
+	for name, value := range earlier.Defaults {
+		arm.Defaults[name] = cmp.Or(arm.Defaults[name], value)
+	}
+	for i, tool := range arm.Expect.Tools {
+		if hashed := label.Of(string(tool)); slices.Contains(earlier.Expect.Tools, hashed) {
+			arm.Expect.Tools[i] = hashed
+		}
+	}
 	if f.Begun && arm.Interpreter != earlier.Interpreter && arm.Interpreter != "" {
 		arm.Interpreter, f.Updated = earlier.Interpreter, append(f.Updated, arm.Name)
 		f.Warnings = append(f.Warnings, fmt.Sprintf("the program that runs the agent of arm %q was updated since the run began, and it is no part of the snapshot; "+
 			"to go on with it blocks a claim (mixed_versions), unless you put the old one back first", arm.Name))
+	}
+}
+
+// keepEarlierWords resumes a run of the first release, which translated only a whole word that named a file.
+func (f *freezer) keepEarlierWords(arm *frozenArm, index int, mounted tree.Tree) {
+	first := arm.recipe
+	first.Settings, first.Mounts.Arguments = arm.source.SettingsFor(f.study.Tasks[0]), maps.Clone(first.Mounts.Arguments)
+	maps.DeleteFunc(first.Mounts.Arguments, func(word, inTree string) bool {
+		return mounted[inTree].Kind == tree.Folder || !slices.Contains(arm.source.Words(), word)
+	})
+	if encoded, err := first.Encode(); err == nil && digest.Of(encoded) == f.Earlier.Tasks[0].Specs[index].Recipe {
+		arm.recipe.Mounts = first.Mounts
 	}
 }
 

@@ -1,13 +1,15 @@
 package freeze
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
+	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
@@ -16,10 +18,11 @@ import (
 	"paircheck/internal/study"
 )
 
-// pendingSetup is a job and the tasks that share it.
+// pendingSetup is a job and the tasks or the arms that share it.
 type pendingSetup struct {
 	setupJob
 	tasks  []waitingTask
+	arms   []waitingArm
 	result setupResult
 	err    error
 }
@@ -27,6 +30,11 @@ type pendingSetup struct {
 type waitingTask struct {
 	study.Task
 	files  tree.Tree
+	frozen *manifest.Setup
+}
+
+type waitingArm struct {
+	study.Arm
 	frozen *manifest.Setup
 }
 
@@ -39,25 +47,51 @@ func (f *freezer) setup(task study.Task, files tree.Tree) *manifest.Setup {
 	if len(task.Setup.Inputs) > 0 {
 		job.Files = files.Only(task.Setup.Inputs.Covers)
 	}
-	frozen := &manifest.Setup{Job: job.ID()}
-	if f.setups[frozen.Job] == nil {
-		f.setups[frozen.Job] = &pendingSetup{setupJob: job}
-	}
-	pending := f.setups[frozen.Job]
+	frozen, pending := f.await(job)
 	pending.tasks = append(pending.tasks, waitingTask{task, files, frozen})
 	return frozen
+}
+
+// armSetup is setup for an arm. Its command sees the arm's mounts and variables, and no task.
+func (f *freezer) armSetup(arm study.Arm, mounted tree.Tree, layout agent.Mounts) *manifest.Setup {
+	if arm.Setup.Command == "" {
+		return nil
+	}
+	frozen, pending := f.await(setupJob{
+		Command: arm.Setup.Command, Files: mounted, Content: f.Inputs, Timeout: arm.Setup.Timeout, Arm: &armJob{arm.Env, layout.Study},
+	})
+	pending.arms = append(pending.arms, waitingArm{arm, frozen})
+	return frozen
+}
+
+func (f *freezer) await(job setupJob) (*manifest.Setup, *pendingSetup) {
+	id := job.ID()
+	if f.setups[id] == nil {
+		f.setups[id] = &pendingSetup{setupJob: job}
+	}
+	return &manifest.Setup{Job: id}, f.setups[id]
 }
 
 // parallelSetups is small because installers are parallel themselves.
 const parallelSetups = 4
 
-// runSetups gives each task's setup its result.
+// runSetups gives each setup its result.
 func (f *freezer) runSetups(ctx context.Context, m manifest.Manifest) {
 	var pending []*pendingSetup
-	for _, task := range m.Tasks {
-		if task.Setup != nil && !f.keepSetup(task) && !f.SkipSetup && !slices.Contains(pending, f.setups[task.Setup.Job]) {
-			pending = append(pending, f.setups[task.Setup.Job])
+	add := func(setup, earlier *manifest.Setup) {
+		if setup != nil && !f.keepSetup(setup, earlier) && !f.SkipSetup && !slices.Contains(pending, f.setups[setup.Job]) {
+			pending = append(pending, f.setups[setup.Job])
 		}
+	}
+	for i, arm := range m.Arms {
+		if at := f.earlierArm(f.study.Arms[i]); at >= 0 {
+			add(arm.Setup, f.Earlier.Arms[at].Setup)
+		} else {
+			add(arm.Setup, nil)
+		}
+	}
+	for i, task := range m.Tasks {
+		add(task.Setup, f.earlierTask(f.study.Tasks[i]).Setup)
 	}
 	if len(pending) == 0 {
 		return
@@ -91,12 +125,22 @@ func (p *pendingSetup) names() string {
 	for _, task := range p.tasks {
 		names = append(names, task.Name)
 	}
+	for _, arm := range p.arms {
+		names = append(names, "arm "+strconv.Quote(arm.Name))
+	}
 	return problem.Some(names)
+}
+
+func (p *pendingSetup) pos() problem.Pos {
+	if len(p.arms) > 0 {
+		return p.arms[0].Pos("setup")
+	}
+	return p.tasks[0].PosOf("setup")
 }
 
 func (f *freezer) applySetupResult(job *pendingSetup, cache setupCache) {
 	if job.err != nil {
-		f.problems.At(job.tasks[0].PosOf("setup"), fmt.Sprintf("for %s, %v", job.names(), job.err),
+		f.problems.At(job.pos(), fmt.Sprintf("for %s, %v", job.names(), job.err),
 			"put the command right; it runs in the sandbox, with the network and a fresh HOME")
 		return
 	}
@@ -107,6 +151,12 @@ func (f *freezer) applySetupResult(job *pendingSetup, cache setupCache) {
 	}
 	var shared digest.Hash
 	home := f.store(job.result.Home)
+	for _, arm := range job.arms {
+		if len(job.result.Home) == 0 {
+			f.Warnings = append(f.Warnings, fmt.Sprintf("the setup of arm %q wrote nothing to HOME, which is all that is kept of it", arm.Name))
+		}
+		arm.frozen.Home = cmp.Or(arm.frozen.Home, home)
+	}
 	for i, task := range job.tasks {
 		start, added := splitSetup(task.files, job.Files, job.result.Workspace)
 		if i == 0 {
@@ -119,15 +169,11 @@ func (f *freezer) applySetupResult(job *pendingSetup, cache setupCache) {
 }
 
 // keepSetup takes over the result that a resumed run holds: the network may give another today.
-func (f *freezer) keepSetup(task manifest.Task) bool {
-	if f.Earlier == nil || f.Earlier.Transcripts == manifest.Redacted && !f.SkipSetup {
+func (f *freezer) keepSetup(setup, earlier *manifest.Setup) bool {
+	if earlier == nil || earlier.Job != setup.Job || f.Earlier.Transcripts == manifest.Redacted && !f.SkipSetup {
 		return false
 	}
-	at, found := slices.BinarySearchFunc(f.Earlier.Tasks, task.Name, func(t manifest.Task, name string) int { return strings.Compare(t.Name, name) })
-	if !found || f.Earlier.Tasks[at].Setup == nil || f.Earlier.Tasks[at].Setup.Job != task.Setup.Job {
-		return false
-	}
-	*task.Setup = *f.Earlier.Tasks[at].Setup
+	*setup = *earlier
 	return true
 }
 

@@ -25,11 +25,17 @@ type setupJob struct {
 	Files   tree.Tree
 	Content *blob.Batch
 	Timeout time.Duration
+	// Arm is set for an arm's setup, whose Files are its mounts.
+	Arm *armJob
 }
 
 // ID names what decides the result, apart from the machine and the network.
 func (j setupJob) ID() digest.Hash {
-	return digest.Of(fmt.Appendf(nil, "%q\n%s", j.Command, j.Files.Encode()))
+	job := fmt.Appendf(nil, "%q\n%s", j.Command, j.Files.Encode())
+	if j.Arm != nil {
+		job = fmt.Appendf(job, "arm %q", j.Arm.Env)
+	}
+	return digest.Of(job)
 }
 
 // setupResult is the workspace and HOME as the command left them.
@@ -63,11 +69,15 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	if err := inputs.Save(store); err != nil {
 		return setupResult{}, err
 	}
-	if err := (workspace.Dir{Path: box.HostWorkspace(), Start: job.Files}).Create(ctx, store, c.Git); err != nil {
+	if err := (workspace.Dir{Path: box.HostWorkspace(), Start: job.Files}).Create(ctx, store, c.Git && job.Arm == nil); err != nil {
 		return setupResult{}, err
 	}
 	printed := &clip.Writer{Limit: clip.LogBytes}
-	exit, err := box.Run(ctx, sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: openNetwork(box), Stdout: printed, Stderr: printed, Timeout: job.Timeout})
+	command := sandbox.Command{Argv: []string{"/bin/sh", "-ec", job.Command}, Env: openNetwork(box), Stdout: printed, Stderr: printed, Timeout: job.Timeout}
+	if job.Arm != nil {
+		job.Arm.prepare(&command, box, c.Level)
+	}
+	exit, err := box.Run(ctx, command)
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return setupResult{}, errors.Join(err, ctx.Err())
@@ -76,8 +86,11 @@ func (c setupCache) run(ctx context.Context, job setupJob, box *sandbox.Box, fol
 	case exit.Code != 0:
 		return setupResult{}, setupFailure(fmt.Sprintf("exited %d", exit.Code), printed.LastLines())
 	}
-	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
 	home, homeErr := tree.Scan(box.HostHome(), written, nil)
+	if job.Arm != nil {
+		return setupResult{Home: home}, errors.Join(homeErr, finishHome(home, box, written))
+	}
+	files, filesErr := tree.Scan(box.HostWorkspace(), written, nil)
 	return setupResult{files, home}, errors.Join(filesErr, homeErr)
 }
 

@@ -92,15 +92,9 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 		}
 		return files
 	}
-	repository, open := f.repositories[task.Repo]
-	if !open {
-		var err error
-		repository, err = gitrepo.Open(ctx, task.Repo, f.Inputs)
-		if err != nil {
-			f.problems.At(task.PosOf("repo"), "cannot read the repository: "+err.Error(), "install git")
-			return nil
-		}
-		f.repositories[task.Repo] = repository
+	repository := f.repository(ctx, task.PosOf("repo"), task.Repo)
+	if repository == nil {
+		return nil
 	}
 	files, err := repository.Tree(ctx, task.Commit)
 	if err != nil {
@@ -112,6 +106,19 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 			"start from a commit without it, or keep tasks outside the repository")
 	}
 	return files
+}
+
+// repository opens each one once. It returns nil if that fails.
+func (f *freezer) repository(ctx context.Context, pos problem.Pos, folder string) *gitrepo.Source {
+	if f.repositories[folder] == nil {
+		opened, err := gitrepo.Open(ctx, folder, f.Inputs)
+		if err != nil {
+			f.problems.At(pos, "cannot read the repository: "+err.Error(), "install git")
+			return nil
+		}
+		f.repositories[folder] = opened
+	}
+	return f.repositories[folder]
 }
 
 func (f *freezer) part(task study.Task, name string) tree.Tree {

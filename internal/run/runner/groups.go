@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"paircheck/internal/agent"
+	"paircheck/internal/base/digest"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/study"
+)
+
+// maxGroups bounds the time that preflight takes: each costs two attempts for each arm.
+const maxGroups = 40
+
+// taskGroup is tasks on which the arms differ alike.
+type taskGroup struct {
+	tasks []int
+	// files are the first task's, and varying names those that another has otherwise.
+	files   tree.Tree
+	varying map[string]bool
+}
+
+// groupTasks goes by the files that configure an agent or that an arm touches, and by what a task sets. The largest groups come first.
+func (p *Prepared) groupTasks() ([]*taskGroup, error) {
+	matters, err := p.mattersToArms()
+	if err != nil {
+		return nil, err
+	}
+	var groups []*taskGroup
+	byKey := map[digest.Hash]*taskGroup{}
+	for i, task := range p.Manifest.Tasks {
+		start := task.Workspace
+		if task.Setup != nil {
+			start = task.Setup.Start
+		}
+		files, err := tree.Load(p.host.Inputs, start)
+		if err != nil {
+			return nil, err
+		}
+		key := groupKey(task, files, matters)
+		if byKey[key] == nil {
+			byKey[key] = &taskGroup{files: files, varying: map[string]bool{}}
+			groups = append(groups, byKey[key])
+		}
+		group := byKey[key]
+		group.tasks = append(group.tasks, i)
+		for _, name := range tree.Differences(group.files, files) {
+			group.varying[name] = true
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *taskGroup) int { return cmp.Compare(len(b.tasks), len(a.tasks)) })
+	return groups[:min(len(groups), maxGroups)], nil
+}
+
+func groupKey(task manifest.Task, files tree.Tree, matters func(name string) bool) digest.Hash {
+	var lines []string
+	for name, entry := range files {
+		if entry.Kind != tree.Folder && matters(name) {
+			lines = append(lines, fmt.Sprint(name, entry, files[path.Join(path.Dir(name), entry.Target)].Hash))
+		}
+	}
+	slices.Sort(lines)
+	for _, spec := range task.Specs {
+		lines = append(lines, string(spec.Recipe))
+	}
+	if task.Container != nil {
+		lines = append(lines, fmt.Sprint(*task.Container))
+	}
+	return digest.OfText(lines...)
+}
+
+// mattersToArms returns a test for a path in a workspace. It remembers its answers, since tasks share most paths.
+func (p *Prepared) mattersToArms() (func(name string) bool, error) {
+	known, patterns := map[string]bool{}, slices.Clone(study.AgentFiles)
+	var removed []string
+	for i, arm := range p.study.Arms {
+		files, err := tree.Load(p.host.Inputs, p.Manifest.Arms[i].Files)
+		if err != nil {
+			return nil, err
+		}
+		for name := range files {
+			known[name] = true
+		}
+		patterns, removed = append(patterns, arm.Git.Paths...), append(removed, arm.Remove...)
+	}
+	return func(name string) bool {
+		if _, asked := known[name]; !asked {
+			known[name] = patterns.Covers(name) || slices.ContainsFunc(removed, func(gone string) bool { return strings.HasPrefix(name+"/", gone+"/") })
+		}
+		return known[name]
+	}, nil
+}
+
+// sharedFile returns delivery.Pair.Shared for a candidate and the control.
+func (p *Prepared) sharedFile(group *taskGroup, candidate int) func(name string) bool {
+	entry := func(arm int, name string) tree.Entry {
+		source := p.study.Arms[arm]
+		own, _ := tree.Load(p.host.Inputs, p.Manifest.Arms[arm].Files) // grouping has read it
+		if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Git.Patterns()}).Drops(name) {
+			return own[name]
+		}
+		return group.files[name]
+	}
+	return func(name string) bool { return entry(0, name).Kind != "" && entry(0, name) == entry(candidate, name) }
+}

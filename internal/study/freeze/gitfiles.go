@@ -1,0 +1,78 @@
+package freeze
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/gitrepo"
+	"paircheck/internal/files/tree"
+	"paircheck/internal/study"
+)
+
+// gitFiles takes an arm's files from a commit.
+func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, manifest.Ref) {
+	pos, wanted := arm.Pos("files"), arm.Git
+	repository, err := gitrepo.Find(ctx, wanted.Repo)
+	if err != nil {
+		f.problems.At(pos, fmt.Sprintf("%s is in no git repository: %v", wanted.Repo, err), "give the repository's folder as `repo`")
+		return "", manifest.Ref{}
+	}
+	ref, err := f.resolve(ctx, repository, arm)
+	if err != nil {
+		f.problems.At(pos, fmt.Sprintf("%s has no commit %q: %v", repository.Folder, wanted.Ref, err),
+			"check the name, and fetch it; a shallow clone may lack it, or have it only as origin/NAME")
+		return "", manifest.Ref{}
+	}
+	source := f.repository(ctx, pos, repository.Folder)
+	if source == nil {
+		return "", ref
+	}
+	files, err := source.Subtree(ctx, string(ref.Commit), wanted.Patterns().Covers)
+	if err != nil {
+		f.problems.At(pos, fmt.Sprintf("cannot read commit %s: %v", ref.Commit, err), "fetch it whole")
+	}
+	for _, task := range f.study.Tasks {
+		if inside, err := filepath.Rel(paths.Real(repository.Folder), task.Dir); err == nil && files[inside].Kind == tree.Folder {
+			f.problems.At(pos, fmt.Sprintf("files would expose task %q to the agent", task.Name), "narrow `paths` to what configures the agent")
+			break
+		}
+	}
+	return f.store(files), ref
+}
+
+// resolve lets a run that has begun keep its commit, wherever the ref has moved since.
+func (f *freezer) resolve(ctx context.Context, repository gitrepo.Repository, arm study.Arm) (manifest.Ref, error) {
+	commit, err := repository.Resolve(ctx, arm.Git.Ref)
+	ref := manifest.Ref{Name: digest.OfText(arm.Git.Ref), Commit: label.Of(commit)}
+	at := f.earlierArm(arm)
+	if at < 0 || !f.Begun || f.Earlier.Arms[at].Ref.Name != ref.Name || f.Earlier.Arms[at].Ref == ref {
+		return ref, err
+	}
+	earlier := f.Earlier.Arms[at].Ref
+	f.Warnings = append(f.Warnings, fmt.Sprintf("%s has moved since the run began, so arm %q keeps the files of commit %.12s; "+
+		"to test the new ones, start a run with another --out", arm.Git.Ref, arm.Name, earlier.Commit))
+	return earlier, nil
+}
+
+// warnOfUnusedPaths finds a misspelt path. One that only another arm's ref has is how a change adds or deletes a file.
+func (f *freezer) warnOfUnusedPaths(arms []frozenArm) {
+	var names, patterns []string
+	for _, arm := range arms {
+		if arm.source.Git.Paths != nil {
+			files, _ := tree.Load(f.Inputs, arm.Files) // it was just stored
+			names, patterns = append(names, files.Paths()...), append(patterns, arm.source.Git.Paths...)
+		}
+	}
+	slices.Sort(patterns)
+	unused := slices.DeleteFunc(slices.Compact(patterns), func(pattern string) bool { return slices.ContainsFunc(names, paths.Patterns{pattern}.Covers) })
+	if len(unused) > 0 {
+		f.Warnings = append(f.Warnings, "no arm's git ref has "+strings.Join(unused, " or ")+"; `paths` start at the top of the repository")
+	}
+}
