@@ -50,7 +50,7 @@ func (f Failure) String() string {
 }
 
 // SkillCall names the use of one skill, whatever the agent calls its tool.
-func SkillCall(skill string) label.Label { return "Skill(" + label.Of(skill) + ")" }
+func SkillCall(skill string) label.Label { return "Skill(" + label.Name(skill) + ")" }
 
 // SetupNotesFile lies among what an arm's setup left in HOME.
 const SetupNotesFile = ".paircheck/setup-v1.json"

@@ -26,6 +26,8 @@ type Recipe struct {
 	Replaced paths.Patterns `json:"replaced,omitempty"`
 	Mounts   Mounts         `json:"mounts,omitzero"`
 	Proxy    *Proxy         `json:"proxy,omitzero"`
+	// Setup is the arm's command, for readers. An attempt needs only what it left.
+	Setup string `json:"setup,omitzero"`
 	// Offline says that some arm has a setup, so that in every arm npx and uvx use only what is installed.
 	Offline bool `json:"offline,omitzero"`
 	// Probes holds what every arm expects, since one arm's change must be absent from the others.

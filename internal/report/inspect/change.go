@@ -76,7 +76,8 @@ func settingsText(arm manifest.Arm, recipe agent.Recipe) string {
 		agent.Settings
 		Env   map[string]string `json:"env,omitempty"`
 		Proxy *agent.Proxy      `json:"proxy,omitzero"`
-	}{arm.Agent, recipe.Settings, recipe.Env, recipe.Proxy}, json.Deterministic(true), jsontext.WithIndent("  "))
+		Setup string            `json:"setup,omitzero"`
+	}{arm.Agent, recipe.Settings, recipe.Env, recipe.Proxy, recipe.Setup}, json.Deterministic(true), jsontext.WithIndent("  "))
 	return string(text) + "\n"
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/agent/outline"
 	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
@@ -126,10 +127,17 @@ func addonRefusal(arm study.Arm, sink *MemorySink) error {
 			"If the failure is in a task's own configuration, take that out with `remove`")}
 }
 
-// unlistedSkills returns the arm's skills that a request does not name.
+// unlistedSkills returns the arm's skills that a request does not list. A proxy may take any of them out.
 func unlistedSkills(arm study.Arm, request wire.Request) (names []string) {
+	if len(arm.Skills) == 0 || len(arm.Proxy.Command) > 0 {
+		return nil
+	}
+	blocks := outline.Of(request, outline.Place{}).Blocks
 	for _, skill := range arm.Skills {
-		if !skill.Unlisted && !request.Contains(skill.Name) && (skill.Title == "" || !request.Contains(skill.Title)) {
+		listed := slices.ContainsFunc(blocks, func(block part.Block) bool {
+			return block.Path == part.Skills.Child(skill.Name) || block.Path == part.Skills.Child(cmp.Or(skill.Title, skill.Name))
+		})
+		if !listed && !skill.Unlisted {
 			names = append(names, skill.Name)
 		}
 	}

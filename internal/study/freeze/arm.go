@@ -63,6 +63,7 @@ func (f *freezer) arm(ctx context.Context, index int, probes []agent.Probe) froz
 		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Git.Patterns(), Mounts: mounts, Probes: probes, Route: arm.Route},
 		unusedRemovals: map[string]bool{},
 	}
+	frozen.recipe.Setup = arm.Setup.Command
 	frozen.recipe.Offline = slices.ContainsFunc(f.study.Arms, func(other study.Arm) bool { return other.Setup.Command != "" })
 	if frozen.Proxy {
 		frozen.recipe.Proxy = &arm.Proxy

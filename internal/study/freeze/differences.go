@@ -50,7 +50,7 @@ func (f *freezer) differences(control, arm frozenArm) []manifest.Difference {
 		return arm.recipe
 	}
 	for _, key := range differingMembers(whole(control), whole(arm)) {
-		add(!slices.Contains([]string{"model", "effort", "mounts", "login", "plugins", "replaced"}, key), key, "")
+		add(!slices.Contains([]string{"model", "effort", "mounts", "login", "plugins", "replaced", "setup"}, key), key, "")
 	}
 	add(control.Files == arm.Files && !slices.Equal(control.recipe.Replaced, arm.recipe.Replaced), "files", "")
 	return found

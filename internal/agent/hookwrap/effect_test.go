@@ -1,0 +1,42 @@
+package hookwrap_test
+
+import (
+	"testing"
+
+	"paircheck/internal/agent/hookwrap"
+)
+
+func TestEffectOf(t *testing.T) {
+	specific := func(members string) string { return `{"hookSpecificOutput":{` + members + `}}` }
+	for _, test := range []struct {
+		agent, event string
+		status       int
+		stdout       string
+		want         hookwrap.Effect
+	}{
+		{"claude", "PreToolUse", 0, "", hookwrap.None},
+		{"claude", "PreToolUse", 0, "only in the transcript", hookwrap.None},
+		{"claude", "SessionStart", 0, "Be brief.", hookwrap.Changes},
+		{"claude", "SessionStart", 0, " \n", hookwrap.None},
+		{"claude", "SessionStart", 0, `{"systemMessage":"for the user"}`, hookwrap.None},
+		{"claude", "SessionStart", 2, "", hookwrap.RefusesInVain},
+		{"claude", "PreToolUse", 2, "", hookwrap.Refuses},
+		{"claude", "PreToolUse", 1, `{"decision":"block"}`, hookwrap.Fails},
+		{"claude", "PreToolUse", 0, specific(`"permissionDecision":"allow"`), hookwrap.None},
+		{"claude", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.Changes},
+		{"claude", "PreToolUse", 0, specific(`"updatedInput":{"timeout":1.0, "command":"l\u0073"}`), hookwrap.None},
+		{"claude", "PostToolUse", 0, specific(`"additionalContext":""`), hookwrap.None},
+		{"claude", "PostToolUse", 0, specific(`"additionalContext":"more"`), hookwrap.Changes},
+		{"claude", "PostToolUse", 0, specific(`"updatedToolOutput":""`), hookwrap.Changes},
+		{"codex", "PreToolUse", 0, specific(`"permissionDecision":"deny"`), hookwrap.Refuses},
+		{"codex", "PreToolUse", 0, `{"decision":"deny"}`, hookwrap.None},
+		{"gemini", "BeforeTool", 0, `{"decision":"deny"}`, hookwrap.Refuses},
+		{"gemini", "BeforeTool", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
+		{"gemini", "BeforeTool", 0, specific(`"tool_input":{"command":"rtk ls"}`), hookwrap.Changes},
+		{"gemini", "SessionStart", 0, "Be brief.", hookwrap.None},
+	} {
+		if got := hookwrap.EffectOf(test.agent, test.event, test.status, []byte(test.stdout), []byte(`{"command":"ls","timeout":1}`)); got != test.want {
+			t.Errorf("%+v: got %d", test, got)
+		}
+	}
+}
