@@ -28,8 +28,8 @@ type Recipe struct {
 	Proxy    *Proxy         `json:"proxy,omitzero"`
 	// Setup is the arm's command, for readers. An attempt needs only what it left.
 	Setup string `json:"setup,omitzero"`
-	// Offline says that some arm has a setup, so that in every arm npx and uvx use only what is installed.
-	Offline bool `json:"offline,omitzero"`
+	// AnySetup says that some arm has one. What that takes, such as keeping npx offline, is then done in all.
+	AnySetup bool `json:"any_setup,omitzero"`
 	// Probes holds what every arm expects, since one arm's change must be absent from the others.
 	Probes []Probe      `json:"expect,omitempty"`
 	Route  *route.Route `json:"route,omitzero"`
@@ -40,7 +40,7 @@ const HomePrefix = "~/"
 
 // Drops reports whether a task's file is left out of the arm's workspace.
 func (r Recipe) Drops(name string) bool {
-	return slices.Contains(r.Remove, name) || r.Replaced.Covers(name)
+	return slices.Contains(r.Remove, name) || len(r.Replaced) > 0 && r.Replaced.Covers(name)
 }
 
 // RemovedFromHome returns paths that are relative to HOME.

@@ -238,12 +238,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(a.home.installed) > 0 && a.Sandbox.CanOverlay() {
-		var err error
-		a.home.layer, err = a.shareLayer(a.home.key, a.home.installed)
-		if err != nil {
-			return err
-		}
+	if err := a.overlayHome(); err != nil {
+		return err
 	}
 	return a.createWorkspace(ctx)
 }

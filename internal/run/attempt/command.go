@@ -74,7 +74,7 @@ func (a *attempt) settingsIn(box *sandbox.Box, mounts string) agent.Settings {
 // offline returns the variables by which npx and uvx start what an arm's setup installed, and ask no registry.
 func (a *attempt) offline(box *sandbox.Box) map[string]string {
 	env := map[string]string{}
-	if a.recipe.Offline && !a.Arm.OpenNetwork {
+	if a.recipe.AnySetup && !a.Arm.OpenNetwork {
 		env["npm_config_offline"], env["UV_OFFLINE"] = "true", "1"
 	}
 	if a.Arm.Setup != nil {

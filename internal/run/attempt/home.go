@@ -21,6 +21,8 @@ type home struct {
 	// installed is what the task's setup and the arm's left, less what the arm removes. The arm's own files lie over it.
 	installed, own tree.Tree
 	notes          agent.SetupNotes
+	// ofTask is what the checker gets.
+	ofTask tree.Tree
 	// key is the same for equal installed trees.
 	key digest.Hash
 	// layer is the folder with installed, where the sandbox can overlay it.
@@ -37,8 +39,8 @@ func (a *attempt) loadHome(inputs tree.Reader) (h home, err error) {
 	taskFiles, taskErr := tree.Load(inputs, ofTask)
 	armFiles, armErr := tree.Load(inputs, ofArm)
 	h.own, err = tree.Load(inputs, a.Arm.Home)
-	h.installed, h.key = taskFiles, ofTask
-	if ofArm != "" || len(removed) > 0 {
+	h.ofTask, h.installed, h.key = taskFiles, taskFiles, ofTask
+	if a.recipe.AnySetup || len(removed) > 0 {
 		h.installed = taskFiles.Overlay(armFiles).Without(func(name string) bool { return slices.Contains(removed, name) })
 		h.key = digest.OfText(fmt.Sprintf("%s %s %q", ofTask, ofArm, removed))
 	}
@@ -47,6 +49,15 @@ func (a *attempt) loadHome(inputs tree.Reader) (h home, err error) {
 		err = errors.Join(err, readErr, json.Unmarshal(encoded, &h.notes))
 	}
 	return h, errors.Join(err, taskErr, armErr)
+}
+
+// overlayHome shares what was installed, where the sandbox can. It does so in every arm or in none, since an overlay
+// behaves a little otherwise than a folder.
+func (a *attempt) overlayHome() (err error) {
+	if (len(a.home.ofTask) > 0 || a.recipe.AnySetup) && a.Sandbox.CanOverlay() {
+		a.home.layer, err = a.shareLayer(a.home.key, a.home.installed)
+	}
+	return err
 }
 
 // file returns one of HOME's files, as it is in a box whose HOME is at path, or nil.

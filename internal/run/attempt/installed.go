@@ -36,9 +36,9 @@ func (a *attempt) describe(share bool) error {
 	if a.Task.Setup == nil || !share || !a.Sandbox.CanOverlay() {
 		return nil
 	}
-	homeFiles, homeErr := tree.Load(a.Inputs, home)
-	if home != "" && homeErr == nil {
-		a.layers.Home, homeErr = a.shareLayer(home, homeFiles)
+	var homeErr error
+	if home != "" {
+		a.layers.Home, homeErr = a.shareLayer(home, a.home.ofTask)
 	}
 	// An arm that removes some of it gets a layer of its own. A copy would behave otherwise than the other arms' overlay.
 	if len(kept) < len(layer) {

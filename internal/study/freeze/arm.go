@@ -64,7 +64,7 @@ func (f *freezer) arm(ctx context.Context, index int, probes []agent.Probe) froz
 		unusedRemovals: map[string]bool{},
 	}
 	frozen.recipe.Setup = arm.Setup.Command
-	frozen.recipe.Offline = slices.ContainsFunc(f.study.Arms, func(other study.Arm) bool { return other.Setup.Command != "" })
+	frozen.recipe.AnySetup = slices.ContainsFunc(f.study.Arms, func(other study.Arm) bool { return other.Setup.Command != "" })
 	if frozen.Proxy {
 		frozen.recipe.Proxy = &arm.Proxy
 	}
