@@ -40,13 +40,15 @@ const (
 type Failure struct {
 	Kind        AddonKind
 	Name, Error string
+	// OfTask says that it may be the workspace's own. Preflight refuses it, but it costs no cell that was paid for.
+	OfTask bool
 }
 
 func (f Failure) String() string {
 	if f.Error == "" {
 		return fmt.Sprintf("the %s %q failed, and the agent does not say why", f.Kind, f.Name)
 	}
-	return fmt.Sprintf("the %s %q failed: %.600s", f.Kind, f.Name, f.Error)
+	return fmt.Sprintf("the %s %q failed: %.700s", f.Kind, f.Name, f.Error)
 }
 
 // SkillCall names the use of one skill, whatever the agent calls its tool.

@@ -39,6 +39,8 @@ type End struct {
 	// Home is its HOME, which it saw at HomePath. It may be nil.
 	Home     fs.FS
 	HomePath string
+	// Sent reports whether any request gave the model a text. It is nil where the requests are not known.
+	Sent func(text string) bool
 }
 
 // Logs returns the text of the files in HOME that match a pattern.

@@ -113,8 +113,8 @@ func (a *Arm) findSkills(listed Addon) (skills []Addon, _ error) {
 }
 
 var (
-	skillTitle    = regexp.MustCompile(`(?m)^name:[ \t"']*([^\n"']+)`)
-	skillUnlisted = regexp.MustCompile(`(?m)^(disable-model-invocation:[ \t"']*true|paths:)`)
+	skillTitle    = regexp.MustCompile(`(?m)^name:[ \t"']*([^\n"'#]+)`)
+	skillUnlisted = regexp.MustCompile(`(?m)^(disable-model-invocation:[ \t"']*true|paths:|\s*allow_implicit_invocation:[ \t]*false)`)
 )
 
 // describeSkill does not parse the front matter as YAML, since agents accept much that is not.
@@ -123,7 +123,8 @@ func describeSkill(skill Addon) Addon {
 	if title := skillTitle.FindSubmatch(text); title != nil {
 		skill.Title = strings.TrimSpace(string(title[1]))
 	}
-	skill.Unlisted = skillUnlisted.Match(text)
+	forCodex, _ := textfile.Read(filepath.Join(skill.Folder, "agents", "openai.yaml"), maxDescription) // most have none
+	skill.Unlisted = skillUnlisted.Match(text) || skillUnlisted.Match(forCodex)
 	return skill
 }
 

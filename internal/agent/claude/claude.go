@@ -68,6 +68,7 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		files[mcpFile] = mcpConfig(settings.MCP)
 		argv = append(argv, "--mcp-config="+path.Join(env.Home, mcpFile))
 	}
+	delete(hooks, "SessionEnd") // Claude Code prints no event for it
 	for _, plugin := range settings.Plugins {
 		argv = append(argv, "--plugin-dir="+path.Join(env.Home, addons.PluginPath(plugin)))
 	}

@@ -57,6 +57,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 			}
 		}
 	case "user":
+		d.hooks.resulted(e)
 		d.toolResults(e, run)
 	case "result":
 		run.Result()
@@ -84,6 +85,7 @@ func (d *dialect) toolResults(e jsonl.Event, run *jsonl.Run) {
 			slices.ContainsFunc(notes, func(note jsonl.Event) bool { return note.Text("id") == id && note.Text("non_execution_kind") != "" })
 		switch call, awaited := d.called[id]; {
 		case awaited && failed && unmade:
+			d.hooks.refusedAny = true
 			run.Uncall(call.tool)
 		case awaited && !failed && call.tool == "Skill":
 			run.UseSkill(strings.TrimPrefix(gjson.GetBytes(call.input, "skill").Str, "/"))
@@ -101,6 +103,7 @@ func (d *dialect) system(e jsonl.Event, run *jsonl.Run) {
 			d.loaded = loadedOf(e)
 		}
 	case "permission_denied":
+		d.hooks.refusedAny = true
 		if call, awaited := d.called[e.Text("tool_use_id")]; awaited {
 			run.Uncall(call.tool)
 			delete(d.called, e.Text("tool_use_id"))

@@ -34,8 +34,12 @@ func (d *dialect) Failures(end agent.End) []agent.Failure {
 		return failures
 	}
 	for _, server := range l.servers {
-		if name, status := server.Text("name"), server.Text("status"); status == "failed" || status == "needs-auth" {
-			failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: name, Error: cmp.Or(serverErrors(end, name), "its status is "+status)})
+		name, status := server.Text("name"), server.Text("status")
+		// A server that cannot list its tools is still called connected.
+		if said := serverErrors(end, name); status == "failed" || status == "needs-auth" || strings.Contains(said, "Failed to fetch tools") {
+			failures = append(failures, agent.Failure{
+				Kind: agent.ServerAddon, Name: name, Error: cmp.Or(said, "its status is "+status), OfTask: server.Text("source") == "project",
+			})
 		}
 	}
 	for _, fault := range l.pluginErrors {
@@ -62,10 +66,11 @@ func serverErrors(end agent.End, server string) string {
 	var said []string
 	for _, caches := range []string{".cache", "Library/Caches"} {
 		for line := range strings.Lines(end.Logs(caches + "/claude-cli-nodejs/*/mcp-logs-" + notInFolderName.ReplaceAllString(server, "-") + "/*")) {
-			if text := strings.TrimSpace(gjson.Get(line, "error").Str); text != "" && !slices.Contains(said, text) {
+			if text := strings.TrimSpace(gjson.Get(line, "error").Str); text != "" {
 				said = append(said, text)
 			}
 		}
 	}
-	return strings.Join(said, "; ")
+	const latest = 5 // all that a server prints is logged as an error
+	return strings.Join(slices.Compact(said[max(0, len(said)-latest):]), "; ")
 }

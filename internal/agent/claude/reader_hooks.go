@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/agent/jsonl"
@@ -19,14 +21,19 @@ type hookLifecycles struct {
 	all  []*hookLifecycle
 	// stopped holds those that were stopped from outside since the agent last went on.
 	stopped []*hookLifecycle
+	// rewriting holds those whose rewritten output has not been seen in a result.
+	rewriting []*hookLifecycle
+	// refusedAny says that some tool call was not made.
+	refusedAny bool
 }
 
 type hookLifecycle struct {
 	event, name string
 	state       hookState
-	// effect is set once it has ended, and complaint if it failed by its own account.
-	effect    hookwrap.Effect
-	complaint string
+	// outcome is set once it has ended, and complaint if it failed by its own account.
+	outcome     hookwrap.Outcome
+	outputShown bool
+	complaint   string
 }
 
 type hookState uint8
@@ -73,8 +80,23 @@ func (h *hookLifecycles) responded(e jsonl.Event, afterResult bool, inputs [][]b
 		return
 	}
 	hook.end(e, afterResult, inputs)
+	if hook.outcome.Output.Known() {
+		h.rewriting = append(h.rewriting, hook)
+	}
 	if hook.state == hookUnfinished || hook.state == hookLeftRunning {
 		h.stopped = append(h.stopped, hook)
+	}
+}
+
+// resulted confirms the hook, if there is one, whose output is now a tool's result.
+func (h *hookLifecycles) resulted(e jsonl.Event) {
+	if len(h.rewriting) == 0 {
+		return
+	}
+	shown := slices.Concat(hookwrap.Texts(gjson.ParseBytes(e["tool_use_result"])), hookwrap.Texts(gjson.GetBytes(e["message"], "content.#.content")))
+	if at := slices.IndexFunc(h.rewriting, func(hook *hookLifecycle) bool { return slices.Contains(shown, hook.outcome.Output.Or("")) }); at >= 0 {
+		h.rewriting[at].outputShown = true
+		h.rewriting = slices.Delete(h.rewriting, at, at+1)
 	}
 }
 
@@ -90,13 +112,17 @@ func (h *hookLifecycles) agentContinued() {
 func (hook *hookLifecycle) end(e jsonl.Event, afterResult bool, inputs [][]byte) {
 	status, _ := jsonl.Field[int](e, "exit_code")
 	outcome := e.Text("outcome")
-	hook.effect = hookwrap.EffectOf("claude", hook.event, status, []byte(cmp.Or(e.Text("stdout"), e.Text("output"))), inputs...)
+	stdout, printedApart := jsonl.Field[string](e, "stdout")
+	if !printedApart {
+		stdout = e.Text("output")
+	}
+	hook.outcome = hookwrap.Ended{Agent: "claude", Event: hook.event, Status: status, Stdout: stdout, Stderr: e.Text("stderr"), Inputs: inputs}.Read()
 	switch {
 	case outcome == "cancelled" && afterResult:
 		hook.state = hookLeftRunning
 	case outcome == "cancelled" || slices.Contains(hookSignalled, status):
 		hook.state = hookUnfinished
-	case hook.effect == hookwrap.Fails || status == 0 && outcome != "success":
+	case hook.outcome.Effect == hookwrap.Fails || status == 0 && outcome != "success":
 		hook.state, hook.complaint = hookBroken, hookwrap.Complaint(status, cmp.Or(e.Text("stderr"), e.Text("output")))
 	default:
 		hook.state = hookEnded
@@ -109,7 +135,11 @@ func (h *hookLifecycles) counted(end agent.End) iter.Seq2[*hookLifecycle, hookwr
 		for _, hook := range h.all {
 			effect := hookwrap.Fails
 			if hook.state == hookEnded {
-				effect = hook.effect
+				effect = hook.outcome.Confirmed(end.Sent, hook.outputShown)
+			}
+			// A hook that runs in the background is too late to refuse.
+			if effect == hookwrap.Refuses && hook.event == "PreToolUse" && !h.refusedAny {
+				effect = hookwrap.RefusesInVain
 			}
 			cutShort := hook.state == hookLeftRunning || hook.state == hookUnfinished && end.Killed
 			if !cutShort && !yield(hook, effect) {

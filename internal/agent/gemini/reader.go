@@ -4,10 +4,12 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
@@ -25,6 +27,8 @@ type dialect struct {
 	turnLimit bool
 	// called has each call that awaits its result, by its id.
 	called map[string]jsonl.Event
+	// missing is what the shell said of a hook's program that it could not find.
+	missing string
 }
 
 type statsCounts struct {
@@ -58,6 +62,9 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 func (d *dialect) result(e jsonl.Event, run *jsonl.Run) {
 	call, awaited := d.called[e.Text("tool_id")]
 	delete(d.called, e.Text("tool_id"))
+	if said := gjson.GetBytes(e["error"], "message").Str; missingProgram.MatchString(said) {
+		d.missing = said
+	}
 	switch failure := gjson.GetBytes(e["error"], "type").Str; {
 	case awaited && slices.Contains([]string{"policy_violation", "tool_not_registered", "invalid_tool_params"}, failure):
 		run.Uncall(call.Text("tool_name"))
@@ -71,15 +78,24 @@ var (
 	brokenServer    = regexp.MustCompile(`\[MCP error\] Error during discovery for MCP server '([^']+)': (.*?)(?: \w*Error: .*)?\n`)
 	serverStderr    = regexp.MustCompile(`\[MCP STDERR \(([^)]+)\)\]: +(.*)`)
 	brokenExtension = regexp.MustCompile(`Skipping extension in (.*?): (.*)`)
+	// A hook that refuses on purpose is said to have failed too.
+	failedHook     = regexp.MustCompile(`(?m)^Hook\(s\) \[(.*)\] failed for event (\w+)`)
+	missingProgram = regexp.MustCompile(`blocked: .*bash: .*: (command not found|No such file or directory)`)
 )
 
-func (*dialect) Failures(end agent.End) (failures []agent.Failure) {
+func (d *dialect) Failures(end agent.End) (failures []agent.Failure) {
 	printed := map[string]string{}
 	for _, match := range serverStderr.FindAllStringSubmatch(end.Stderr, -1) {
 		printed[match[1]] += "; " + match[2]
 	}
 	for _, match := range brokenServer.FindAllStringSubmatch(end.Stderr, -1) {
 		failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: match[1], Error: match[2] + printed[match[1]]})
+	}
+	for _, match := range failedHook.FindAllStringSubmatch(end.Stderr, -1) {
+		// The wrapper reports those that it runs.
+		if !strings.Contains(match[1], hookwrap.Command) && (match[2] == "SessionStart" || d.missing != "") {
+			failures = append(failures, agent.Failure{Kind: agent.HookAddon, Name: match[1], Error: d.missing, OfTask: true})
+		}
 	}
 	for _, match := range brokenExtension.FindAllStringSubmatch(end.Stderr, -1) {
 		failures = append(failures, agent.Failure{Kind: agent.PluginAddon, Name: path.Base(match[1]), Error: match[2]})

@@ -15,9 +15,8 @@ import (
 // damaged is the event under which a line that is no record counts as a broken run.
 const damaged label.Label = "damaged_log"
 
-// Count pairs the starts and ends in a log, and says how hooks failed. Killed says that paircheck ended the agent, which
-// excuses a start without an end.
-func Count(log io.Reader, killed bool) (counts map[label.Label]event.HookRuns, failures []agent.Failure) {
+// Count pairs the starts and ends in a log, and says how hooks failed. An agent that was killed may leave a start without an end.
+func Count(log io.Reader, end agent.End) (counts map[label.Label]event.HookRuns, failures []agent.Failure) {
 	counts, running := map[label.Label]event.HookRuns{}, map[string]label.Label{}
 	add := func(name label.Label, effect Effect, why string) {
 		counts[name] = counts[name].Add(effect.Runs())
@@ -39,7 +38,7 @@ func Count(log io.Reader, killed bool) (counts map[label.Label]event.HookRuns, f
 			running[entry.Run] = name
 		case ended && started:
 			delete(running, entry.Run)
-			add(name, entry.Effect, entry.Error)
+			add(name, entry.Confirmed(end.Sent, false), entry.Error)
 		default:
 			add(name, Fails, "")
 		}
@@ -47,7 +46,7 @@ func Count(log io.Reader, killed bool) (counts map[label.Label]event.HookRuns, f
 	if lines.Err() != nil {
 		add(damaged, Fails, "")
 	}
-	if !killed {
+	if !end.Killed {
 		for _, name := range running {
 			add(name, Fails, "it did not end in time")
 		}

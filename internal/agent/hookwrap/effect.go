@@ -1,11 +1,7 @@
 package hookwrap
 
 import (
-	"bytes"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
@@ -19,16 +15,10 @@ const (
 	None Effect = iota
 	Changes
 	Refuses
-	// RefusesInVain is a refusal at an event that cannot be refused.
+	// RefusesInVain is a refusal that the agent passed over.
 	RefusesInVain
 	Fails
 )
-
-// exitRefuses is the status by which a hook refuses something on purpose.
-const exitRefuses = 2
-
-// unrefusable are the events that go ahead whatever a hook's status.
-var unrefusable = []string{"SessionStart", "SessionEnd", "Notification", "SubagentStart", "PostCompact", "PreCompress", "InstructionsLoaded"}
 
 // Runs returns the count of one run that had this effect.
 func (e Effect) Runs() event.HookRuns {
@@ -47,91 +37,24 @@ func (e Effect) Runs() event.HookRuns {
 	return runs
 }
 
-// dialect is how one agent reads a hook's output. Paths are in the JSON that a hook prints.
-type dialect struct {
-	// TextEvents are those whose plain output is given to the model.
-	TextEvents []string
-	// Refusals maps a path to the values there that refuse, as JSON.
-	Refusals map[string][]string
-	// Additions are the paths of anything else that changes what the model sees.
-	Additions []string
-	// Input is the path of a rewritten tool input.
-	Input string
+// Outcome is the effect that a hook asked for. An agent passes over much without a word, so most need confirming.
+type Outcome struct {
+	Effect Effect `json:"effect,omitzero"`
+	// Excerpts has words from each text that the hook gave the model.
+	Excerpts []string `json:"excerpts,omitempty"`
+	// Output is the longest text in a tool's output as the hook rewrote it.
+	Output opt.Value[string] `json:"-"`
 }
 
-const specific = "hookSpecificOutput."
-
-// The dialects, by the agent's name.
-var dialects = map[string]dialect{
-	"claude": {
-		TextEvents: []string{"SessionStart", "UserPromptSubmit", "UserPromptExpansion", "PreCompact"},
-		Refusals: map[string][]string{
-			"decision": {`"block"`}, "continue": {"false"}, specific + "permissionDecision": {`"deny"`, `"ask"`}, specific + "decision.behavior": {`"deny"`},
-		},
-		Additions: []string{
-			specific + "additionalContext", specific + "updatedToolOutput", specific + "updatedMCPToolOutput", specific + "initialUserMessage",
-			specific + "decision.behavior",
-		},
-		Input: specific + "updatedInput",
-	},
-	"codex": {
-		TextEvents: []string{"SessionStart", "UserPromptSubmit", "SubagentStart"},
-		Refusals:   map[string][]string{"decision": {`"block"`}, "continue": {"false"}, specific + "permissionDecision": {`"deny"`}},
-		Additions:  []string{specific + "additionalContext", specific + "updatedMCPToolOutput"},
-		Input:      specific + "updatedInput",
-	},
-	"gemini": {
-		Refusals: map[string][]string{"decision": {`"block"`, `"deny"`}, "continue": {"false"}},
-		Additions: []string{
-			specific + "additionalContext", specific + "llm_request", specific + "llm_response", specific + "toolConfig",
-			specific + "tailToolCallRequest", specific + "clearContext",
-		},
-		Input: specific + "tool_input",
-	},
-}
-
-// EffectOf reads a hook's status and standard output. inputs are those of the tool calls that it may have been asked about.
-func EffectOf(agent, hookEvent string, status int, stdout []byte, inputs ...[]byte) Effect {
-	switch {
-	case status == exitRefuses && slices.Contains(unrefusable, hookEvent):
+// Confirmed returns the effect that the hook had. sent reports whether any request held a text, and is nil if that is unknown.
+// outputShown says that a tool's result was the hook's.
+func (o Outcome) Confirmed(sent func(string) bool, outputShown bool) Effect {
+	needsProof := len(o.Excerpts) > 0 || o.Output.Known()
+	if !needsProof || outputShown || len(o.Excerpts) > 0 && (sent == nil || slices.ContainsFunc(o.Excerpts, sent)) {
+		return o.Effect
+	}
+	if o.Effect == Refuses {
 		return RefusesInVain
-	case status == exitRefuses:
-		return Refuses
-	case status != 0:
-		return Fails
-	}
-	rules, said := dialects[agent], gjson.ParseBytes(stdout)
-	if !gjson.ValidBytes(stdout) || !said.IsObject() {
-		if len(bytes.TrimSpace(stdout)) > 0 && slices.Contains(rules.TextEvents, hookEvent) {
-			return Changes
-		}
-		return None
-	}
-	for path, values := range rules.Refusals {
-		if slices.Contains(values, said.Get(path).Raw) {
-			return Refuses
-		}
-	}
-	adds := slices.ContainsFunc(rules.Additions, func(path string) bool {
-		value := said.Get(path)
-		isOutput := path == specific+"updatedToolOutput" || path == specific+"updatedMCPToolOutput" // which may be cut down to nothing
-		return value.Type != gjson.Null && value.Type != gjson.False && (value.String() != "" || isOutput)
-	})
-	rewritten := said.Get(rules.Input)
-	if adds || rewritten.IsObject() && !slices.ContainsFunc(inputs, func(input []byte) bool { return repeats(rewritten, input) }) {
-		return Changes
 	}
 	return None
-}
-
-// repeats reports whether a rewritten input says only what the input said.
-func repeats(rewritten gjson.Result, input []byte) bool {
-	given := gjson.ParseBytes(input).Map()
-	for name, value := range rewritten.Map() {
-		before, after := jsontext.Value(given[name].Raw), jsontext.Value(value.Raw)
-		if before.Canonicalize() != nil || after.Canonicalize() != nil || !bytes.Equal(before, after) {
-			return false
-		}
-	}
-	return true
 }

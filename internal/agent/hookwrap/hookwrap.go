@@ -36,10 +36,10 @@ const drainTime = time.Second
 
 // record is one line of the log: a run's start, or its end if it has an exit status.
 type record struct {
-	Run    string         `json:"run"`
-	Event  string         `json:"event"`
-	Exit   opt.Value[int] `json:"exit,omitzero"`
-	Effect Effect         `json:"effect,omitzero"`
+	Run   string         `json:"run"`
+	Event string         `json:"event"`
+	Exit  opt.Value[int] `json:"exit,omitzero"`
+	Outcome
 	// Error is what a hook that failed printed.
 	Error string `json:"error,omitzero"`
 }
@@ -58,7 +58,8 @@ func Main(args []string) int {
 	status, stopped := run(args[3], &asked, &said, &complaint)
 	if !stopped {
 		entry.Exit = opt.Of(status)
-		entry.Effect = EffectOf(args[1], entry.Event, status, said.Bytes(), []byte(gjson.GetBytes(asked.Bytes(), "tool_input").Raw))
+		input := []byte(gjson.GetBytes(asked.Bytes(), "tool_input").Raw)
+		entry.Outcome = Ended{args[1], entry.Event, status, said.String(), complaint.String(), [][]byte{input}}.Read()
 		if entry.Effect == Fails {
 			entry.Error = Complaint(status, complaint.String())
 		}
@@ -93,11 +94,14 @@ func run(command string, asked, said, complaint io.Writer) (status int, stopped 
 	}
 }
 
-// Complaint describes a hook's failure by its status and the end of its standard error.
+// Complaint describes a hook's failure by its status and its standard error. Of a long one, the cause may be at either end.
 func Complaint(status int, stderr string) string {
-	const shown = 500
-	stderr = strings.TrimSpace(stderr)
-	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status, strings.ToValidUTF8(stderr[max(0, len(stderr)-shown):], "")), ": ")
+	const end = 250
+	stderr = strings.Join(strings.Fields(stderr), " ")
+	if len(stderr) > 2*end {
+		stderr = strings.ToValidUTF8(stderr[:end]+" ... "+stderr[len(stderr)-end:], "")
+	}
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status, stderr), ": ")
 }
 
 // shell prefers bash, as the agents do.

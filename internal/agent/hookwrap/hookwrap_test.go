@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"paircheck/internal/agent"
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
@@ -56,7 +57,7 @@ func TestWrappedHook(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, failures := hookwrap.Count(bytes.NewReader(text), false)
+			got, failures := hookwrap.Count(bytes.NewReader(text), agent.End{})
 			if diff := cmp.Diff(counts{"Stop": test.want.Runs()}, got); diff != "" {
 				t.Error(diff)
 			}
@@ -87,7 +88,7 @@ func TestCount(t *testing.T) {
 		{"two ends", startA + endA + endA, false, counts{"Stop": {Passed: 1, Broken: 1}}},
 		{"not a record", "oops\n", false, counts{"damaged_log": {Broken: 1}}},
 	} {
-		got, _ := hookwrap.Count(strings.NewReader(test.log), test.killed)
+		got, _ := hookwrap.Count(strings.NewReader(test.log), agent.End{Killed: test.killed})
 		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(event.HookRuns{}, "Changed")); diff != "" {
 			t.Errorf("%s: %s", test.name, diff)
 		}

@@ -78,7 +78,9 @@ var brokenServer = regexp.MustCompile(`message="server unavailable" key=("[^"]*"
 func (*dialect) Failures(end agent.End) (failures []agent.Failure) {
 	for _, match := range brokenServer.FindAllStringSubmatch(end.Logs(".local/share/opencode/log/*"), -1) {
 		if match[2] != "disabled" {
-			failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: strings.Trim(match[1], `"`)})
+			name := strings.Trim(match[1], `"`)
+			_, ofArm := end.Settings.MCP[name]
+			failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: name, OfTask: !ofArm})
 		}
 	}
 	return failures

@@ -73,8 +73,10 @@ func byCodexFile(text string, file part.Path, emit emitter) {
 
 func listedName(line string) (string, bool) {
 	item, listed := strings.CutPrefix(line, "- ")
-	name, _, _ := strings.Cut(item, " ")
-	return shorten(strings.TrimSuffix(name, ":"), longestName), listed && (strings.HasSuffix(name, ":") || name == item)
+	name, rest, _ := strings.Cut(item, " ")
+	// Claude Code puts a skill's own name after its folder's, where they differ.
+	hasOther := strings.HasPrefix(rest, "(") && (strings.Contains(rest, "): ") || strings.HasSuffix(rest, ")"))
+	return shorten(strings.TrimSuffix(name, ":"), longestName), listed && (strings.HasSuffix(name, ":") || name == item || hasOther)
 }
 
 // byListItem divides lines such as "- name: what it does". A paragraph after the list is the agent's own.

@@ -5,12 +5,10 @@ import (
 	"hash/fnv"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"paircheck/internal/base/skim"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/provider/wire"
 )
@@ -20,9 +18,6 @@ const phraseWords = 4
 
 // moment is a date or a time of day, which would make tomorrow's request another one.
 var moment = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d:\d\d`)
-
-// unsaid are the members of a request that tell the model nothing, or that are checked elsewhere.
-var unsaid = []string{"model", "metadata", "client_metadata", "user", "prompt_cache_key", "safety_identifier", "stream", "stream_options"}
 
 // Phrases returns every run of a few words in a request, and each of its parameters, with the part that it belongs to.
 // An edit of one word therefore changes some phrases and leaves the rest. The task's prompt is left out.
@@ -44,11 +39,9 @@ func Phrases(header http.Header, request wire.Request, place Place, prompt strin
 			})
 		}
 	}
-	for name, value := range skim.Value(bytes.TrimSpace(request.Body)).Members() {
-		if !wire.IsPromptMember(string(name)) && !slices.Contains(unsaid, string(name)) {
-			canonical := jsontext.Value(slices.Clone(value))
-			_ = canonical.Canonicalize() // if it cannot be, its bytes will do
-			all.addParameter(string(name), string(canonical))
+	for name, value := range request.Said() {
+		if !wire.IsPromptMember(name) {
+			all.addParameter(name, string(wire.Canonical(value)))
 		}
 	}
 	all.addParameter("caching", string(request.Caching()))

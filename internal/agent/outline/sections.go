@@ -9,7 +9,7 @@ import (
 
 var (
 	systemPrompt    = part.Of(part.System, "prompt")
-	reminders       = part.Of(part.System, "reminders")
+	reminders       = part.Reminders
 	environment     = part.Environment
 	subagentNotices = part.Background.Child("subagents")
 )
@@ -136,7 +136,8 @@ func markAt(text string, outer part.Path) (mark, part.Path, bool) {
 	fromAgent := outer.Kind != part.Prompt
 	for _, m := range marksByOpening[text[0]] {
 		rest, opens := strings.CutPrefix(text, m.opens)
-		if !opens || m.agentOnly && !fromAgent {
+		// Gemini CLI gives the date in the middle of its environment.
+		if !opens || m.agentOnly && !fromAgent || outer == environment && m.path == reminders {
 			continue
 		}
 		if m.name == nil {

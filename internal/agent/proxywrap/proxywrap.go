@@ -26,8 +26,9 @@ const Command = "__proxy"
 
 const (
 	startTime = 2 * time.Minute
-	// unreachable is noted for a request that found the proxy gone.
-	unreachable = "unreachable"
+	// Unreachable is noted for a request that found the proxy gone, and errorStatus before the status of one that it failed.
+	Unreachable = "unreachable"
+	errorStatus = "HTTP "
 )
 
 // Ports are where the wrapper and the proxy listen.
@@ -100,6 +101,11 @@ func awaitPort(proxy *exec.Cmd, port int) error {
 	}
 }
 
+func generates(r *http.Request) bool {
+	endpoint, known := wire.Route(r.Method, r.URL.Path)
+	return known && endpoint.Generates()
+}
+
 // relay passes every request on as it came.
 func relay(port int, notes io.Writer) http.Handler {
 	forward := &httputil.ReverseProxy{
@@ -107,15 +113,22 @@ func relay(port int, notes io.Writer) http.Handler {
 		Transport:     &http.Transport{DisableCompression: true, DisableKeepAlives: true},
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0),
+		ModifyResponse: func(reply *http.Response) error {
+			if generates(reply.Request) && reply.StatusCode >= http.StatusBadRequest {
+				_, _ = fmt.Fprintln(notes, errorStatus+strconv.Itoa(reply.StatusCode))
+			}
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if failed, is := errors.AsType[*net.OpError](err); is && failed.Op == "dial" && r.Context().Err() == nil {
-				_, _ = fmt.Fprintln(notes, unreachable)
+				_, _ = fmt.Fprintln(notes, Unreachable)
 			}
 			http.Error(w, "the arm's proxy did not answer: "+err.Error(), http.StatusBadGateway)
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if endpoint, known := wire.Route(r.Method, r.URL.Path); known && endpoint.Generates() {
+		if generates(r) {
+			endpoint, _ := wire.Route(r.Method, r.URL.Path)
 			body, _ := io.ReadAll(io.LimitReader(r.Body, wire.MaxBytes)) // the rest, or the error, comes when it is passed on
 			r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
 			if request, err := endpoint.ReadRequest(body); err == nil {

@@ -54,8 +54,9 @@ func Derive(pair Pair) (derived manifest.Derived) {
 	slices.SortFunc(paths, func(a, b part.Path) int { return cmp.Compare(a.String(), b.String()) })
 	for _, path := range slices.Compact(paths) {
 		derived.Parts = append(derived.Parts, manifest.PartChange{Part: nameOf(path), Change: pair.changeOf(path), Incidental: pair.isIncidental(path)})
-		if path.Kind == part.Instructions && pair.Varying[path.Name] {
-			continue // such as a README that an instruction file imports
+		// What a hook says, or the agent adds in passing, may depend on the task and the day. So may a README that is imported.
+		if path == part.Hooks || path == part.Reminders || path.Kind == part.Instructions && pair.Varying[path.Name] {
+			continue
 		}
 		if phrases := has[path]; phrases != nil {
 			derived.Has = append(derived.Has, signOf(path, phrases))
@@ -115,8 +116,12 @@ func (p Pair) changeOf(path part.Path) manifest.Change {
 	return manifest.Removed
 }
 
-// isIncidental reports whether a part may differ only because the agent or the model does.
+// isIncidental reports whether a part may differ although the arm's own change never arrived.
 func (p Pair) isIncidental(path part.Path) bool {
+	// There an agent tells the model of a server that is missing.
+	if path == part.Reminders && p.Arm.DiffersIn("mcp", "plugins") {
+		return true
+	}
 	isOwn := path.Kind == part.Instructions || path == part.Deferred || strings.HasPrefix(path.Name, part.ServerPrefix)
 	return p.Arm.DiffersIn("agent", "command") || p.Arm.DiffersIn("bin", "model", "effort") && !isOwn
 }

@@ -60,10 +60,11 @@ func (a Arm) idle(use Use) bool {
 }
 
 // unused reports whether a use blocks a claim. Of the hooks that an arm does not expect, one that acts is enough:
-// a tool often has others for its own books.
+// a tool often has others for its own books. With side effects, a change to the requests is enough too.
 func (a Arm) unused(use Use) bool {
 	if use.Derived && use.Kind == HookUse {
-		return !slices.ContainsFunc(a.Uses, func(other Use) bool { return other.Kind == HookUse && !a.idle(other) })
+		shows := a.SideEffects && a.Delivery != nil && len(a.Delivery.Parts) > 0
+		return !shows && !slices.ContainsFunc(a.Uses, func(other Use) bool { return other.Kind == HookUse && !a.idle(other) })
 	}
 	return a.idle(use) || use.Shared
 }

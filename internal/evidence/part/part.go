@@ -76,6 +76,7 @@ var kinds = Kinds()
 // The parts that rules know by name.
 var (
 	Opening     = Of(System, "opening context")
+	Reminders   = Of(System, "reminders")
 	Environment = Of(System, "environment")
 	Skills      = Of(Instructions, "skills")
 	Hooks       = Of(Instructions, "hooks")

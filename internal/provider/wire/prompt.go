@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"paircheck/internal/base/skim"
 )
 
 var (
@@ -37,6 +39,27 @@ func (r Request) PromptTexts() iter.Seq[[]byte] {
 			}
 		}
 	}
+}
+
+// unsaidMembers have no bearing on what a model reads or writes, but for the model's own name.
+var unsaidMembers = []string{"model", "metadata", "client_metadata", "user", "prompt_cache_key", "safety_identifier", "stream", "stream_options"}
+
+// Said yields the members of a request that decide the model's answer.
+func (r Request) Said() iter.Seq2[string, skim.Value] {
+	return func(yield func(string, skim.Value) bool) {
+		for name, value := range skim.Value(bytes.TrimSpace(r.Body)).Members() {
+			if !slices.Contains(unsaidMembers, string(name)) && !yield(string(name), value) {
+				return
+			}
+		}
+	}
+}
+
+// Canonical returns one spelling for equal JSON values.
+func Canonical(value []byte) []byte {
+	canonical := jsontext.Value(slices.Clone(value))
+	_ = canonical.Canonicalize(lenient) // if it cannot be, its bytes will do
+	return canonical
 }
 
 // IsPromptMember reports whether a member of a request holds what the model reads.

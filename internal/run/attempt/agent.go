@@ -35,6 +35,8 @@ type running struct {
 	meter          *meter.Meter
 	reader         agent.Reader
 	stdout, stderr *output
+	// sent is nil unless the agent has hooks and the meter.
+	sent *sentTexts
 }
 
 func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) error {
@@ -54,7 +56,16 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	if link.Placed != nil {
 		link.Placed(tracer.place)
 	}
-	run := running{a.newMeter(link, record, tracer), a.adapter.Reader(), stdout, stderr}
+	run := running{reader: a.adapter.Reader(), stdout: stdout, stderr: stderr}
+	if a.adapter.Traits().Hooks && !a.Arm.MeterOff {
+		run.sent = newSentTexts()
+	}
+	run.meter = a.newMeter(link, record, func(ended meter.Ended, reply *event.Reply) {
+		tracer.Observe(ended, reply)
+		if run.sent != nil {
+			run.sent.add(ended.Request)
+		}
+	})
 	stdout.onLine = a.follow(run.reader)
 	exit, ending, err := a.supervise(ctx, box, link, run)
 
@@ -87,14 +98,14 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	return a.fatal
 }
 
-func (a *attempt) newMeter(link Link, record *recorder, tracer *Tracer) *meter.Meter {
+func (a *attempt) newMeter(link Link, record *recorder, observe func(meter.Ended, *event.Reply)) *meter.Meter {
 	return meter.New(meter.Config{
 		Upstream: link.Upstream, Reserve: link.Reserve, Prices: a.Prices, Transport: a.Transport,
 		Model: a.Bound(), Typical: link.Typical, ServedAs: a.Arm.ServedAs,
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
-		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: tracer.Observe,
+		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: observe,
 	})
 }
 

@@ -47,7 +47,7 @@ type Spec struct {
 	Unjudged bool
 	// OtherPrompt, if set, is asked in the place of the frozen prompt.
 	OtherPrompt string
-	// Verbose is as in agent.Env.
+	// Verbose is as in agent.Env. It also reports failures that a paid attempt lets pass.
 	Verbose bool
 	// Unchecked, if set, is the receipt of this attempt, of which only the check is left to do.
 	Unchecked *event.Receipt

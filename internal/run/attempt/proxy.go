@@ -69,13 +69,17 @@ func (a *attempt) noteProxy(box *sandbox.Box, metered map[digest.Hash]bool) []ag
 		return nil
 	}
 	defer notes.Close()
-	work, gone := proxywrap.Compare(io.LimitReader(notes, maxLogBytes), metered)
+	work, fault := proxywrap.Compare(io.LimitReader(notes, maxLogBytes), metered)
 	a.receipt.Proxy = &work
 	switch {
-	case gone:
+	case fault == proxywrap.Unreachable:
 		return []agent.Failure{a.proxyFailure(box, "it stopped listening")}
 	case work.Requests > 0 && len(metered) == 0:
-		return []agent.Failure{a.proxyFailure(box, "it passed no request on to $PAIRCHECK_METER_URL")}
+		return []agent.Failure{a.proxyFailure(box, "it passed no request on that the meter takes: "+
+			"it must add /v1/... to $PAIRCHECK_METER_URL once, and send the agent's key or $PAIRCHECK_METER_TOKEN")}
+	// The rehearsal provider never fails, so the error is the proxy's own.
+	case fault != "" && a.Verbose && a.receipt.Limit == "":
+		return []agent.Failure{a.proxyFailure(box, "it answered with "+fault)}
 	}
 	return nil
 }
@@ -87,7 +91,7 @@ func (a *attempt) proxyFailure(box *sandbox.Box, how string) agent.Failure {
 		defer output.Close()
 		printed := &clip.Writer{Limit: clip.LogBytes}
 		_, _ = io.Copy(printed, io.LimitReader(output, maxLogBytes)) // what was read will do
-		const shown = 500
+		const shown = 400
 		if text := strings.TrimSpace(printed.String()); text != "" {
 			failure.Error += ", and printed: " + strings.ToValidUTF8(text[max(0, len(text)-shown):], "")
 		}

@@ -53,6 +53,9 @@ func (a *attempt) noteSelfReport(run running, box *sandbox.Box, exit sandbox.Exi
 	killed := exit.Stopped || slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGBUS},
 		syscall.Signal(exit.Code-event.Signalled))
 	end := agent.End{Killed: killed, Settings: a.recipe.Settings, Stderr: run.stderr.start(maxLogBytes), HomePath: box.Home()}
+	if run.sent != nil {
+		end.Sent = run.sent.holds
+	}
 	if home, err := os.OpenRoot(box.HostHome()); err == nil {
 		defer home.Close()
 		end.Home = home.FS()
@@ -64,14 +67,15 @@ func (a *attempt) noteSelfReport(run running, box *sandbox.Box, exit sandbox.Exi
 	failures = append(failures, run.reader.Failures(end)...)
 	if log, err := openInHome(box, hookLog); err == nil {
 		defer log.Close()
-		if wrapped, broken := hookwrap.Count(io.LimitReader(log, maxLogBytes), killed); len(wrapped) > 0 {
+		if wrapped, broken := hookwrap.Count(io.LimitReader(log, maxLogBytes), end); len(wrapped) > 0 {
 			account.Hooks, failures = wrapped, append(failures, broken...)
 		}
 	}
 	var lines []string
 	for _, failure := range failures[:min(len(failures), maxFailures)] {
 		lines = append(lines, strings.Join(strings.Fields(failure.String()), " "))
-		if name := label.Of(a.scrubber.String(failure.Name)); failure.Kind != agent.HookAddon && !slices.Contains(account.Failed, name) {
+		voids := failure.Kind != agent.HookAddon && (!failure.OfTask || a.Verbose)
+		if name := label.Of(a.scrubber.String(failure.Name)); voids && !slices.Contains(account.Failed, name) {
 			account.Failed = append(account.Failed, name)
 		}
 	}

@@ -59,11 +59,27 @@ func (c *checker) rehearseArms(ctx context.Context) {
 			arm.Delivery = delivery.Summarize(&c.temp.Manifest, i)
 		}
 		c.Warnings = slices.Concat(c.Warnings, found[i].warnings, arm.Delivery.Surprises(arm.Name))
+		if c.runsInVain(i, tried) {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("in arm %q, the hooks or the proxy ran and changed nothing that the model saw. If that is so on the tasks too, "+
+				"no saving can be claimed (change_unused): look for a program that is missing, or declare `side_effects: true`", arm.Name))
+		}
 		if warning, unproven := runner.Unproven(&c.temp.Manifest, tried, i); unproven && tried[i].Refusal == nil && tried[0].Refusal == nil {
 			c.Warnings = append(c.Warnings, warning)
 		}
 	}
 	c.add(problemsOf(codeInvalid, err)...)
+}
+
+// runsInVain reports whether an arm's proxy, or the hooks that it expects or adds, ran without acting.
+func (c *checker) runsInVain(index int, tried []runner.ArmPreflight) bool {
+	arm, own := c.temp.Manifest.Arms[index], tried[index]
+	ran, acted := false, false
+	for hook, runs := range own.Hooks {
+		if _, inControl := tried[0].Hooks[hook]; !inControl || slices.Contains(arm.Expect.Hooks, hook) || slices.Contains(arm.Delivery.Hooks, hook) {
+			ran, acted = true, acted || runs.Changed.Or(0) > 0
+		}
+	}
+	return own.Refusal == nil && tried[0].Refusal == nil && !arm.SideEffects && (ran && !acted || arm.Proxy && own.Proxy.Changed == 0)
 }
 
 // fixes says where to look, for the reasons that a rehearsal can show.
@@ -124,11 +140,6 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 	}
 	for _, name := range unused {
 		found.warnings = append(found.warnings, fmt.Sprintf("%s: %s was never used, so it is untested; a rehearsal only runs a few shell commands", lead, name))
-	}
-	ran := frozen.Proxy || len(outcome.Hooks) > 0 && (len(frozen.Expect.Hooks) > 0 || len(frozen.Delivery.Hooks) > 0 || frozen.DiffersIn("plugins"))
-	if ran && !outcome.Acted() && !frozen.SideEffects {
-		found.warnings = append(found.warnings, lead+": its hooks or proxy ran and changed nothing that the model saw. "+
-			"If that is so on the tasks too, no saving can be claimed (change_unused): look for a program that is missing, or declare `side_effects: true`")
 	}
 	return found
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,12 +68,16 @@ func (p *Prepared) probe(ctx context.Context, machine *Machine, arm, task int, s
 		return seen, err
 	}
 	preview, err := p.host.Preview(trial, p.host.Inputs)
+	// The study's own settings have been checked, so these are what its setup wrote.
+	if refused, is := errors.AsType[*agent.SettingError](err); is {
+		return seen, problem.At(source.Pos("setup"), fmt.Sprintf("after the setup of arm %q, %s", source.Name, strings.ReplaceAll(refused.Cause, "`home`", "HOME")), refused.Fix)
+	}
 	seen.receipt, seen.hooks = sink.Receipt, preview.Hooks
 	seen.readRequests(sink)
 	if len(unlisted) > 0 {
 		err = &AddonError{cell.ArmNotDelivered, problem.At(source.Pos("skills"),
 			fmt.Sprintf("the agent of arm %q does not offer its model the skill %s", source.Name, problem.Some(unlisted)),
-			"give its "+study.SkillFile+" front matter with a name and a description, and allow the agent's tool for skills")}
+			"give its "+study.SkillFile+" front matter with a name and a description, and allow the agent's tool for skills; put one that is meant to be hidden in `home`")}
 	}
 	return seen, cmp.Or(addonRefusal(source, sink), startRefusal(source, spec, preview.Argv, sink), err)
 }
@@ -109,22 +114,18 @@ type AddonError struct {
 func (e *AddonError) Unwrap() error { return e.error }
 
 func addonRefusal(arm study.Arm, sink *MemorySink) error {
-	said, code := sink.Receipt.SelfReport, cell.AddonFailed
-	if len(said.Failed) == 0 {
-		code = ""
-		for _, runs := range said.Hooks {
-			if runs.Broken > 0 {
-				code = cell.HookFault
-			}
-		}
-	}
-	if code == "" {
+	code := cell.AddonFailed
+	switch receipt := sink.Receipt; {
+	case len(receipt.SelfReport.Failed) > 0:
+	case receipt.Error == "" || receipt.Ending == event.LaunchFailed || receipt.Ending == event.Interrupted:
 		return nil
+	default:
+		code = cell.HookFault
 	}
 	return &AddonError{code, problem.At(arm.Pos("name"),
 		fmt.Sprintf("in arm %q, %s", arm.Name, strings.ReplaceAll(string(sink.Text(sink.Receipt.Error)), "\n", "\n    and ")),
 		"put that right. An attempt has no network and none of your files, so what is needed must come from `setup` or `mounts`. "+
-			"If the failure is in a task's own configuration, take that out with `remove`")}
+			"If the failure is in a task's own configuration, take that out with `remove`, or out of a git ref's `paths`")}
 }
 
 // unlistedSkills returns the arm's skills that a request does not list. A proxy may take any of them out.
@@ -137,7 +138,7 @@ func unlistedSkills(arm study.Arm, request wire.Request) (names []string) {
 		listed := slices.ContainsFunc(blocks, func(block part.Block) bool {
 			return block.Path == part.Skills.Child(skill.Name) || block.Path == part.Skills.Child(cmp.Or(skill.Title, skill.Name))
 		})
-		if !listed && !skill.Unlisted {
+		if !listed && !skill.Unlisted && !request.Contains("/"+skill.Name+"/"+study.SkillFile) {
 			names = append(names, skill.Name)
 		}
 	}

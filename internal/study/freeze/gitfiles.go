@@ -3,13 +3,16 @@ package freeze
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
@@ -34,7 +37,7 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	if source == nil {
 		return "", ref
 	}
-	files, err := source.Subtree(ctx, string(ref.Commit), wanted.Patterns().Covers)
+	files, err := f.withDocuments(ctx, source, string(ref.Commit), arm)
 	if err != nil {
 		f.problems.At(pos, fmt.Sprintf("cannot read commit %s: %v", ref.Commit, err), "fetch it whole")
 	}
@@ -45,6 +48,42 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 		}
 	}
 	return f.store(files), ref
+}
+
+// imported finds the Markdown files that an instruction file takes in, as @docs/rules.md.
+var imported = regexp.MustCompile(`(?:^|\s)@([^\s@]+\.md)\b`)
+
+// withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
+// It follows nothing else, which might be the task's own code.
+func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, commit string, arm study.Arm) (tree.Tree, error) {
+	patterns, documents := arm.Git.Patterns(), map[string]bool{}
+	for {
+		files, err := source.Subtree(ctx, commit, func(name string) bool { return documents[name] || patterns.Covers(name) })
+		known := len(documents)
+		var dangling []string
+		for name, entry := range files {
+			target := path.Join(path.Dir(name), entry.Target)
+			switch {
+			case entry.Kind == tree.Link && path.Ext(target) == ".md":
+				documents[target] = true
+			case entry.Kind == tree.Link && files[target].Kind == "":
+				dangling = append(dangling, name+" to "+entry.Target)
+			case path.Ext(name) == ".md":
+				text, _ := f.runnableText(entry)
+				for _, match := range imported.FindAllSubmatch(text, -1) {
+					documents[path.Join(path.Dir(name), string(match[1]))] = true
+				}
+			}
+		}
+		if err == nil && len(documents) > known {
+			continue
+		}
+		slices.Sort(dangling)
+		if len(dangling) > 0 {
+			f.Warnings = append(f.Warnings, fmt.Sprintf("arm %q takes links from git, but not what they lead to; add that to `paths`: %s", arm.Name, problem.Some(dangling)))
+		}
+		return files, err
+	}
 }
 
 // resolve lets a run that has begun keep its commit, wherever the ref has moved since.

@@ -1,12 +1,13 @@
 package hookwrap_test
 
 import (
+	"strings"
 	"testing"
 
 	"paircheck/internal/agent/hookwrap"
 )
 
-func TestEffectOf(t *testing.T) {
+func TestRead(t *testing.T) {
 	specific := func(members string) string { return `{"hookSpecificOutput":{` + members + `}}` }
 	for _, test := range []struct {
 		agent, event string
@@ -27,7 +28,12 @@ func TestEffectOf(t *testing.T) {
 		{"claude", "PreToolUse", 0, specific(`"updatedInput":{"timeout":1.0, "command":"l\u0073"}`), hookwrap.None},
 		{"claude", "PostToolUse", 0, specific(`"additionalContext":""`), hookwrap.None},
 		{"claude", "PostToolUse", 0, specific(`"additionalContext":"more"`), hookwrap.Changes},
-		{"claude", "PostToolUse", 0, specific(`"updatedToolOutput":""`), hookwrap.Changes},
+		{"claude", "PostToolUse", 0, specific(`"updatedToolOutput":"never shown"`), hookwrap.None},
+		{"claude", "PostToolUse", 0, specific(`"additionalContext":"<this> is ignored"`), hookwrap.None},
+		{"claude", "PostToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
+		{"claude", "PreToolUse", 0, `{"decision":"block","reason":"ignored"}`, hookwrap.RefusesInVain},
+		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
+		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"},"permissionDecision":"allow"`), hookwrap.Changes},
 		{"codex", "PreToolUse", 0, specific(`"permissionDecision":"deny"`), hookwrap.Refuses},
 		{"codex", "PreToolUse", 0, `{"decision":"deny"}`, hookwrap.None},
 		{"gemini", "BeforeTool", 0, `{"decision":"deny"}`, hookwrap.Refuses},
@@ -35,7 +41,9 @@ func TestEffectOf(t *testing.T) {
 		{"gemini", "BeforeTool", 0, specific(`"tool_input":{"command":"rtk ls"}`), hookwrap.Changes},
 		{"gemini", "SessionStart", 0, "Be brief.", hookwrap.None},
 	} {
-		if got := hookwrap.EffectOf(test.agent, test.event, test.status, []byte(test.stdout), []byte(`{"command":"ls","timeout":1}`)); got != test.want {
+		ended := hookwrap.Ended{Agent: test.agent, Event: test.event, Status: test.status, Stdout: test.stdout, Inputs: [][]byte{[]byte(`{"command":"ls","timeout":1}`)}}
+		sent := func(text string) bool { return !strings.Contains(text, "ignored") }
+		if got := ended.Read().Confirmed(sent, false); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}
