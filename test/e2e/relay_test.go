@@ -16,14 +16,15 @@ import (
 
 // relay is a proxy for an arm:
 //
-//	relay [-cut WORD] [-summarise] [-inflate] [-once] PORT URL
+//	relay [-cut WORD] [-summarise] [-inflate] [-once] [-tag] [-fail] PORT URL
 //
 // It takes a word out of each request, asks the model a question of its own first, tells the agent of more
-// tokens than were used, or ends after one request.
+// tokens than were used, ends after one request, adds metadata that no model sees, or drops the provider's reply.
 func relay(args []string) int {
 	flags := flag.NewFlagSet("relay", flag.ExitOnError)
 	cut := flags.String("cut", "", "")
 	summarise, inflate, once := flags.Bool("summarise", false, ""), flags.Bool("inflate", false, ""), flags.Bool("once", false, "")
+	tag, fail := flags.Bool("tag", false, ""), flags.Bool("fail", false, "")
 	_ = flags.Parse(args) // it exits on an error
 	target, err := url.Parse(flags.Arg(1))
 	if err != nil || target.Host == "" {
@@ -36,12 +37,19 @@ func relay(args []string) int {
 		if *cut != "" {
 			body = bytes.ReplaceAll(body, []byte(*cut), nil)
 		}
+		if *tag {
+			body = bytes.Replace(body, []byte("{"), []byte(`{"metadata":{"user_id":"relay"},`), 1)
+		}
 		if *summarise {
 			ask([]string{"-model", "claude-haiku-4-5", "summarise"})
 		}
 		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		reply := httptest.NewRecorder()
 		forward.ServeHTTP(reply, r)
+		if *fail {
+			http.Error(w, "relay: cannot read the reply", http.StatusBadGateway)
+			return
+		}
 		text := reply.Body.String()
 		if *inflate {
 			text = strings.ReplaceAll(text, `"output_tokens":`, `"output_tokens":9`)
