@@ -29,10 +29,15 @@ const (
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 
 // Evidence holds what attempts produced: transcripts, diffs and checkers' output.
-func (f Folder) Evidence() blob.Store { return blob.Store{Dir: f.path("blobs")} }
+func (f Folder) Evidence() blob.Store { return f.store(Evidence) }
 
 // Inputs holds the snapshot that attempts run from.
-func (f Folder) Inputs() blob.Store { return blob.Store{Dir: f.path("inputs")} }
+func (f Folder) Inputs() blob.Store { return f.store(Inputs) }
+
+// store never makes the run's folder: one that was moved must be free to come back.
+func (f Folder) store(section Section) blob.Store {
+	return blob.Store{Dir: f.path(string(section)), NeedsParent: true}
+}
 
 // ErrNoRun says that no study has been frozen in a folder.
 var ErrNoRun = errors.New("no run")

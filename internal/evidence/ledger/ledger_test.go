@@ -14,6 +14,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/blob"
 )
 
 func refused(t *testing.T, err error, want string) {
@@ -111,6 +112,19 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 	must(t, os.Remove(folder.path(databaseFile)))
 	_, err = folder.Load()
 	refused(t, err, "missing or empty")
+}
+
+func TestAMovedFolderIsNotMadeAgain(t *testing.T) {
+	folder, writer := begun(t, "run")
+	defer writer.Close()
+	must(t, os.Rename(string(folder), string(folder)+".moved"))
+	_, putErr := folder.Evidence().Put(strings.NewReader("a transcript"))
+	var batch blob.Batch
+	batch.AddBytes([]byte("an input"))
+	saveErr := batch.Save(folder.Inputs())
+	if putErr == nil || saveErr == nil || paths.Exists(string(folder)) {
+		t.Errorf("got %v and %v, and the folder exists: %t", putErr, saveErr, paths.Exists(string(folder)))
+	}
 }
 
 func TestAFolderOfOtherFilesIsLeftAlone(t *testing.T) {

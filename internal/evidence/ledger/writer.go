@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -155,11 +156,15 @@ func (w *Writer) accept(e event.Event) (history.Record, error) {
 
 // Store adds a blob of evidence.
 func (w *Writer) Store(content io.Reader) (digest.Hash, error) {
-	// Otherwise the store would make a new folder in the place of the run's.
+	// Another folder may have taken the place of the run's.
 	if err := w.CheckPresent(); err != nil {
 		return "", err
 	}
-	return w.folder.Evidence().Put(content)
+	hash, err := w.folder.Evidence().Put(content)
+	if err != nil {
+		return "", cmp.Or(w.CheckPresent(), err)
+	}
+	return hash, nil
 }
 
 // ErrGone says that a run's folder is no longer where it was.

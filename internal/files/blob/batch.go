@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"syscall"
@@ -157,7 +156,7 @@ func (b *Batch) Save(store Store) error {
 }
 
 func save(store Store, hash digest.Hash, source Source) error {
-	if target := store.Path(hash); source.stored && os.MkdirAll(filepath.Dir(target), 0o700) == nil && os.Link(source.Name, target) == nil {
+	if source.stored && store.link(source.Name, hash) == nil {
 		return nil
 	}
 	content, err := source.Open()

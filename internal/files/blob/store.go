@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -13,7 +14,11 @@ import (
 )
 
 // Store is a folder of blobs. It is created by the first write.
-type Store struct{ Dir string }
+type Store struct {
+	Dir string
+	// NeedsParent makes a write fail when the folder above Dir is gone, where it would be made again.
+	NeedsParent bool
+}
 
 // Path returns the file that holds, or would hold, a blob.
 func (s Store) Path(hash digest.Hash) string {
@@ -48,7 +53,7 @@ func (s Store) Read(hash digest.Hash) ([]byte, error) {
 func (s Store) Put(content io.Reader) (digest.Hash, error) { return s.write(content, true) }
 
 func (s Store) write(content io.Reader, durable bool) (digest.Hash, error) {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	if err := s.create(); err != nil {
 		return "", err
 	}
 	file, err := os.CreateTemp(s.Dir, partialPattern)
@@ -67,7 +72,7 @@ func (s Store) write(content io.Reader, durable bool) (digest.Hash, error) {
 		return hash, nil
 	}
 	folder := filepath.Dir(s.Path(hash))
-	if err := errors.Join(file.Chmod(0o400), os.MkdirAll(folder, 0o700)); err != nil {
+	if err := errors.Join(file.Chmod(0o400), makeFolder(folder)); err != nil {
 		return "", err
 	}
 	if durable {
@@ -79,6 +84,29 @@ func (s Store) write(content io.Reader, durable bool) (digest.Hash, error) {
 		return hash, err
 	}
 	return hash, errors.Join(SyncFolder(folder), SyncFolder(s.Dir))
+}
+
+// link takes in a blob of another store without copying it.
+func (s Store) link(file string, hash digest.Hash) error {
+	if err := errors.Join(s.create(), makeFolder(filepath.Dir(s.Path(hash)))); err != nil {
+		return err
+	}
+	return os.Link(file, s.Path(hash))
+}
+
+func (s Store) create() error {
+	if s.NeedsParent {
+		return makeFolder(s.Dir)
+	}
+	return os.MkdirAll(s.Dir, 0o700)
+}
+
+// makeFolder makes a folder that may exist already, and none above it.
+func makeFolder(path string) error {
+	if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 const partialPattern = "partial-*"
