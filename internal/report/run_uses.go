@@ -36,32 +36,25 @@ func (c armCells) count(name label.Label, used func(*history.Attempt, label.Labe
 	return cells
 }
 
-// hooks sums up the hook runs by event.
-func (c armCells) hooks() map[label.Label]event.HookRuns {
-	all := map[label.Label]event.HookRuns{}
+func (c armCells) work() (work event.AddonWork) {
 	for _, attempt := range slices.Concat(c...) {
-		for name, runs := range attempt.Receipt.SelfReport.Hooks {
-			all[name] = all[name].Add(runs)
-		}
+		work.Add(attempt.Receipt)
 	}
-	return all
+	return work
 }
 
 func (c armCells) hookUse(name label.Label, runs event.HookRuns) verdict.Use {
 	use := verdict.Use{Kind: verdict.HookUse, Name: string(name), Cells: c.count(name, validity.HookFired), Of: len(c)}
 	if changed, recorded := runs.Changed.Get(); recorded {
-		use.Acted = opt.Of(verdict.Acts{Runs: runs.Passed + runs.Blocked, Changed: changed, Cells: c.count(name, validity.HookActed)})
+		use.Acted = opt.Of(verdict.Acts{Runs: runs.Fired(), Changed: changed, Cells: c.count(name, validity.HookActed)})
 	}
 	return use
 }
 
 func (c armCells) proxyUse() verdict.Use {
-	use, acts := verdict.Use{Kind: verdict.ProxyUse, Name: "proxy", Of: len(c), Derived: true}, verdict.Acts{}
-	for _, attempt := range slices.Concat(c...) {
-		if work := attempt.Receipt.Proxy; work != nil {
-			acts.Runs, acts.Changed = acts.Runs+work.Requests, acts.Changed+work.Changed
-		}
-	}
+	work := c.work().Proxy
+	use := verdict.Use{Kind: verdict.ProxyUse, Name: "proxy", Of: len(c), Derived: true}
+	acts := verdict.Acts{Runs: work.Requests, Changed: work.Changed}
 	use.Cells = c.count("", func(a *history.Attempt, _ label.Label) bool { return a.Receipt.Proxy != nil })
 	acts.Cells = c.count("", func(a *history.Attempt, _ label.Label) bool {
 		return a.Receipt.Proxy != nil && a.Receipt.Proxy.Changed > 0
@@ -73,7 +66,7 @@ func (c armCells) proxyUse() verdict.Use {
 // usesOf returns how often an arm used what it expects, and the hooks and proxy that it adds.
 func usesOf(run *history.Run, index int, own, control armCells) (uses []verdict.Use) {
 	arm, first := run.Manifest.Arms[index], run.Manifest.Arms[0]
-	runs, theirs := own.hooks(), control.hooks()
+	runs, theirs := own.work().Hooks, control.work().Hooks
 	for _, hook := range arm.Expect.Hooks {
 		use := own.hookUse(hook, runs[hook])
 		use.Shared = index > 0 && !slices.Contains(first.Expect.Hooks, hook) && actsIn(run, first.Name, hook)
@@ -114,14 +107,13 @@ func deliveryUnproven(arm, first manifest.Arm, own, control armCells) bool {
 	if arm.Delivery == nil {
 		return true
 	}
-	runs, theirs := own.hooks(), control.hooks()
-	for _, hook := range slices.AppendSeq(slices.Collect(maps.Keys(runs)), maps.Keys(theirs)) {
-		if acted := runs[hook].Changed.Or(0) > 0; acted != (theirs[hook].Changed.Or(0) > 0) && !arm.DiffersIn("agent") {
+	ours, theirs := own.work(), control.work()
+	for _, hook := range slices.AppendSeq(slices.Collect(maps.Keys(ours.Hooks)), maps.Keys(theirs.Hooks)) {
+		if ours.Hooks[hook].Acted() != theirs.Hooks[hook].Acted() && !arm.DiffersIn("agent") {
 			return false
 		}
 	}
-	acts := func(cells armCells) bool { return cells.proxyUse().Acted.Or(verdict.Acts{}).Changed > 0 }
-	return acts(own) == acts(control)
+	return (ours.Proxy.Changed > 0) == (theirs.Proxy.Changed > 0)
 }
 
 // endings counts the attempts that paircheck ended, by why: a limit's key, or quiet.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -33,7 +34,8 @@ const (
 	maxDescription = 1 << 20
 )
 
-var addonName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`)
+// Unicode classes take milliseconds to compile, which every command would pay at its start.
+var addonName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`) })
 
 func (s *Study) readAddons(n yamlfile.Node) (addons []Addon) {
 	for _, item := range n.List() {
@@ -85,7 +87,7 @@ func (a *Arm) named(problems *problem.List, key string, listed []Addon, supporte
 		return nil
 	}
 	for i, addon := range all {
-		if !addonName.MatchString(addon.Name) {
+		if !addonName().MatchString(addon.Name) {
 			problems.At(a.Pos(key), fmt.Sprintf("%q is no name for one of the %s", addon.Name, key), "use letters, digits, dots and dashes")
 		} else if slices.ContainsFunc(all[:i], func(other Addon) bool { return other.Name == addon.Name }) {
 			problems.At(a.Pos(key), fmt.Sprintf("two of the %s are called %q", key, addon.Name), "remove or rename one")

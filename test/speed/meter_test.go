@@ -56,7 +56,7 @@ func routes(b *testing.B, provide func(send func(string))) (direct, metered rout
 	must(b, err)
 	proxy := meter.New(meter.Config{
 		Upstream: meter.Upstream{API: model.Anthropic, BaseURL: provider.URL, Key: "made-up-key-0123456789"},
-		Recorder: unrecorded{}, Observe: attempt.NewTracer(outline.Place{}).Observe, Transport: meter.NewTransport(),
+		Recorder: unrecorded{}, Observe: attempt.NewTracer(outline.Place{}, true).Observe, Transport: meter.NewTransport(),
 	})
 	proxy.Serve(listener)
 	b.Cleanup(func() {

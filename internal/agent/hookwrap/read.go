@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -148,12 +149,12 @@ func longest(texts []string) string {
 	return slices.MaxFunc(append(texts, ""), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 }
 
-var plainWords = regexp.MustCompile(`[\pL\pN][\pL\pN ]{0,60}`)
+var plainWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN][\pL\pN ]{0,60}`) })
 
 // excerpt returns words that no agent would escape or cut off.
 func excerpt(text string) string {
 	const kept = 1000
-	return strings.TrimSpace(longest(plainWords.FindAllString(text[:min(len(text), kept)], -1)))
+	return strings.TrimSpace(longest(plainWords().FindAllString(text[:min(len(text), kept)], -1)))
 }
 
 // repeats reports whether a rewritten input says only what the input said.

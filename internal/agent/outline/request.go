@@ -11,10 +11,15 @@ import (
 
 // Of outlines a request.
 func Of(request wire.Request, place Place) trace.Outline {
+	return OfItems(request, request.Items(), place)
+}
+
+// OfItems is Of for a caller that has read the request's items already.
+func OfItems(request wire.Request, items []wire.Item, place Place) trace.Outline {
 	outline := trace.Outline{Caching: request.Caching()}
 	var asked []string
 	var pieces []Piece
-	namer, items, lastTurn := Namer{Place: place}, request.Items(), 0
+	namer, lastTurn := Namer{Place: place}, 0
 	for i, item := range items {
 		pieces = Cut(pieces[:0], item)
 		for _, piece := range pieces {

@@ -12,8 +12,7 @@ import (
 
 // HookFired reports whether a hook for an event ran to its end in a finished attempt.
 func HookFired(attempt *history.Attempt, hookEvent label.Label) bool {
-	runs := attempt.Receipt.SelfReport.Hooks[hookEvent]
-	return runs.Passed+runs.Blocked > 0
+	return attempt.Receipt.SelfReport.Hooks[hookEvent].Fired() > 0
 }
 
 // HookActed is HookFired, if the hook also changed what the model saw. Where that was not recorded, it may have.

@@ -3,6 +3,7 @@ package label
 
 import (
 	"regexp"
+	"sync"
 
 	"paircheck/internal/base/digest"
 )
@@ -12,11 +13,11 @@ type Label string
 
 var plain = regexp.MustCompile(`^[A-Za-z0-9._:/@+\[\]-]*$`)
 
-var printable = regexp.MustCompile(`^[\pL\pN\pP\pS ]*$`)
+var printable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN\pP\pS ]*$`) })
 
 // Name is Of for a name that a study's author wrote to be shown, such as Skill(review).
 func Name(text string) Label {
-	if len(text) <= 128 && printable.MatchString(text) {
+	if len(text) <= 128 && printable().MatchString(text) {
 		return Label(text)
 	}
 	return Of(text)

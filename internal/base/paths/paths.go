@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Within reports whether path is folder or lies below it. Both must be clean and absolute.
+// Within reports whether path is folder or lies below it. Both must be clean, and start from the same folder.
 func Within(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }

@@ -176,6 +176,12 @@ type HookRuns struct {
 	Changed opt.Value[int] `json:"changed,omitzero"`
 }
 
+// Fired counts the runs that ended as the hook meant.
+func (h HookRuns) Fired() int { return h.Passed + h.Blocked }
+
+// Acted reports whether a run is known to have changed anything.
+func (h HookRuns) Acted() bool { return h.Changed.Or(0) > 0 }
+
 // Add sums up two counts, of which the first may be the zero value.
 func (h HookRuns) Add(more HookRuns) HookRuns {
 	if h == (HookRuns{}) {
@@ -189,4 +195,33 @@ type ProxyWork struct {
 	Requests int `json:"requests"`
 	// Changed counts those that it rewrote, kept back or added.
 	Changed int `json:"changed"`
+}
+
+// AddonWork sums up what hooks and a proxy did in some attempts.
+type AddonWork struct {
+	Hooks map[label.Label]HookRuns
+	Proxy ProxyWork
+}
+
+// Add counts one more attempt.
+func (w *AddonWork) Add(receipt *Receipt) {
+	if w.Hooks == nil {
+		w.Hooks = map[label.Label]HookRuns{}
+	}
+	for name, runs := range receipt.SelfReport.Hooks {
+		w.Hooks[name] = w.Hooks[name].Add(runs)
+	}
+	if work := receipt.Proxy; work != nil {
+		w.Proxy = ProxyWork{Requests: w.Proxy.Requests + work.Requests, Changed: w.Proxy.Changed + work.Changed}
+	}
+}
+
+// Acted reports whether a hook or the proxy changed anything.
+func (w *AddonWork) Acted() bool {
+	for _, runs := range w.Hooks {
+		if runs.Acted() {
+			return true
+		}
+	}
+	return w.Proxy.Changed > 0
 }

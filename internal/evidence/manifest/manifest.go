@@ -91,6 +91,14 @@ type Task struct {
 	Specs []Spec `json:"specs"`
 }
 
+// StartingTrees returns the task's files after any setup, and what that installed in the workspace and in HOME.
+func (t Task) StartingTrees() (start, installed, home digest.Hash) {
+	if t.Setup != nil {
+		return t.Setup.Start, t.Setup.Workspace, t.Setup.Home
+	}
+	return t.Workspace, "", ""
+}
+
 // Container is a task's image.
 type Container struct {
 	// Image is the engine's id for it. It names no blob.

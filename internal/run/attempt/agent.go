@@ -51,21 +51,14 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 	}
 	defer stderr.close()
 
-	tracer := NewTracer(outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.MCP))})
-	record := &recorder{attempt: a, place: tracer.place, opened: link.Opened, offered: map[label.Label]bool{}, proxied: map[digest.Hash]bool{}}
+	place := outline.Place{Workspace: box.Workspace(), Servers: slices.Sorted(maps.Keys(a.recipe.MCP))}
+	tracer := NewTracer(place, a.adapter.Traits().Hooks && !a.Arm.MeterOff)
+	record := &recorder{attempt: a, place: place, opened: link.Opened, offered: map[label.Label]bool{}, proxied: map[digest.Hash]bool{}}
 	if link.Placed != nil {
-		link.Placed(tracer.place)
+		link.Placed(place)
 	}
-	run := running{reader: a.adapter.Reader(), stdout: stdout, stderr: stderr}
-	if a.adapter.Traits().Hooks && !a.Arm.MeterOff {
-		run.sent = newSentTexts()
-	}
-	run.meter = a.newMeter(link, record, func(ended meter.Ended, reply *event.Reply) {
-		tracer.Observe(ended, reply)
-		if run.sent != nil {
-			run.sent.add(ended.Request)
-		}
-	})
+	run := running{reader: a.adapter.Reader(), stdout: stdout, stderr: stderr, sent: tracer.sent}
+	run.meter = a.newMeter(link, record, tracer.Observe)
 	stdout.onLine = a.follow(run.reader)
 	exit, ending, err := a.supervise(ctx, box, link, run)
 

@@ -89,7 +89,7 @@ func (a *attempt) cleanUp() {
 // createWorkspace makes the workspace from its base, and the base if this is its first user.
 func (a *attempt) createWorkspace(ctx context.Context) error {
 	git := a.Git && !a.contained.inImage()
-	start, installed, home := a.startingTrees()
+	start, installed, home := a.Task.StartingTrees()
 	a.base = a.bases.take(fmt.Sprintf("%s %s %s %s %q %q %t", start, installed, home, a.Arm.Files, a.recipe.Remove, a.recipe.Replaced, git), filepath.Join(a.Scratch, "bases"))
 	a.base.making.Lock()
 	if !a.base.made {
@@ -120,7 +120,7 @@ func (a *attempt) makeBase(ctx context.Context, git bool) error {
 		return err
 	}
 	// Count the task's files only. Otherwise one arm might get an overlay, which cannot rename folders, and another not.
-	start, _, _ := a.startingTrees()
+	start, _, _ := a.Task.StartingTrees()
 	taskFiles, err := tree.Load(a.Inputs, start)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ type home struct {
 }
 
 func (a *attempt) loadHome(inputs tree.Reader) (h home, err error) {
-	_, _, ofTask := a.startingTrees()
+	_, _, ofTask := a.Task.StartingTrees()
 	var ofArm digest.Hash
 	if a.Arm.Setup != nil {
 		ofArm = a.Arm.Setup.Home

@@ -14,16 +14,9 @@ import (
 	"paircheck/internal/sandbox"
 )
 
-func (a *attempt) startingTrees() (start, installed, home digest.Hash) {
-	if setup := a.Task.Setup; setup != nil {
-		return setup.Start, setup.Workspace, setup.Home
-	}
-	return a.Task.Workspace, "", ""
-}
-
 // describe loads the trees of the workspace. With share, what setup installed is not copied where it can be overlaid.
 func (a *attempt) describe(share bool) error {
-	start, installed, home := a.startingTrees()
+	start, installed, home := a.Task.StartingTrees()
 	taskFiles, taskErr := tree.Load(a.Inputs, start)
 	armFiles, armErr := tree.Load(a.Inputs, a.Arm.Files)
 	layer, layerErr := tree.Load(a.Inputs, installed)

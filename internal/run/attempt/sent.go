@@ -19,8 +19,8 @@ type sentTexts struct {
 
 func newSentTexts() *sentTexts { return &sentTexts{seed: maphash.MakeSeed(), seen: map[uint64]bool{}} }
 
-func (s *sentTexts) add(request wire.Request) {
-	for _, item := range request.Items() {
+func (s *sentTexts) add(items []wire.Item) {
+	for _, item := range items {
 		if item.Role == wire.ModelRole || item.Kind == wire.Definition || item.Media || s.text.Len() > maxSentBytes {
 			continue
 		}

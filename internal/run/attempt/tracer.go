@@ -24,15 +24,26 @@ type Tracer struct {
 	steps   int
 	// kept is the latest conversation with its answer, for a request that leaves those to the provider.
 	kept []part.Block
+	// sent is nil unless the agent has hooks.
+	sent *sentTexts
 }
 
-func NewTracer(place outline.Place) *Tracer {
-	return &Tracer{place: place, writer: trace.NewWriter(place.Workspace)}
+// NewTracer returns a Tracer. With hooks, it also keeps the texts that the model was given.
+func NewTracer(place outline.Place, hooks bool) *Tracer {
+	tracer := &Tracer{place: place, writer: trace.NewWriter(place.Workspace)}
+	if hooks {
+		tracer.sent = newSentTexts()
+	}
+	return tracer
 }
 
 // Observe is meter.Config.Observe.
 func (t *Tracer) Observe(ended meter.Ended, reply *event.Reply) {
-	step := trace.Step{Number: reply.Number, Outline: outline.Of(ended.Request, t.place), Answer: ended.Answer}
+	items := ended.Request.Items()
+	if t.sent != nil {
+		t.sent.add(items)
+	}
+	step := trace.Step{Number: reply.Number, Outline: outline.OfItems(ended.Request, items, t.place), Answer: ended.Answer}
 	if ended.Request.Continues {
 		step.Blocks = continued(t.kept, step.Blocks)
 	}

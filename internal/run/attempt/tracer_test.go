@@ -15,7 +15,7 @@ import (
 )
 
 func TestTurnsThatTheProviderKeepsAreStillCarried(t *testing.T) {
-	tracer, call := NewTracer(outline.Place{}), trace.Call{Name: "sh", Arguments: `{"command":"make all"}`}
+	tracer, call := NewTracer(outline.Place{}, false), trace.Call{Name: "sh", Arguments: `{"command":"make all"}`}
 	endpoint, _ := wire.Route("POST", "/v1/responses")
 	observe := func(number int, body string, prompt int64) event.Reply {
 		request, err := endpoint.ReadRequest([]byte(`{"instructions":"You help with software, and say little.",` + body + `}`))

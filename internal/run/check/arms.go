@@ -76,7 +76,7 @@ func (c *checker) runsInVain(index int, tried []runner.ArmPreflight) bool {
 	ran, acted := false, false
 	for hook, runs := range own.Hooks {
 		if _, inControl := tried[0].Hooks[hook]; !inControl || slices.Contains(arm.Expect.Hooks, hook) || slices.Contains(arm.Delivery.Hooks, hook) {
-			ran, acted = true, acted || runs.Changed.Or(0) > 0
+			ran, acted = true, acted || runs.Acted()
 		}
 	}
 	return own.Refusal == nil && tried[0].Refusal == nil && !arm.SideEffects && (ran && !acted || arm.Proxy && own.Proxy.Changed == 0)
@@ -124,7 +124,7 @@ func (c *checker) judge(index, task int, outcome runner.ArmRehearsal) (found fin
 	var unused []label.Label
 	for _, hook := range frozen.Expect.Hooks {
 		switch {
-		case outcome.Hooks[hook].Passed+outcome.Hooks[hook].Blocked > 0:
+		case outcome.Hooks[hook].Fired() > 0:
 		// The default canary expects only the hooks that any prompt fires.
 		case frozen.Canary != nil && arm.CanaryPrompt == "" && slices.Contains(frozen.Canary.Expect.Hooks, hook):
 			fail(string(cell.ChangeUnused), fmt.Sprintf("%s: no %s hook ran, though every attempt has that event", lead, hook),

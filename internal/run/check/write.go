@@ -68,7 +68,7 @@ func (a Arm) effects() []string {
 	for _, hook := range slices.Sorted(maps.Keys(a.Hooks)) {
 		runs := a.Hooks[hook]
 		sentences = append(sentences, fmt.Sprintf("In %s, hook %s changed what the model saw in %d of %s.",
-			a.Name, hook, runs.Changed.Or(0), phrase.Count(runs.Passed+runs.Blocked, "run")))
+			a.Name, hook, runs.Changed.Or(0), phrase.Count(runs.Fired(), "run")))
 	}
 	if a.Proxy != nil {
 		sentences = append(sentences, fmt.Sprintf("In %s, the proxy changed %d of %s.", a.Name, a.Proxy.Changed, phrase.Count(a.Proxy.Requests, "request")))

@@ -26,7 +26,11 @@ func (p *Prepared) derive(ctx context.Context, machine *Machine, arms []ArmPrefl
 	if len(compared) < 2 || compared[0] != 0 {
 		return nil
 	}
-	groups, err := p.groupTasks()
+	armFiles, err := p.armFiles()
+	if err != nil {
+		return err
+	}
+	groups, err := p.groupTasks(armFiles)
 	if err != nil {
 		return err
 	}
@@ -43,7 +47,7 @@ func (p *Prepared) derive(ctx context.Context, machine *Machine, arms []ArmPrefl
 		for _, arm := range compared[1:] {
 			derived := delivery.Derive(delivery.Pair{
 				Control: samples[0][g], Candidate: samples[arm][g], Arm: &m.Arms[arm],
-				Shared: p.sharedFile(group, arm), Varying: group.varying,
+				Shared: p.sharedFile(group, armFiles, arm), Varying: group.varying,
 			})
 			m.Arms[arm].Delivery.Groups[g] = derived
 			delivery.Mirror(&m.Arms[0].Delivery.Groups[g], derived)

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/study"
@@ -26,18 +26,12 @@ type taskGroup struct {
 }
 
 // groupTasks goes by the files that configure an agent or that an arm touches, and by what a task sets. The largest groups come first.
-func (p *Prepared) groupTasks() ([]*taskGroup, error) {
-	matters, err := p.mattersToArms()
-	if err != nil {
-		return nil, err
-	}
+func (p *Prepared) groupTasks(armFiles []tree.Tree) ([]*taskGroup, error) {
+	matters := p.mattersToArms(armFiles)
 	var groups []*taskGroup
 	byKey := map[digest.Hash]*taskGroup{}
 	for i, task := range p.Manifest.Tasks {
-		start := task.Workspace
-		if task.Setup != nil {
-			start = task.Setup.Start
-		}
+		start, _, _ := task.StartingTrees()
 		files, err := tree.Load(p.host.Inputs, start)
 		if err != nil {
 			return nil, err
@@ -74,33 +68,41 @@ func groupKey(task manifest.Task, files tree.Tree, matters func(name string) boo
 	return digest.OfText(lines...)
 }
 
-// mattersToArms returns a test for a path in a workspace. It remembers its answers, since tasks share most paths.
-func (p *Prepared) mattersToArms() (func(name string) bool, error) {
-	known, patterns := map[string]bool{}, slices.Clone(study.AgentFiles)
-	var removed []string
-	for i, arm := range p.study.Arms {
-		files, err := tree.Load(p.host.Inputs, p.Manifest.Arms[i].Files)
+// armFiles loads what each arm lays over a workspace.
+func (p *Prepared) armFiles() ([]tree.Tree, error) {
+	var all []tree.Tree
+	for _, arm := range p.Manifest.Arms {
+		files, err := tree.Load(p.host.Inputs, arm.Files)
 		if err != nil {
 			return nil, err
 		}
-		for name := range files {
+		all = append(all, files)
+	}
+	return all, nil
+}
+
+// mattersToArms returns a test for a path in a workspace. It remembers its answers, since tasks share most paths.
+func (p *Prepared) mattersToArms(armFiles []tree.Tree) func(name string) bool {
+	known, patterns := map[string]bool{}, slices.Clone(study.AgentFiles)
+	var removed []string
+	for i, arm := range p.study.Arms {
+		for name := range armFiles[i] {
 			known[name] = true
 		}
 		patterns, removed = append(patterns, arm.Git.Paths...), append(removed, arm.Remove...)
 	}
 	return func(name string) bool {
 		if _, asked := known[name]; !asked {
-			known[name] = patterns.Covers(name) || slices.ContainsFunc(removed, func(gone string) bool { return strings.HasPrefix(name+"/", gone+"/") })
+			known[name] = patterns.Covers(name) || paths.WithinAny(name, removed)
 		}
 		return known[name]
-	}, nil
+	}
 }
 
 // sharedFile returns delivery.Pair.Shared for a candidate and the control.
-func (p *Prepared) sharedFile(group *taskGroup, candidate int) func(name string) bool {
+func (p *Prepared) sharedFile(group *taskGroup, armFiles []tree.Tree, candidate int) func(name string) bool {
 	entry := func(arm int, name string) tree.Entry {
-		source := p.study.Arms[arm]
-		own, _ := tree.Load(p.host.Inputs, p.Manifest.Arms[arm].Files) // grouping has read it
+		source, own := p.study.Arms[arm], armFiles[arm]
 		if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Git.Patterns()}).Drops(name) {
 			return own[name]
 		}

@@ -20,9 +20,7 @@ import (
 type ArmPreflight struct {
 	// Refusal is why a run would refuse the arm.
 	Refusal error
-	// Hooks and Proxy sum up what those did.
-	Hooks map[label.Label]event.HookRuns
-	Proxy event.ProxyWork
+	event.AddonWork
 
 	// first is the attempt on the first task, if there was one, and hooks are as in agent.Launch.
 	first *probed
@@ -32,29 +30,6 @@ type ArmPreflight struct {
 func (a *ArmPreflight) note(seen probed, refusal error) {
 	a.Refusal, a.hooks = cmp.Or(a.Refusal, refusal), seen.hooks
 	a.Add(&seen.receipt)
-}
-
-// Add counts one more attempt.
-func (a *ArmPreflight) Add(receipt *event.Receipt) {
-	if a.Hooks == nil {
-		a.Hooks = map[label.Label]event.HookRuns{}
-	}
-	for name, runs := range receipt.SelfReport.Hooks {
-		a.Hooks[name] = a.Hooks[name].Add(runs)
-	}
-	if work := receipt.Proxy; work != nil {
-		a.Proxy = event.ProxyWork{Requests: a.Proxy.Requests + work.Requests, Changed: a.Proxy.Changed + work.Changed}
-	}
-}
-
-// Acted reports whether a hook or a proxy changed anything.
-func (a *ArmPreflight) Acted() bool {
-	for _, runs := range a.Hooks {
-		if runs.Changed.Or(0) > 0 {
-			return true
-		}
-	}
-	return a.Proxy.Changed > 0
 }
 
 // Unproven returns a warning if nothing so far shows that a candidate's change reaches the model.

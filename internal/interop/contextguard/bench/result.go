@@ -76,7 +76,7 @@ func resultOf(run *history.Run, evidence blob.Store, recorded *history.Cell, p p
 		}
 	}
 	for _, runs := range last.Receipt.SelfReport.Hooks {
-		result.HookTriggers += int64(runs.Passed + runs.Blocked + runs.Broken)
+		result.HookTriggers += int64(runs.Fired() + runs.Broken)
 	}
 	final := finalResult(transcript)
 	result.AddTelemetry(final)
