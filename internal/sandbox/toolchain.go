@@ -129,7 +129,8 @@ func (f *toolchainFinder) installation(folder string) []string {
 	var beside []string
 	switch {
 	case name == "shims": // pyenv, rbenv, asdf, mise
-		beside = []string{"bin", "libexec", "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d"}
+		// Not pyenv.d or rbenv.d: their hooks rewrite the shims after an install, and fail it if those are read-only.
+		beside = []string{"bin", "libexec", "versions", "version", "installs", "plugins"}
 	case name == ".bin" && filepath.Base(prefix) == "node_modules":
 		return []string{prefix}
 	case name != "bin" && name != "sbin", slices.Contains(f.homes, prefix), slices.Contains(shared, prefix):

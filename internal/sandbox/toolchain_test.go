@@ -40,6 +40,8 @@ func TestExposesToolchainsAndNothingElseOfHome(t *testing.T) {
 	for name, c := range map[string]struct{ layout, path, want string }{
 		"nvm": {".nvm/v22/bin/node .nvm/v22/lib/node_modules/npm/cli.js .nvm/v22/etc/npmrc .nvm/v22/bin/npm>../lib/node_modules/npm/cli.js .nvm/v20/bin/node",
 			"~/.nvm/v22/bin", ".nvm/v22/bin .nvm/v22/lib"},
+		"rbenv":      {".rbenv/shims/gem .rbenv/rbenv.d/exec/gem-rehash.bash", "~/.rbenv/shims", ".rbenv/shims"},
+		"pyenv hook": {".pyenv/shims/pip .pyenv/pyenv.d/exec/pip-rehash.bash", "~/.pyenv/shims", ".pyenv/shims"},
 		"pyenv":      {".pyenv/shims/python .pyenv/libexec/pyenv .pyenv/versions/3/bin/python .pyenv/cache/x", "~/.pyenv/shims", ".pyenv/libexec .pyenv/shims .pyenv/versions"},
 		"npm prefix": {"npm/lib/node_modules/a/cli.js npm/etc/npmrc bin/a>~/npm/lib/node_modules/a/cli.js lib/notes", "~/bin", "bin npm/lib/node_modules"},
 		"pipx": {"v/bin/black v/lib/x v/pyvenv.cfg v/notes v/bin/python>~/py/bin/python py/bin/python py/lib/x .local/bin/black>~/v/bin/black",
