@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"strings"
 
 	"paircheck/internal/base/label"
 )
@@ -44,11 +45,12 @@ type Failure struct {
 	OfTask bool
 }
 
+// String is one line, since failures are listed a line each.
 func (f Failure) String() string {
 	if f.Error == "" {
 		return fmt.Sprintf("the %s %q failed, and the agent does not say why", f.Kind, f.Name)
 	}
-	return fmt.Sprintf("the %s %q failed: %.700s", f.Kind, f.Name, f.Error)
+	return fmt.Sprintf("the %s %q failed: %.700s", f.Kind, f.Name, strings.Join(strings.Fields(f.Error), " "))
 }
 
 // SkillCall names the use of one skill, whatever the agent calls its tool.

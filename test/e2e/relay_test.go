@@ -28,7 +28,7 @@ func relay(args []string) int {
 	_ = flags.Parse(args) // it exits on an error
 	target, err := url.Parse(flags.Arg(1))
 	if err != nil || target.Host == "" {
-		fmt.Fprintf(os.Stderr, "relay: %q is no address\n", flags.Arg(1))
+		fmt.Fprintf(os.Stderr, "relay: %q is no address\n\nusage: relay PORT URL\n", flags.Arg(1))
 		return 3
 	}
 	server, forward := &http.Server{Addr: "127.0.0.1:" + flags.Arg(0)}, httputil.NewSingleHostReverseProxy(target)

@@ -73,7 +73,7 @@ func (a *attempt) noteSelfReport(run running, box *sandbox.Box, exit sandbox.Exi
 	}
 	var lines []string
 	for _, failure := range failures[:min(len(failures), maxFailures)] {
-		lines = append(lines, strings.Join(strings.Fields(failure.String()), " "))
+		lines = append(lines, failure.String())
 		voids := failure.Kind != agent.HookAddon && (!failure.OfTask || a.Verbose)
 		if name := label.Of(a.scrubber.String(failure.Name)); voids && !slices.Contains(account.Failed, name) {
 			account.Failed = append(account.Failed, name)
