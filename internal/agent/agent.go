@@ -51,6 +51,8 @@ type Traits struct {
 	BearerEnv string
 	// InstructionFile is the file in a workspace that it reads instructions from.
 	InstructionFile string
+	// InlinesImports says that a file which an instruction file imports becomes part of it.
+	InlinesImports bool
 	// StarterModel is the model that `init` proposes.
 	StarterModel string
 	// Answer is nil unless the agent's output marks what it said last.
@@ -116,6 +118,8 @@ type Env struct {
 	Self, HookLog string
 	// HomeFile returns a file that the arm has in HOME, or nil. It is never nil itself.
 	HomeFile func(name string) []byte
+	// WorkspaceFile is HomeFile for the workspace. It is nil where there is none yet.
+	WorkspaceFile func(name string) []byte
 	// Verbose asks the agent to say why an add-on fails, on a run that is not measured.
 	Verbose bool
 }
@@ -127,8 +131,10 @@ type Launch struct {
 	Env, Defaults map[string]string
 	// Files are written to HOME, by relative path, over the arm's own.
 	Files map[string][]byte
-	// Hooks has the arm's own by event, each as text that tells it from another.
+	// Hooks has those whose runs are counted, by event, each as text that tells it from another.
 	Hooks map[string][]string
+	// Background lists the events at which the agent waits for none of its hooks.
+	Background []string
 }
 
 // Call is a model request, with what the attempt knows about it.

@@ -41,6 +41,8 @@ type End struct {
 	HomePath string
 	// Sent reports whether any request gave the model a text. It is nil where the requests are not known.
 	Sent func(text string) bool
+	// Background is as in Launch.
+	Background []string
 }
 
 // Logs returns the text of the files in HOME that match a pattern.

@@ -80,6 +80,7 @@ func usesOf(run *history.Run, index int, own, control armCells) (uses []verdict.
 			isOwn := slices.Contains(arm.Delivery.Hooks, hook) || !inControl && len(control) > 0 && (2*use.Cells >= use.Of || use.Acted.Or(verdict.Acts{}).Changed > 0)
 			if isOwn && !slices.Contains(arm.Expect.Hooks, hook) {
 				use.Derived = true
+				use.Shared = index > 0 && !arm.SideEffects && !arm.Delivery.ShowsHooks() && use.Acted.Or(verdict.Acts{}).Changed > 0 && actsIn(run, first.Name, hook)
 				uses = append(uses, use)
 			}
 		}

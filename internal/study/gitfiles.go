@@ -1,6 +1,9 @@
 package study
 
 import (
+	"path"
+	"regexp"
+
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/yamlfile"
@@ -56,4 +59,14 @@ func (a Arm) checkGitFiles(problems *problem.List) {
 	case a.Git.Ref != "" && len(a.Git.Patterns()) == 0:
 		problems.At(a.Pos("files"), "files takes no path from its ref", "list some under `paths`, or leave that key out for the agents' own files")
 	}
+}
+
+var importLine = regexp.MustCompile(`(?:^|\s)@([^\s@]*[\w-])`)
+
+// Imports returns the paths that an instruction file takes in, as @docs/rules.md.
+func Imports(name string, text []byte) (imported []string) {
+	for _, match := range importLine.FindAllSubmatch(text, -1) {
+		imported = append(imported, path.Join(path.Dir(name), string(match[1])))
+	}
+	return imported
 }

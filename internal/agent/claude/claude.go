@@ -68,12 +68,14 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		files[mcpFile] = mcpConfig(settings.MCP)
 		argv = append(argv, "--mcp-config="+path.Join(env.Home, mcpFile))
 	}
+	hooks.AddPlugins(a.Traits(), settings, env, config.PluginHooksFile, ".claude-plugin/plugin.json")
+	hooks.AddWorkspace(env, config.File{Path: ".claude/settings.json"}, config.File{Path: ".claude/settings.local.json"})
 	delete(hooks, "SessionEnd") // Claude Code prints no event for it
 	for _, plugin := range settings.Plugins {
 		argv = append(argv, "--plugin-dir="+path.Join(env.Home, addons.PluginPath(plugin)))
 	}
 	return agent.Launch{
-		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files, Hooks: hooks.Texts(),
+		Argv: append(argv, settings.Args...), Env: variablesFor(settings, env), Files: files, Hooks: hooks.Texts(), Background: hooks.Background(),
 		Defaults: map[string]string{
 			// With a custom base URL, some versions turn deferred tool loading off, which would inflate every prompt.
 			"ENABLE_TOOL_SEARCH": "true",

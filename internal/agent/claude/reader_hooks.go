@@ -124,6 +124,8 @@ func (hook *hookLifecycle) end(e jsonl.Event, afterResult bool, inputs [][]byte)
 		hook.state = hookUnfinished
 	case hook.outcome.Effect == hookwrap.Fails || status == 0 && outcome != "success":
 		hook.state, hook.complaint = hookBroken, hookwrap.Complaint(status, cmp.Or(e.Text("stderr"), e.Text("output")))
+	case hook.outcome.Effect == hookwrap.Misfires:
+		hook.state, hook.complaint = hookEnded, hookwrap.Complaint(status, e.Text("stderr"))
 	default:
 		hook.state = hookEnded
 	}
@@ -137,7 +139,10 @@ func (h *hookLifecycles) counted(end agent.End) iter.Seq2[*hookLifecycle, hookwr
 			if hook.state == hookEnded {
 				effect = hook.outcome.Confirmed(end.Sent, hook.outputShown)
 			}
-			// A hook that runs in the background is too late to refuse.
+			// A hook that runs in the background is too late to rewrite an input, or to refuse.
+			if effect == hookwrap.Changes && len(hook.outcome.Excerpts) == 0 && slices.Contains(end.Background, hook.event) {
+				effect = hookwrap.None
+			}
 			if effect == hookwrap.Refuses && hook.event == "PreToolUse" && !h.refusedAny {
 				effect = hookwrap.RefusesInVain
 			}
@@ -163,7 +168,7 @@ func (h *hookLifecycles) count(end agent.End) (counts map[label.Label]event.Hook
 func (h *hookLifecycles) failures(end agent.End) (failures []agent.Failure) {
 	for hook, effect := range h.counted(end) {
 		failure := agent.Failure{Kind: agent.HookAddon, Name: cmp.Or(hook.name, hook.event), Error: cmp.Or(hook.complaint, "it did not end in time")}
-		if effect == hookwrap.Fails && !slices.Contains(failures, failure) {
+		if effect.Faulty() && !slices.Contains(failures, failure) {
 			failures = append(failures, failure)
 		}
 	}

@@ -90,7 +90,8 @@ func homeFiles(settings agent.Settings, env agent.Env) (files map[string][]byte,
 	if err != nil {
 		return nil, nil, &agent.SettingError{Key: "settings", Cause: "`settings` cannot be written as TOML: " + err.Error(), Fix: "correct that value"}
 	}
-	files, texts = map[string][]byte{configFile: text}, hooks.Texts()
+	files, texts = map[string][]byte{configFile: text}, hooks.Counted(Adapter{}.Traits(), settings, env)
+	hooks.TryWorkspace(hookRules(), env, config.File{Path: hooksFile}, config.File{Path: configFile, ToJSON: tomlToJSON})
 	if len(hooks) > 0 {
 		hooks.Wrap("codex", env)
 		files[hooksFile] = config.Encode(map[string]config.Hooks{"hooks": hooks})

@@ -106,7 +106,7 @@ func (h Hooks) Wrap(agentName string, env agent.Env) {
 // WrapPlugins adds to files each plugin's hooks, wrapped. Hooks that cannot be read are left to the agent.
 func WrapPlugins(files map[string][]byte, traits agent.Traits, settings agent.Settings, env agent.Env) {
 	for _, plugin := range settings.Plugins {
-		name := traits.PluginPath(plugin) + "/hooks/hooks.json"
+		name := traits.PluginPath(plugin) + "/" + PluginHooksFile
 		var file Object
 		var hooks Hooks
 		if json.Unmarshal(env.HomeFile(name), &file) == nil && json.Unmarshal(file["hooks"], &hooks) == nil {
@@ -115,6 +115,67 @@ func WrapPlugins(files map[string][]byte, traits agent.Traits, settings agent.Se
 			files[name] = Encode(file)
 		}
 	}
+}
+
+// PluginHooksFile is where a plugin has its hooks.
+const PluginHooksFile = "hooks/hooks.json"
+
+// AddPlugins adds the hooks in the named JSON files of each plugin.
+func (h Hooks) AddPlugins(traits agent.Traits, settings agent.Settings, env agent.Env, names ...string) {
+	for _, plugin := range settings.Plugins {
+		for _, name := range names {
+			h.add(env.HomeFile(traits.PluginPath(plugin)+"/"+name), nil)
+		}
+	}
+}
+
+// AddWorkspace adds the hooks in files of the workspace.
+func (h Hooks) AddWorkspace(env agent.Env, files ...File) {
+	for _, file := range files {
+		if env.WorkspaceFile != nil {
+			h.add(env.WorkspaceFile(file.Path), file.ToJSON)
+		}
+	}
+}
+
+// Counted returns, as agent.Launch has them, these hooks and those that WrapPlugins wraps.
+func (h Hooks) Counted(traits agent.Traits, settings agent.Settings, env agent.Env) map[string][]string {
+	all := maps.Clone(h)
+	all.AddPlugins(traits, settings, env, PluginHooksFile)
+	return all.Texts()
+}
+
+// TryWorkspace adds the workspace's hooks on a run that is not measured. Wrapping them in place would change the
+// task's files, so they run a second time from HOME, where the wrapper sees whether they fail.
+func (h Hooks) TryWorkspace(rules HookRules, env agent.Env, files ...File) {
+	if env.Verbose {
+		h.AddWorkspace(env, files...)
+		maps.DeleteFunc(h, func(event string, _ []HookGroup) bool { return !slices.Contains(rules.Events, event) })
+	}
+}
+
+// add leaves a file that cannot be read to the agent.
+func (h Hooks) add(text []byte, toJSON func([]byte) ([]byte, error)) {
+	var file Layer
+	var hooks Hooks
+	if file.decode(text, toJSON) == nil && json.Unmarshal(file.Object["hooks"], &hooks) == nil {
+		for event, groups := range hooks {
+			h[event] = append(h[event], groups...)
+		}
+	}
+}
+
+// Background returns the events whose hooks are all `async`.
+func (h Hooks) Background() (events []string) {
+	isAwaited := func(hook Hook) bool {
+		return hook.Rest["async"].Kind() != 't' && hook.Rest["asyncRewake"].Kind() != 't'
+	}
+	for event, groups := range h {
+		if !slices.ContainsFunc(groups, func(group HookGroup) bool { return slices.ContainsFunc(group.Hooks, isAwaited) }) {
+			events = append(events, event)
+		}
+	}
+	return events
 }
 
 // Texts returns the hooks as agent.Launch has them.

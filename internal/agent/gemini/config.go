@@ -48,11 +48,12 @@ func settingsJSON(settings agent.Settings, env agent.Env) (file []byte, texts ma
 	if err := cmp.Or(err, layers.Forbid(owned(settings)...), addEffort(merged, settings)); err != nil {
 		return nil, nil, err
 	}
-	texts = hooks.Texts()
+	if len(hooks) > 0 && merged.Member("hooksConfig")["enabled"].Kind() == 'f' {
+		return nil, nil, &agent.SettingError{Key: "settings", Cause: "hooksConfig.enabled turns this arm's hooks off", Fix: "remove it or the hooks"}
+	}
+	texts = hooks.Counted(Adapter{}.Traits(), settings, env)
+	hooks.TryWorkspace(hookRules(), env, config.File{Path: settingsFile})
 	if len(hooks) > 0 {
-		if merged.Member("hooksConfig")["enabled"].Kind() == 'f' {
-			return nil, nil, &agent.SettingError{Key: "settings", Cause: "hooksConfig.enabled turns this arm's hooks off", Fix: "remove it or the hooks"}
-		}
 		hooks.Wrap("gemini", env)
 		config.Set(merged, hooks, "hooks")
 	}

@@ -28,6 +28,7 @@ func (Adapter) Traits() agent.Traits {
 			"--approval-mode", "--approvalMode", "-y", "--yolo", "--skip-trust", "--allowed-tools", "-s", "--sandbox",
 			"-w", "--worktree", "-r", "--resume", "--acp", "--experimental-acp",
 		},
+		InlinesImports:  true,
 		InstructionFile: "GEMINI.md",
 		StarterModel:    "gemini-3.8-flash",
 		Answer:          readAnswer,

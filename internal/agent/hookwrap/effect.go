@@ -17,8 +17,14 @@ const (
 	Refuses
 	// RefusesInVain is a refusal that the agent passed over.
 	RefusesInVain
+	// Misfires is a program that could not start, and happens to exit with the status of a refusal.
+	// That is known only from its words, so it stops preflight but costs no cell.
+	Misfires
 	Fails
 )
+
+// Faulty reports whether the hook did not work.
+func (e Effect) Faulty() bool { return e == Misfires || e == Fails }
 
 // Runs returns the count of one run that had this effect.
 func (e Effect) Runs() event.HookRuns {
@@ -26,7 +32,7 @@ func (e Effect) Runs() event.HookRuns {
 	switch e {
 	case None, Changes:
 		runs.Passed = 1
-	case Refuses, RefusesInVain:
+	case Refuses, RefusesInVain, Misfires:
 		runs.Blocked = 1
 	default:
 		runs.Broken = 1

@@ -60,7 +60,7 @@ func Main(args []string) int {
 		entry.Exit = opt.Of(status)
 		input := []byte(gjson.GetBytes(asked.Bytes(), "tool_input").Raw)
 		entry.Outcome = Ended{args[1], entry.Event, status, said.String(), complaint.String(), [][]byte{input}}.Read()
-		if entry.Effect == Fails {
+		if entry.Effect.Faulty() {
 			entry.Error = Complaint(status, complaint.String())
 		}
 		warn(appendRecord(log, entry))

@@ -22,7 +22,13 @@ var (
 	unrefusable = []string{"SessionStart", "SessionEnd", "Notification", "SubagentStart", "PostCompact", "PreCompress", "InstructionsLoaded"}
 	// toolEvents are those at which the model is told why a hook refused.
 	toolEvents = []string{"PreToolUse", "PostToolUse", "BeforeTool", "AfterTool"}
+	// lastEvents are those at which the agent stops anyway.
+	lastEvents = []string{"Stop", "SubagentStop", "SessionEnd", "AfterAgent"}
 )
+
+// couldNotStart is how Python, sh, Perl, uv and parsers of flags begin to say so. All of them exit with exitRefuses.
+var couldNotStart = regexp.MustCompile(`(?i)^(\S+: (\d+: |line \d+: )?(can't open|cannot open|syntax error)|can't open perl script|usage: |` +
+	`error: (failed to spawn|unrecognized subcommand|unexpected argument))`)
 
 // dialect is how one agent reads a hook's output. Paths are in the JSON that a hook prints.
 type dialect struct {
@@ -80,6 +86,8 @@ type Ended struct {
 func (e Ended) Read() Outcome {
 	rules, said := dialects[e.Agent], gjson.Parse(e.Stdout)
 	switch {
+	case e.Status == exitRefuses && couldNotStart.MatchString(e.Stderr):
+		return Outcome{Effect: Misfires}
 	case e.Status == exitRefuses:
 		return e.refusal(e.Stderr)
 	case e.Status != 0:
@@ -103,7 +111,10 @@ func (e Ended) refusal(reason string) Outcome {
 }
 
 func (e Ended) readJSON(rules dialect, said gjson.Result) (outcome Outcome) {
-	if said.Get("continue").Type == gjson.False {
+	switch stops := said.Get("continue").Type == gjson.False; {
+	case stops && slices.Contains(lastEvents, e.Event):
+		return Outcome{}
+	case stops:
 		return Outcome{Effect: Refuses}
 	}
 	for path, values := range rules.refusals {

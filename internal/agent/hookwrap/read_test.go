@@ -32,6 +32,8 @@ func TestRead(t *testing.T) {
 		{"claude", "PostToolUse", 0, specific(`"additionalContext":"<this> is ignored"`), hookwrap.None},
 		{"claude", "PostToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
 		{"claude", "PreToolUse", 0, `{"decision":"block","reason":"ignored"}`, hookwrap.RefusesInVain},
+		{"claude", "PostToolUse", 0, `{"continue":false}`, hookwrap.Refuses},
+		{"claude", "Stop", 0, `{"continue":false}`, hookwrap.None},
 		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
 		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"},"permissionDecision":"allow"`), hookwrap.Changes},
 		{"codex", "PreToolUse", 0, specific(`"permissionDecision":"deny"`), hookwrap.Refuses},
@@ -45,6 +47,23 @@ func TestRead(t *testing.T) {
 		sent := func(text string) bool { return !strings.Contains(text, "ignored") }
 		if got := ended.Read().Confirmed(sent, false); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
+		}
+	}
+}
+
+func TestAProgramThatCannotStartIsNoRefusal(t *testing.T) {
+	for stderr, want := range map[string]hookwrap.Effect{
+		"python3: can't open file '/hooks/trim.py': [Errno 2] No such file or directory": hookwrap.Misfires,
+		"sh: 0: cannot open trim.sh: No such file":                                       hookwrap.Misfires,
+		"trim.sh: line 3: syntax error: unexpected end of file":                          hookwrap.Misfires,
+		`Can't open perl script "trim.pl": No such file or directory`:                    hookwrap.Misfires,
+		"usage: trim [-h]\ntrim: error: unrecognized arguments: --fast":                  hookwrap.Misfires,
+		"error: unrecognized subcommand 'hook'":                                          hookwrap.Misfires,
+		"Use rg, not grep.":                                                              hookwrap.Refuses,
+		"The build failed:\nrun.sh: line 3: syntax error":                                hookwrap.Refuses,
+	} {
+		if got := (hookwrap.Ended{Agent: "claude", Event: "PostToolUse", Status: 2, Stderr: stderr}).Read().Effect; got != want {
+			t.Errorf("%q: got %d, want %d", stderr, got, want)
 		}
 	}
 }

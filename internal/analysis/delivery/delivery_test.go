@@ -108,6 +108,14 @@ func TestAFileThatVariesIsNotChecked(t *testing.T) {
 	}
 }
 
+func TestWhatAProxyRewritesIsNotChecked(t *testing.T) {
+	pair := pairOf(sent{}, sent{file: "CLAUDE.md", rules: "Be brief."}, "proxy")
+	pair.Rewritten = true
+	if derived := delivery.Derive(pair); len(derived.Parts) != 1 || len(derived.Has) > 0 {
+		t.Errorf("got %+v", derived)
+	}
+}
+
 // Whatever word is edited, each arm's request passes on any task, even one whose prompt quotes the other arm, and the other's fails.
 func TestAnEditTellsTheArmsApart(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -19,7 +19,9 @@ type Sample struct {
 	// Phrases are those of the first main request.
 	Phrases []part.Phrase
 	// Results has the size of each command's output, as the last request held it.
-	Results  []int
+	Results []int
+	// Added is the size of what hooks said after the first request.
+	Added    int
 	Requests int
 }
 
@@ -35,6 +37,8 @@ type Pair struct {
 	Shared func(name string) bool
 	// Varying names the files that are not the same in all the group's tasks.
 	Varying map[string]bool
+	// Rewritten says that a program in either arm edits requests, which it may do otherwise for each prompt.
+	Rewritten bool
 }
 
 // Derive returns how the candidate's requests differ. It finds nothing if an attempt made no request.
@@ -55,7 +59,7 @@ func Derive(pair Pair) (derived manifest.Derived) {
 	for _, path := range slices.Compact(paths) {
 		derived.Parts = append(derived.Parts, manifest.PartChange{Part: nameOf(path), Change: pair.changeOf(path), Incidental: pair.isIncidental(path)})
 		// What a hook says, or the agent adds in passing, may depend on the task and the day. So may a README that is imported.
-		if path == part.Hooks || path == part.Reminders || path.Kind == part.Instructions && pair.Varying[path.Name] {
+		if pair.Rewritten || path == part.Hooks || path == part.Reminders || path.Kind == part.Instructions && pair.Varying[path.Name] {
 			continue
 		}
 		if phrases := has[path]; phrases != nil {
@@ -144,6 +148,9 @@ func (p Pair) later() (parts []manifest.PartChange) {
 			add(string(part.ToolResults))
 			break
 		}
+	}
+	if apart(func(s Sample) int { return s.Added }, leastBytes) {
+		add(part.Hooks.String())
 	}
 	if apart(func(s Sample) int { return s.Requests }, 1) {
 		add("number of requests")

@@ -64,7 +64,7 @@ func (a Arm) idle(use Use) bool {
 func (a Arm) unused(use Use) bool {
 	if use.Derived && use.Kind == HookUse {
 		shows := a.SideEffects && a.Delivery != nil && len(a.Delivery.Parts) > 0
-		return !shows && !slices.ContainsFunc(a.Uses, func(other Use) bool { return other.Kind == HookUse && !a.idle(other) })
+		return !shows && !slices.ContainsFunc(a.Uses, func(other Use) bool { return other.Kind == HookUse && !a.idle(other) && !other.Shared })
 	}
 	return a.idle(use) || use.Shared
 }

@@ -6,13 +6,14 @@ import (
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/part"
 )
 
 // Delivery is what preflight found to tell an arm from the control. The first release derived none.
 type Delivery struct {
 	// Groups has an entry for each group of tasks that was tried; see Task.Group.
 	Groups []Derived `json:"groups,omitempty"`
-	// Hooks are the events for which the arm's settings give a hook that the control's do not.
+	// Hooks are the events for which the arm has a hook that the control does not.
 	Hooks []label.Label `json:"hooks,omitempty"`
 }
 
@@ -71,7 +72,14 @@ func (d *Delivery) On(task *Task) Derived {
 // Shows reports whether the arm's change showed in a request, on any task.
 func (d *Delivery) Shows() bool {
 	return d != nil && slices.ContainsFunc(d.Groups, func(group Derived) bool {
-		return slices.ContainsFunc(group.Parts, func(part PartChange) bool { return !part.Incidental })
+		return slices.ContainsFunc(group.Parts, func(changed PartChange) bool { return !changed.Incidental })
+	})
+}
+
+// ShowsHooks reports whether the requests differed where a hook's work shows.
+func (d *Delivery) ShowsHooks() bool {
+	return slices.ContainsFunc(d.Groups, func(group Derived) bool {
+		return slices.ContainsFunc(group.Parts, func(changed PartChange) bool { return changed.Change == Later || changed.Part == part.Hooks.String() })
 	})
 }
 

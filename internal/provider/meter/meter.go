@@ -53,13 +53,15 @@ type Recorder interface {
 	Blob(data []byte) (digest.Hash, error)
 }
 
-// Config describes a meter. The meter calls Recorder, Inspect, InspectReply, Observe and Reserve one at a time, takes
+// Config describes a meter. The meter calls Recorder and the functions below one at a time, takes
 // requests in the order of their numbers, and calls nothing after Close. They must not call the meter.
 type Config struct {
 	Upstream Upstream
 	Limits   Limits
 	Prices   price.Table
 	Recorder Recorder
+	// Arrived is given each request, even one that is then turned away. It may be nil.
+	Arrived func(wire.Request)
 	// Inspect may add to a request's event before it is recorded. The header is the client's. It may be nil.
 	Inspect func(http.Header, wire.Request, *event.Request)
 	// InspectReply may add to the event of a reply that had a status. The header is the provider's. It may be nil.

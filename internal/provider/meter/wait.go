@@ -17,6 +17,7 @@ const leastHold = 250 * time.Millisecond
 // admit returns once the request is recorded, or may not leave. A wait is not charged to the attempt's time.
 func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*ticket, *refusal) {
 	b := m.budget
+	b.arrived(request)
 	t, refused := b.admit(incoming.Header, request, size)
 	if t != nil || refused != nil {
 		return t, refused
@@ -40,6 +41,18 @@ func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*
 		b.countHeld(t.queued)
 	}
 	return t, refused
+}
+
+func (b *budget) arrived(request wire.Request) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	select {
+	case <-b.closing:
+	default:
+		if b.config.Arrived != nil {
+			b.config.Arrived(request)
+		}
+	}
 }
 
 // gaveUpAfter notes that a client hung up without its reply, whose request had waited so long for room.

@@ -98,7 +98,7 @@ func (a *attempt) newMeter(link Link, record *recorder, observe func(meter.Ended
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
-		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: observe,
+		Recorder: record, Arrived: record.arrived, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: observe,
 	})
 }
 
@@ -125,6 +125,7 @@ func (a *attempt) supervise(ctx context.Context, box *sandbox.Box, link Link, ru
 	if err != nil {
 		return sandbox.Exit{}, "", err
 	}
+	a.background = launch.Background
 	command := sandbox.Command{
 		Argv: launch.Argv, Env: launch.Env, Service: launch.proxy,
 		Stdin: strings.NewReader(a.prompt), Stdout: run.stdout.piped(), Stderr: run.stderr.piped(),

@@ -120,6 +120,8 @@ type attempt struct {
 	packed []byte
 	// fatal is a failure of this machine, which the next attempt would meet too.
 	fatal error
+	// background is as in agent.Launch.
+	background []string
 }
 
 // Run runs an attempt that has been reserved, and emits its receipt. Ending ctx interrupts it. If its work is stored by then,

@@ -100,6 +100,10 @@ func (a *attempt) launch(box *sandbox.Box, inputs tree.Reader, meterURL, key str
 		Program: a.mountProgram(box, a.Arm.Program), Home: box.Home(), Meter: baseURL, Key: key, Verbose: a.Verbose,
 		Self: box.Self(), HookLog: path.Join(box.Home(), hookLog), Provider: a.Arm.Provider.Name,
 		HomeFile: func(name string) []byte { return a.home.file(inputs, name, box.Home()) },
+		WorkspaceFile: func(name string) []byte {
+			content, _ := inputs.Read(a.dir.Start[name].Hash) // there may be no such file
+			return content
+		},
 	})
 	s.Env = a.environment(box, mounts, s.Launch)
 	// For hooks and tools that call a model, whatever variables the agent itself uses.
@@ -156,6 +160,11 @@ func (h *Host) Preview(spec Spec, inputs tree.Reader) (Preview, error) {
 	if err := a.read(inputs); err != nil {
 		return Preview{}, err
 	}
+	start, err := a.workspaceFiles(inputs)
+	if err != nil {
+		return Preview{}, err
+	}
+	a.dir.Start = start
 	box := a.agentBox()
 	baseURL, key := "http://127.0.0.1:PORT", "THROWAWAY-KEY"
 	if spec.Arm.MeterOff {

@@ -14,18 +14,25 @@ import (
 	"paircheck/internal/sandbox"
 )
 
+// workspaceFiles returns the workspace as the arm has it, without what setup installed.
+func (a *attempt) workspaceFiles(inputs tree.Reader) (tree.Tree, error) {
+	start, _, _ := a.Task.StartingTrees()
+	taskFiles, taskErr := tree.Load(inputs, start)
+	armFiles, armErr := tree.Load(inputs, a.Arm.Files)
+	return workspace.Start(taskFiles, armFiles, a.recipe.Drops), errors.Join(taskErr, armErr)
+}
+
 // describe loads the trees of the workspace. With share, what setup installed is not copied where it can be overlaid.
 func (a *attempt) describe(share bool) error {
-	start, installed, home := a.Task.StartingTrees()
-	taskFiles, taskErr := tree.Load(a.Inputs, start)
-	armFiles, armErr := tree.Load(a.Inputs, a.Arm.Files)
+	_, installed, home := a.Task.StartingTrees()
+	start, startErr := a.workspaceFiles(a.Inputs)
 	layer, layerErr := tree.Load(a.Inputs, installed)
-	if err := errors.Join(taskErr, armErr, layerErr); err != nil {
+	if err := errors.Join(startErr, layerErr); err != nil {
 		return err
 	}
 	// A ref's files replace the task's own, and not those of its dependencies.
 	kept := workspace.Start(layer, nil, func(name string) bool { return slices.Contains(a.recipe.Remove, name) })
-	a.dir = workspace.Dir{Path: a.workspace(), Start: workspace.Start(taskFiles, armFiles, a.recipe.Drops), Installed: kept}
+	a.dir = workspace.Dir{Path: a.workspace(), Start: start, Installed: kept}
 	if a.Task.Setup == nil || !share || !a.Sandbox.CanOverlay() {
 		return nil
 	}

@@ -48,6 +48,12 @@ func (w *recorder) Blob(data []byte) (digest.Hash, error) {
 	return w.attempt.storeText(bytes.NewReader(data))
 }
 
+func (w *recorder) arrived(request wire.Request) {
+	if w.attempt.recipe.Proxy != nil && request.Endpoint.Generates() {
+		w.proxied[proxywrap.Fingerprint(request)] = true
+	}
+}
+
 func (w *recorder) inspect(header http.Header, request wire.Request, recorded *event.Request) {
 	if !recorded.Generates {
 		return
@@ -56,9 +62,6 @@ func (w *recorder) inspect(header http.Header, request wire.Request, recorded *e
 		w.offered[label.Of(tool)] = true
 	}
 	a := w.attempt
-	if a.recipe.Proxy != nil {
-		w.proxied[proxywrap.Fingerprint(request)] = true
-	}
 	// One line, since an agent may wrap or indent the prompt.
 	opening, _, _ := strings.Cut(strings.TrimSpace(a.prompt), "\n")
 	recorded.Role = a.adapter.Role(a.recipe.Settings, agent.Call{

@@ -52,7 +52,7 @@ func (a *attempt) checkRoute(binding []byte) label.Label {
 func (a *attempt) noteSelfReport(run running, box *sandbox.Box, exit sandbox.Exit, failures []agent.Failure) {
 	killed := exit.Stopped || slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGBUS},
 		syscall.Signal(exit.Code-event.Signalled))
-	end := agent.End{Killed: killed, Settings: a.recipe.Settings, Stderr: run.stderr.start(maxLogBytes), HomePath: box.Home()}
+	end := agent.End{Killed: killed, Settings: a.recipe.Settings, Stderr: run.stderr.start(maxLogBytes), HomePath: box.Home(), Background: a.background}
 	if run.sent != nil {
 		end.Sent = run.sent.holds
 	}

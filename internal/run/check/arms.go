@@ -57,6 +57,7 @@ func (c *checker) rehearseArms(ctx context.Context) {
 		}
 		if tried[i].Refusal == nil {
 			arm.Delivery = delivery.Summarize(&c.temp.Manifest, i)
+			c.Warnings = append(c.Warnings, runner.Untried(c.temp.Manifest.Arms[i], tried[i])...)
 		}
 		c.Warnings = slices.Concat(c.Warnings, found[i].warnings, arm.Delivery.Surprises(arm.Name))
 		if c.runsInVain(i, tried) {

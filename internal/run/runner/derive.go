@@ -47,13 +47,19 @@ func (p *Prepared) derive(ctx context.Context, machine *Machine, arms []ArmPrefl
 		for _, arm := range compared[1:] {
 			derived := delivery.Derive(delivery.Pair{
 				Control: samples[0][g], Candidate: samples[arm][g], Arm: &m.Arms[arm],
-				Shared: p.sharedFile(group, armFiles, arm), Varying: group.varying,
+				Shared: p.sharedFile(group, armFiles, arm), Varying: p.varying(group, armFiles, arm),
+				Rewritten: rewrites(m.Arms[0], arms[0]) || rewrites(m.Arms[arm], arms[arm]),
 			})
 			m.Arms[arm].Delivery.Groups[g] = derived
 			delivery.Mirror(&m.Arms[0].Delivery.Groups[g], derived)
 		}
 	}
 	return ctx.Err()
+}
+
+// rewrites reports whether an arm has a proxy, or one of the hooks by which Gemini CLI lets a request be edited.
+func rewrites(arm manifest.Arm, seen ArmPreflight) bool {
+	return arm.Proxy || slices.ContainsFunc([]label.Label{"BeforeModel", "BeforeToolSelection"}, func(event label.Label) bool { return seen.Hooks[event].Fired() > 0 })
 }
 
 // canProbe is false for a user's own program that could spend elsewhere, since a probe gives it a real task.

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -30,13 +31,17 @@ func (p *Prepared) groupTasks(armFiles []tree.Tree) ([]*taskGroup, error) {
 	matters := p.mattersToArms(armFiles)
 	var groups []*taskGroup
 	byKey := map[digest.Hash]*taskGroup{}
+	homeKeys := map[digest.Hash]digest.Hash{}
 	for i, task := range p.Manifest.Tasks {
-		start, _, _ := task.StartingTrees()
+		start, _, home := task.StartingTrees()
 		files, err := tree.Load(p.host.Inputs, start)
+		if err == nil && homeKeys[home] == "" {
+			homeKeys[home], err = p.homeKey(home)
+		}
 		if err != nil {
 			return nil, err
 		}
-		key := groupKey(task, files, matters)
+		key := groupKey(task, files, matters) + homeKeys[home]
 		if byKey[key] == nil {
 			byKey[key] = &taskGroup{files: files, varying: map[string]bool{}}
 			groups = append(groups, byKey[key])
@@ -66,6 +71,15 @@ func groupKey(task manifest.Task, files tree.Tree, matters func(name string) boo
 		lines = append(lines, fmt.Sprint(*task.Container))
 	}
 	return digest.OfText(lines...)
+}
+
+// agentHomes are the paths in HOME that configure an agent.
+var agentHomes = []string{".claude", ".claude.json", ".codex", ".agents", ".gemini", ".config/opencode"}
+
+// homeKey is groupKey for what a task's setup left in HOME.
+func (p *Prepared) homeKey(home digest.Hash) (digest.Hash, error) {
+	files, err := tree.Load(p.host.Inputs, home)
+	return groupKey(manifest.Task{}, files, func(name string) bool { return paths.WithinAny(name, agentHomes) }), err
 }
 
 // armFiles loads what each arm lays over a workspace.
@@ -99,14 +113,39 @@ func (p *Prepared) mattersToArms(armFiles []tree.Tree) func(name string) bool {
 	}
 }
 
+// entryIn returns a file as an arm has it in a group's first task.
+func (p *Prepared) entryIn(group *taskGroup, armFiles []tree.Tree, arm int, name string) tree.Entry {
+	source, own := p.study.Arms[arm], armFiles[arm]
+	if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Git.Patterns()}).Drops(name) {
+		return own[name]
+	}
+	return group.files[name]
+}
+
 // sharedFile returns delivery.Pair.Shared for a candidate and the control.
 func (p *Prepared) sharedFile(group *taskGroup, armFiles []tree.Tree, candidate int) func(name string) bool {
-	entry := func(arm int, name string) tree.Entry {
-		source, own := p.study.Arms[arm], armFiles[arm]
-		if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Git.Patterns()}).Drops(name) {
-			return own[name]
-		}
-		return group.files[name]
+	return func(name string) bool {
+		control := p.entryIn(group, armFiles, 0, name)
+		return control.Kind != "" && control == p.entryIn(group, armFiles, candidate, name)
 	}
-	return func(name string) bool { return entry(0, name).Kind != "" && entry(0, name) == entry(candidate, name) }
+}
+
+// varying returns delivery.Pair.Varying for a candidate and the control. An instruction file varies with what is inlined in it.
+func (p *Prepared) varying(group *taskGroup, armFiles []tree.Tree, candidate int) map[string]bool {
+	varying := maps.Clone(group.varying)
+	for _, arm := range []int{0, candidate} {
+		traits := p.study.Arms[arm].Adapter.Traits()
+		reached := []string{traits.InstructionFile}
+		for i := 0; traits.InlinesImports && i < len(reached); i++ {
+			name := reached[i]
+			entry := p.entryIn(group, armFiles, arm, name)
+			if entry.Kind == tree.Link {
+				entry = p.entryIn(group, armFiles, arm, path.Join(path.Dir(name), entry.Target))
+			}
+			text, _ := p.host.Inputs.Read(entry.Hash) // an import may name no file
+			reached = append(reached, slices.DeleteFunc(study.Imports(name, text), func(imported string) bool { return slices.Contains(reached, imported) })...)
+			varying[traits.InstructionFile] = varying[traits.InstructionFile] || group.varying[name]
+		}
+	}
+	return varying
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,6 +43,17 @@ func Unproven(m *manifest.Manifest, arms []ArmPreflight, index int) (warning str
 		"put the change where the agent reads it, give the arm an `expect`, or declare `side_effects: true`", arm.Name), true
 }
 
+// Untried returns a warning for each event at which an arm adds a hook, and none ran.
+func Untried(arm manifest.Arm, seen ArmPreflight) (warnings []string) {
+	for _, event := range arm.Delivery.Hooks {
+		if seen.Hooks[event].Fired() == 0 && !slices.Contains(arm.Expect.Hooks, event) {
+			warnings = append(warnings, fmt.Sprintf("the %s hook of arm %q never ran, since a rehearsal only runs a few shell commands. "+
+				"Check its matcher, and run it by hand: one that fails costs cells", event, arm.Name))
+		}
+	}
+	return warnings
+}
+
 // preflight starts each agent for free, before anything is frozen or paid for. It puts in the manifest the agent's
 // version, what its aliases mean and how the arms' requests differ. It refuses an agent that rejects its flags or an add-on.
 func (p *Prepared) preflight(ctx context.Context) error {
@@ -59,6 +71,9 @@ func (p *Prepared) preflight(ctx context.Context) error {
 			p.notice(sentence)
 		}
 		if warning, unproven := Unproven(&p.Manifest, arms, i); unproven {
+			p.notice("warning: " + warning)
+		}
+		for _, warning := range Untried(p.Manifest.Arms[i], arms[i]) {
 			p.notice("warning: " + warning)
 		}
 	}

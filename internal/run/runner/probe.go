@@ -92,16 +92,20 @@ func (seen *probed) readRequests(sink *MemorySink) {
 		}
 	}
 	read, _ := trace.Read(bytes.NewReader(sink.Text(sink.Receipt.Trace))) // without it there are no results
+	var said []int
 	for _, step := range read.Steps {
 		if sink.Requests[step.Number-1].Role != event.Main {
 			continue
 		}
-		seen.Results = nil
+		seen.Results, said = nil, append(said, 0)
 		for _, block := range step.Blocks {
 			if block.Path.Kind == part.ToolResults {
 				seen.Results = append(seen.Results, block.Bytes)
+			} else if part.Of(block.Path.Kind, block.Path.Name) == part.Hooks {
+				said[len(said)-1] += block.Bytes
 			}
 		}
+		seen.Added = said[len(said)-1] - said[0]
 	}
 }
 

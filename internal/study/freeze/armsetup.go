@@ -2,6 +2,7 @@ package freeze
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -90,4 +91,23 @@ func finishHome(files tree.Tree, box *sandbox.Box, written *blob.Batch) error {
 	encoded, err := json.Marshal(notes, json.Deterministic(true))
 	files.Put(agent.SetupNotesFile, tree.Entry{Kind: tree.File, Hash: written.AddBytes(encoded), Size: int64(len(encoded))})
 	return err
+}
+
+// checkSetupsShow refuses a `home` that would hide what an arm's setup wrote, such as the settings with a tool's hook.
+func (f *freezer) checkSetupsShow(arms []frozenArm) {
+	for _, arm := range arms {
+		if arm.Setup == nil {
+			continue
+		}
+		// A run that is resumed has passed this check, and may not have these trees at hand.
+		installed, _ := tree.Load(f.Inputs, arm.Setup.Home)
+		own, _ := tree.Load(f.Inputs, arm.home)
+		for _, name := range own.Paths() {
+			hidden := installed[name].Hash != "" && installed[name].Hash != own[name].Hash
+			if hidden && !paths.WithinAny(name, arm.recipe.RemovedFromHome()) {
+				f.problems.At(arm.source.Pos("setup"), fmt.Sprintf("the setup of arm %q writes ~/%s, which its `home` would replace", arm.Name, name),
+					"take that file out of `home`, and give any settings in it as `settings`; to replace it on purpose, list it in `remove`")
+			}
+		}
+	}
 }

@@ -124,6 +124,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	}
 	f.warnOfUnusedRemovals(arms)
 	f.warnOfUnusedPaths(arms)
+	f.warnOfDocuments(arms, m.Tasks)
 	f.warnOfWindowsScripts(arms)
 	f.warnOfDifferences(arms)
 	if options.Earlier == nil {
@@ -136,6 +137,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	// Last, because it is slow, and because the seed must not depend on what the network gave.
 	if f.problems.Err() == nil {
 		f.runSetups(ctx, m)
+		f.checkSetupsShow(arms)
 	}
 	if err := f.problems.Err(); err != nil {
 		f.Close()

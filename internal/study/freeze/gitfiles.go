@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -50,9 +49,6 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	return f.store(files), ref
 }
 
-// imported finds the Markdown files that an instruction file takes in, as @docs/rules.md.
-var imported = regexp.MustCompile(`(?:^|\s)@([^\s@]+\.md)\b`)
-
 // withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
 // It follows nothing else, which might be the task's own code.
 func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, commit string, arm study.Arm) (tree.Tree, error) {
@@ -70,8 +66,10 @@ func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, com
 				dangling = append(dangling, name+" to "+entry.Target)
 			case path.Ext(name) == ".md":
 				text, _ := f.runnableText(entry)
-				for _, match := range imported.FindAllSubmatch(text, -1) {
-					documents[path.Join(path.Dir(name), string(match[1]))] = true
+				for _, imported := range study.Imports(name, text) {
+					if stem, _, isDocument := strings.Cut(imported, ".md"); isDocument {
+						documents[stem+".md"] = true
+					}
 				}
 			}
 		}
@@ -98,6 +96,30 @@ func (f *freezer) resolve(ctx context.Context, repository gitrepo.Repository, ar
 	f.Warnings = append(f.Warnings, fmt.Sprintf("%s has moved since the run began, so arm %q keeps the files of commit %.12s; "+
 		"to test the new ones, start a run with another --out", arm.Git.Ref, arm.Name, earlier.Commit))
 	return earlier, nil
+}
+
+// warnOfDocuments finds a task's own document that an import replaces. The ref's may be a later one, which tells the answer.
+func (f *freezer) warnOfDocuments(arms []frozenArm, tasks []manifest.Task) {
+	for _, arm := range arms {
+		if arm.source.Git.Ref == "" {
+			continue
+		}
+		files, _ := tree.Load(f.Inputs, arm.Files) // it was just stored
+		documents := slices.DeleteFunc(files.Paths(), func(name string) bool { return files[name].Hash == "" || arm.source.Git.Patterns().Covers(name) })
+		var replaced []string
+		for i := 0; i < len(tasks) && len(replaced) < len(documents); i++ {
+			own, _ := tree.Load(f.Inputs, tasks[i].Workspace) // likewise
+			for _, name := range documents {
+				if own[name].Hash != "" && own[name].Hash != files[name].Hash && !slices.Contains(replaced, name) {
+					replaced = append(replaced, name)
+				}
+			}
+		}
+		if len(replaced) > 0 {
+			f.Warnings = append(f.Warnings, fmt.Sprintf("arm %q imports %s from its ref, in the place of a task's own; "+
+				"make sure that this gives no task away, and then list it in `paths` in every arm", arm.Name, problem.Some(replaced)))
+		}
+	}
 }
 
 // warnOfUnusedPaths finds a misspelt path. One that only another arm's ref has is how a change adds or deletes a file.
