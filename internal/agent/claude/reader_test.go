@@ -94,6 +94,7 @@ func TestReaderHooks(t *testing.T) {
 		return event.SelfReport{Hooks: map[label.Label]event.HookRuns{"Stop": r}}
 	}
 	passed, blocked, broken := runs(event.HookRuns{Passed: 1}), runs(event.HookRuns{Blocked: 1}), runs(event.HookRuns{Broken: 1})
+	inVain := event.SelfReport{Hooks: map[label.Label]event.HookRuns{"Stop": {Blocked: 1, Changed: opt.Of(0)}}}
 	whole := func(want event.SelfReport, lines ...string) jsonltest.Case {
 		return jsonltest.Case{Lines: append(append([]string{initLine}, lines...), resultLine), End: jsonltest.Clean, Want: want, Resting: true}
 	}
@@ -114,7 +115,7 @@ func TestReaderHooks(t *testing.T) {
 		"ends as another hook":    whole(broken, start, `{"type":"system","subtype":"hook_response","hook_id":"h","hook_event":"Other","outcome":"success"}`),
 		"has no id":               whole(broken, hook("started", "", ""), ends("", "success", 0, "")),
 		"says block":              says(blocked, `{"decision":"block"}`),
-		"says stop":               says(blocked, `{"continue": false}`),
+		"says stop":               says(inVain, `{"continue": false}`),
 		"says deny":               says(blocked, `{"hookSpecificOutput":{"permissionDecision":"deny"}}`+"\n"),
 		"denies a permission":     says(blocked, `{"hookSpecificOutput":{"decision":{"behavior":"deny"}}}`),
 		"says allow":              says(passed, `{"continue":true,"hookSpecificOutput":{"permissionDecision":"allow"}}`),

@@ -113,7 +113,7 @@ func (e Ended) refusal(reason string) Outcome {
 func (e Ended) readJSON(rules dialect, said gjson.Result) (outcome Outcome) {
 	switch stops := said.Get("continue").Type == gjson.False; {
 	case stops && slices.Contains(lastEvents, e.Event):
-		return Outcome{}
+		return Outcome{Effect: RefusesInVain}
 	case stops:
 		return Outcome{Effect: Refuses}
 	}

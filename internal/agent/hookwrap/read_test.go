@@ -33,7 +33,7 @@ func TestRead(t *testing.T) {
 		{"claude", "PostToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
 		{"claude", "PreToolUse", 0, `{"decision":"block","reason":"ignored"}`, hookwrap.RefusesInVain},
 		{"claude", "PostToolUse", 0, `{"continue":false}`, hookwrap.Refuses},
-		{"claude", "Stop", 0, `{"continue":false}`, hookwrap.None},
+		{"claude", "Stop", 0, `{"continue":false}`, hookwrap.RefusesInVain},
 		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"}`), hookwrap.None},
 		{"codex", "PreToolUse", 0, specific(`"updatedInput":{"command":"rtk ls"},"permissionDecision":"allow"`), hookwrap.Changes},
 		{"codex", "PreToolUse", 0, specific(`"permissionDecision":"deny"`), hookwrap.Refuses},

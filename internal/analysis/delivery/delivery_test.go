@@ -109,7 +109,7 @@ func TestAFileThatVariesIsNotChecked(t *testing.T) {
 }
 
 func TestWhatAProxyRewritesIsNotChecked(t *testing.T) {
-	pair := pairOf(sent{}, sent{file: "CLAUDE.md", rules: "Be brief."}, "proxy")
+	pair := pairOf(sent{}, sent{file: "CLAUDE.md", rules: "Be brief."}, "files", "proxy")
 	pair.Rewritten = true
 	if derived := delivery.Derive(pair); len(derived.Parts) != 1 || len(derived.Has) > 0 {
 		t.Errorf("got %+v", derived)
