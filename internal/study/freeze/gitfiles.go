@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,6 +50,9 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	return f.store(files), ref
 }
 
+// markdownPath leaves off what may follow the name, such as #section.
+var markdownPath = regexp.MustCompile(`^.*\.md\b`)
+
 // withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
 // It follows nothing else, which might be the task's own code.
 func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, commit string, arm study.Arm) (tree.Tree, error) {
@@ -67,8 +71,8 @@ func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, com
 			case path.Ext(name) == ".md":
 				text, _ := f.runnableText(entry)
 				for _, imported := range study.Imports(name, text) {
-					if stem, _, isDocument := strings.Cut(imported, ".md"); isDocument {
-						documents[stem+".md"] = true
+					if document := markdownPath.FindString(imported); document != "" {
+						documents[document] = true
 					}
 				}
 			}
