@@ -103,13 +103,11 @@ func (h Hooks) Wrap(agentName string, env agent.Env) {
 	}
 }
 
-// WrapPlugins adds to files each plugin's hooks, wrapped. Hooks that cannot be read are left to the agent.
+// WrapPlugins adds to files each plugin's hooks, wrapped.
 func WrapPlugins(files map[string][]byte, traits agent.Traits, settings agent.Settings, env agent.Env) {
 	for _, plugin := range settings.Plugins {
 		name := traits.PluginPath(plugin) + "/" + PluginHooksFile
-		var file Object
-		var hooks Hooks
-		if json.Unmarshal(env.HomeFile(name), &file) == nil && json.Unmarshal(file["hooks"], &hooks) == nil {
+		if file, hooks := readHooks(env.HomeFile(name), nil); hooks != nil {
 			hooks.Wrap(traits.Name, env)
 			file["hooks"] = Encode(hooks)
 			files[name] = Encode(file)
@@ -154,15 +152,21 @@ func (h Hooks) TryWorkspace(rules HookRules, env agent.Env, files ...File) {
 	}
 }
 
-// add leaves a file that cannot be read to the agent.
 func (h Hooks) add(text []byte, toJSON func([]byte) ([]byte, error)) {
+	_, hooks := readHooks(text, toJSON)
+	for event, groups := range hooks {
+		h[event] = append(h[event], groups...)
+	}
+}
+
+// readHooks returns a file and its hooks. It finds none in a file that cannot be read, which is left to the agent.
+func readHooks(text []byte, toJSON func([]byte) ([]byte, error)) (Object, Hooks) {
 	var file Layer
 	var hooks Hooks
-	if file.decode(text, toJSON) == nil && json.Unmarshal(file.Object["hooks"], &hooks) == nil {
-		for event, groups := range hooks {
-			h[event] = append(h[event], groups...)
-		}
+	if file.decode(text, toJSON) != nil || json.Unmarshal(file.Object["hooks"], &hooks) != nil {
+		return nil, nil
 	}
+	return file.Object, hooks
 }
 
 // Background returns the events whose hooks are all `async`.

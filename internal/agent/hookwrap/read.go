@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/opt"
+	"paircheck/internal/provider/wire"
 )
 
 // exitRefuses is the status by which a hook refuses something on purpose.
@@ -101,11 +101,11 @@ func (e Ended) Read() Outcome {
 }
 
 func (e Ended) refusal(reason string) Outcome {
-	switch {
+	switch words := excerpt(reason); {
 	case slices.Contains(unrefusable, e.Event):
 		return Outcome{Effect: RefusesInVain}
-	case slices.Contains(toolEvents, e.Event) && excerpt(reason) != "":
-		return Outcome{Effect: Refuses, Excerpts: []string{excerpt(reason)}}
+	case slices.Contains(toolEvents, e.Event) && words != "":
+		return Outcome{Effect: Refuses, Excerpts: []string{words}}
 	}
 	return Outcome{Effect: Refuses}
 }
@@ -172,8 +172,7 @@ func excerpt(text string) string {
 func repeats(rewritten gjson.Result, input []byte) bool {
 	given := gjson.ParseBytes(input).Map()
 	for name, value := range rewritten.Map() {
-		before, after := jsontext.Value(given[name].Raw), jsontext.Value(value.Raw)
-		if before.Canonicalize() != nil || after.Canonicalize() != nil || !bytes.Equal(before, after) {
+		if !bytes.Equal(wire.Canonical([]byte(given[name].Raw)), wire.Canonical([]byte(value.Raw))) {
 			return false
 		}
 	}

@@ -17,7 +17,9 @@ const leastHold = 250 * time.Millisecond
 // admit returns once the request is recorded, or may not leave. A wait is not charged to the attempt's time.
 func (m *Meter) admit(incoming *http.Request, request wire.Request, size int) (*ticket, *refusal) {
 	b := m.budget
-	b.arrived(request)
+	if b.config.Arrived != nil {
+		b.arrived(request)
+	}
 	t, refused := b.admit(incoming.Header, request, size)
 	if t != nil || refused != nil {
 		return t, refused
@@ -49,9 +51,7 @@ func (b *budget) arrived(request wire.Request) {
 	select {
 	case <-b.closing:
 	default:
-		if b.config.Arrived != nil {
-			b.config.Arrived(request)
-		}
+		b.config.Arrived(request)
 	}
 }
 

@@ -92,14 +92,18 @@ func (a *attempt) runAgent(ctx context.Context, box *sandbox.Box, link Link) err
 }
 
 func (a *attempt) newMeter(link Link, record *recorder, observe func(meter.Ended, *event.Reply)) *meter.Meter {
-	return meter.New(meter.Config{
+	config := meter.Config{
 		Upstream: link.Upstream, Reserve: link.Reserve, Prices: a.Prices, Transport: a.Transport,
 		Model: a.Bound(), Typical: link.Typical, ServedAs: a.Arm.ServedAs,
 		Limits: meter.Limits{
 			Requests: a.Limits.Requests, USD: a.Limits.USD.Value, Tokens: a.Limits.Tokens, Stall: time.Duration(a.Limits.Stall), Retries: link.Retries,
 		},
-		Recorder: record, Arrived: record.arrived, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: observe,
-	})
+		Recorder: record, Inspect: record.inspect, InspectReply: record.inspectReply, Observe: observe,
+	}
+	if a.recipe.Proxy != nil {
+		config.Arrived = record.arrived
+	}
+	return meter.New(config)
 }
 
 // supervise starts the agent and returns when it and all its children have ended.

@@ -49,7 +49,7 @@ func (w *recorder) Blob(data []byte) (digest.Hash, error) {
 }
 
 func (w *recorder) arrived(request wire.Request) {
-	if w.attempt.recipe.Proxy != nil && request.Endpoint.Generates() {
+	if request.Endpoint.Generates() {
 		w.proxied[proxywrap.Fingerprint(request)] = true
 	}
 }
