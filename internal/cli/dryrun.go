@@ -12,6 +12,7 @@ import (
 
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/run/runner"
 )
 
@@ -33,6 +34,12 @@ func writeDryRun(out io.Writer, prepared *runner.Prepared) error {
 	}
 	if m.Arms[0].Canary != nil {
 		page.Printf("One small canary for each arm runs first.")
+	}
+	if m.Analysis.Design == manifest.Sequential {
+		page.Printf("It runs %s.", lengthOf(m))
+	}
+	if m.OpenEnded {
+		page.Printf("Below is the first round. Each later one has every task once more, in a new order.")
 	}
 	var commands []string
 	var rows [][]string

@@ -37,7 +37,7 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 			if from != (contextguard.Source{}) {
 				return initFrom(command, from, folder, unisolated)
 			}
-			choices := studyChoices("lean-instructions", 5, unisolated != nil)
+			choices := studyChoices("lean-instructions", unisolated != nil)
 			if err := starter.WriteStudy(folder, choices); err != nil {
 				return err
 			}
@@ -51,6 +51,7 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 			if choices.OfferLogin && !choices.Login {
 				fmt.Printf("With a subscription instead of a key, see `auth: login` in %s.\n", study.FileName)
 			}
+			printGist(os.Stdout, folder)
 			return err
 		},
 	}
@@ -79,6 +80,7 @@ func initFrom(command *cobra.Command, from contextguard.Source, folder string, u
 	}
 	_, err = fmt.Printf("Wrote %s, %s and %s.\n\nTry it for free:\n  paircheck check %[4]s\nThen, for real:\n  paircheck run %[4]s\n", file,
 		phrase.Count(len(converted.Variants), "arm"), phrase.Count(len(converted.Tasks), "task"), termtext.Line(shellescape.Quote(folder)))
+	printGist(os.Stdout, folder)
 	return err
 }
 
@@ -89,11 +91,11 @@ func warnUnisolated(cause error) {
 }
 
 // studyChoices fits a new study to this machine's agent and credentials.
-func studyChoices(name string, repetitions int, unisolated bool) starter.Choices {
+func studyChoices(name string, unisolated bool) starter.Choices {
 	traits := installedAgent()
 	choices := starter.Choices{
 		Traits: traits, Study: name, KeyEnv: study.KeyEnv(traits, agent.Settings{Model: traits.StarterModel}),
-		Repetitions: repetitions, Unisolated: unisolated,
+		Unisolated: unisolated,
 	}
 	// A subscriber has no key. With a token already at hand, the study uses it; else it shows how.
 	choices.OfferLogin = traits.LoginEnv != "" && os.Getenv(choices.KeyEnv) == ""

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -12,28 +13,39 @@ import (
 
 	"paircheck/internal/analysis/forecast"
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/doc"
+	"paircheck/internal/base/money"
+	"paircheck/internal/base/opt"
+	"paircheck/internal/base/paths"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/study"
 )
 
-type planFlags struct{ pilot, saving, noise, format string }
+type planFlags struct{ pilot, saving, noise, format, budget, price string }
 
 func planCommand() *cobra.Command {
 	var flags planFlags
 	command := &cobra.Command{
 		Use:   "plan [STUDY]",
-		Short: "Say what a study may cost, and what its size can show",
-		Long: `Say how many attempts a study takes, the most that it may cost, the smallest saving that it
-can detect, and how large it must be to show the saving that you hope for.
+		Short: "Say what a budget buys, or what a study's size can show",
+		Long: `Say what a budget buys for each question: the smallest effect that it detects, the chance of a
+decision, and the expected spend. With --budget it needs no study. For a study of a fixed
+size, say what it may cost, what it can detect, and how large it must be.
 
 It is free, needs no key, agent or sandbox, and writes nothing.`,
-		Example: `  paircheck plan my-study
+		Example: `  paircheck plan --budget 30
+  paircheck plan my-study --budget 100 --attempt-usd 0.20
   paircheck plan my-study --saving 30% --noise quiet
   paircheck plan my-study --pilot my-pilot/.paircheck/lean-instructions`,
 		Args: arguments(0, 1),
-		RunE: func(command *cobra.Command, args []string) error { return flags.plan(command, argumentOr(args, ".")) },
+		RunE: func(command *cobra.Command, args []string) error { return flags.plan(command, argumentOr(args, "")) },
 	}
+	command.Flags().StringVar(&flags.budget, "budget", "", "plan a sequential study that may spend `DOLLARS` (default: a sequential study's total_usd)")
+	command.Flags().StringVar(&flags.price, "attempt-usd", "", "with a budget, take an attempt to cost `DOLLARS` (default: the pilot's, or "+forecast.TypicalAttempt.String()+")")
 	command.Flags().StringVar(&flags.pilot, "pilot", "", "take noise and prices from `RUN`: a run folder, a bundle or a results CSV")
 	command.Flags().StringVar(&flags.saving, "saving", "20%", "the `SAVING` that you hope for, such as 0.2 or 20%")
 	command.Flags().StringVar(&flags.noise, "noise", "", "without a pilot, the `LEVEL` to assume: "+strings.Join(forecast.Levels(), ", ")+" (default: typical)")
@@ -50,22 +62,71 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	if f.pilot != "" && f.noise != "" {
 		problems.Add(problem.New("--pilot measures the noise that --noise assumes", "leave one of them out"))
 	}
+	budget, err := parseDollars(command, "budget", f.budget)
+	problems.Add(err)
+	price, err := parseDollars(command, "attempt-usd", f.price)
+	problems.Add(err)
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	loaded, err := study.Load(path)
-	if err != nil {
-		return err
+	var loaded *study.Study
+	design := forecast.Plain(budget)
+	if path != "" || !budget.Known() || paths.Exists(study.FileIn(".")) {
+		loaded, err = study.Load(cmp.Or(path, "."))
+		if err != nil {
+			return err
+		}
+		for _, warning := range slices.Concat(loaded.Warnings, loaded.PriceWarnings(study.Today())) {
+			fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
+		}
+		design = designFor(*loaded, budget)
 	}
-	for _, warning := range slices.Concat(loaded.Warnings, loaded.PriceWarnings(study.Today())) {
-		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
+	design.Price = price
+	if price.Known() && (design.Analysis.Design != manifest.Sequential || !design.Budget.USD.Known()) {
+		return problem.New("--attempt-usd prices a budget, and this plan has none", "add --budget")
 	}
-	design := designOf(loaded)
 	noise, err := f.noiseFor(command, loaded, design)
 	if err != nil {
 		return err
 	}
-	return printResult(f.format, forecast.Make(design, noise, saving))
+	plan := forecast.Make(design, noise, saving)
+	if loaded != nil && loaded.Analysis.Design != design.Analysis.Design {
+		plan.Warnings = append(plan.Warnings, "The study has a fixed size. This plan holds once it says `design: sequential` under `analysis`, and has no `repetitions`.")
+	}
+	return printResult(f.format, plan)
+}
+
+func parseDollars(command *cobra.Command, flag, text string) (opt.Value[money.USD], error) {
+	const most = 1_000_000 * money.Dollar
+	if !command.Flags().Changed(flag) {
+		return opt.Value[money.USD]{}, nil
+	}
+	amount, err := money.Parse(strings.TrimPrefix(text, "$"))
+	if err != nil || amount <= 0 || amount > most {
+		return opt.Value[money.USD]{}, problem.New(fmt.Sprintf("--%s cannot be %q", flag, text), "give dollars above 0 and up to a million, such as 30 or 0.25")
+	}
+	return opt.Of(amount), nil
+}
+
+// designFor makes a study sequential if it is to have another budget.
+func designFor(s study.Study, budget opt.Value[money.USD]) forecast.Design {
+	if budget.Known() {
+		s.Budget = event.Budget{USD: budget}
+		s.MakeSequential()
+	}
+	return designOf(&s)
+}
+
+// printGist says what the budget of a study that was just written buys.
+func printGist(out io.Writer, folder string) {
+	// A study that does not load yet is left to `check`, which says why.
+	if written, err := study.Load(folder); err == nil {
+		design := designOf(written)
+		gist := forecast.Make(design, forecast.Assume(forecast.Typical, design.Analysis.Scope), verdict.HopedSaving).Gist()
+		page := doc.NewLines(80)
+		page.Printf("%s `paircheck plan` has the rest.", gist)
+		fmt.Fprint(out, phrase.When(gist != "", "\n"+page.String()))
+	}
 }
 
 func parseSaving(text string) (float64, error) {
@@ -80,7 +141,9 @@ func parseSaving(text string) (float64, error) {
 }
 
 func designOf(s *study.Study) forecast.Design {
-	d := forecast.Design{Name: s.Name, Analysis: s.Analysis, Repetitions: s.Repetitions, Retries: s.Retries, Canary: s.Canary, Budget: s.Budget}
+	d := forecast.Design{
+		Name: s.Name, Analysis: s.Analysis, Repetitions: s.RepetitionsFor(false), OpenEnded: s.OpenEnded, Retries: s.Retries, Canary: s.Canary, Budget: s.Budget,
+	}
 	for _, arm := range s.Arms {
 		d.Arms = append(d.Arms, arm.Name)
 		if arm.MeterOff {
@@ -93,6 +156,7 @@ func designOf(s *study.Study) forecast.Design {
 	return d
 }
 
+// noiseFor takes a nil study for a plan without one.
 func (f *planFlags) noiseFor(command *cobra.Command, s *study.Study, d forecast.Design) (forecast.Noise, error) {
 	if f.pilot == "" {
 		return forecast.Assume(cmp.Or(forecast.Level(f.noise), forecast.Typical), d.Analysis.Scope), nil
@@ -102,7 +166,7 @@ func (f *planFlags) noiseFor(command *cobra.Command, s *study.Study, d forecast.
 	if err != nil {
 		return forecast.Noise{}, err
 	}
-	if source != nil {
+	if source != nil && s != nil {
 		for _, change := range s.Repriced(source.Run.Manifest, study.Today()) {
 			fmt.Fprintln(os.Stderr, "warning: expected dollars are at the pilot's prices, and today's differ for", termtext.Line(change))
 		}

@@ -30,8 +30,9 @@ type display struct {
 	mutex sync.Mutex
 	begun time.Time
 	// doneBefore counts the cells that earlier sessions finished, which say nothing of this one's pace.
-	doneBefore int
-	line       string
+	doneBefore  int
+	shareBefore float64
+	line        string
 }
 
 // liveDisplay writes to standard error, with a live line if that is a terminal.
@@ -45,25 +46,30 @@ func plainDisplay() *display {
 }
 
 func (d *display) Begin(status runner.Status) {
-	d.begun, d.doneBefore = d.Now(), status.Done
+	d.begun, d.doneBefore, d.shareBefore = d.Now(), status.Done, status.Share()
 	switch {
 	case status.Done == status.Cells:
 		d.Notice("This run is already finished. To run the study again, choose another --out.")
 		return
 	case status.Done > 0 || status.Spent.Tokens > 0:
-		d.Notice(fmt.Sprintf("Resuming: %d of %d cells are done, %s.", status.Done, status.Cells, d.spent(status)))
+		d.Notice(fmt.Sprintf("Resuming: %s cells are done, %s.", done(status, " of "), d.spent(status)))
 	}
 	d.Update(status)
 }
 
 func (d *display) Update(status runner.Status) {
 	const barWidth = 16
-	filled := barWidth * status.Done / max(status.Cells, 1)
-	line := fmt.Sprintf("%d/%d done, %d running, %s", status.Done, status.Cells, status.Running, d.spendAndTimeLeft(status))
+	filled := int(barWidth * status.Share())
+	line := fmt.Sprintf("%s done, %d running, %s", done(status, "/"), status.Running, d.spendAndTimeLeft(status))
 	if len(line)+barWidth+4 <= d.Width() {
 		line = "[" + strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled) + "] " + line
 	}
 	d.draw(line)
+}
+
+// done counts the finished cells, of all if their number is more than a ceiling.
+func done(status runner.Status, of string) string {
+	return fmt.Sprint(status.Done) + phrase.When(!status.OpenEnded, fmt.Sprint(of, status.Cells))
 }
 
 // draw replaces the live line, which only a terminal has.
@@ -88,7 +94,7 @@ func (d *display) Finished(result runner.Result, status runner.Status) {
 	case result.Canary:
 		d.Notice(fmt.Sprintf("Canary of %s: %s", result.Arm, cmp.Or(result.Summary(), "passed")))
 	case d.Width() == 0:
-		d.Notice(fmt.Sprintf("[%d/%d] %s; %s", status.Done, status.Cells, text, d.spendAndTimeLeft(status)))
+		d.Notice(fmt.Sprintf("[%s] %s; %s", done(status, "/"), text, d.spendAndTimeLeft(status)))
 	case len(result.Reasons) > 0:
 		d.Notice(text)
 	}
@@ -133,21 +139,22 @@ func (d *display) spent(status runner.Status) string {
 	if d.Rehearsal {
 		return amount + " of play money"
 	}
-	return amount + " spent"
+	budget := status.Budget.String()
+	return amount + phrase.When(budget != "", " of "+budget) + " spent"
 }
 
 // spendAndTimeLeft gives the spend so far and, once there is a pace to go by, the time left.
 func (d *display) spendAndTimeLeft(status runner.Status) string {
-	done, left := status.Done-d.doneBefore, status.Cells-status.Done
-	if done == 0 || left == 0 {
+	done, left := status.Share()-d.shareBefore, 1-status.Share()
+	if status.Done == d.doneBefore || done <= 0 || left == 0 {
 		return d.spent(status)
 	}
-	estimate := d.Now().Sub(d.begun) / time.Duration(done) * time.Duration(left)
+	estimate := time.Duration(float64(d.Now().Sub(d.begun)) / done * left)
 	text := max(estimate.Round(time.Second), time.Second).String()
 	if estimate >= 2*time.Minute {
 		text = strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s")
 	}
-	return d.spent(status) + ", about " + text + " left"
+	return d.spent(status) + ", " + phrase.When(status.Budget.String() != "", "at most ") + "about " + text + " left"
 }
 
 // Gate shows how far the gate has come: a line for each probe that ends, and on a terminal a live one.

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
@@ -23,29 +27,33 @@ import (
 
 type reportFlags struct {
 	output
-	require, control, metric, scope string
-	margin                          float64
+	require, control, metric, scope, question string
+	margin, spendMargin                       float64
+	method                                    int
 }
 
 func reportCommand() *cobra.Command {
 	var flags reportFlags
 	command := &cobra.Command{
 		Use:   "report SOURCE",
-		Short: "Print the verdict of a run folder, a bundle or a results CSV",
-		Long: `Print the verdict of a run folder or a bundle, finished or not, or of a results CSV with the
+		Short: "Print the decision on a run folder, a bundle or a results CSV",
+		Long: `Print the decision on a run folder or a bundle, finished or not, or on a results CSV with the
 columns task, arm, repetition, success, and tokens, cost_usd or both. The CSV that bench writes
 is read too.`,
 		Example: `  paircheck report my-study/.paircheck/lean-instructions --format json
-  paircheck report results.csv --control baseline --require no-worse`,
+  paircheck report results.csv --control baseline --question no_worse --require no-harm`,
 		Args: arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error { return flags.report(command, args[0]) },
 	}
 	flags.addFlags(command)
-	command.Flags().StringVar(&flags.require, "require", "", "exit 1 unless every comparison is a `saving`, or is no-worse")
+	command.Flags().StringVar(&flags.require, "require", "", "exit 1 unless every comparison meets `WHAT`: "+strings.Join(report.Requirements(), ", "))
 	command.Flags().StringVar(&flags.control, "control", "", "for a CSV: the control `ARM` (default: baseline, control, or the first)")
 	command.Flags().StringVar(&flags.metric, "metric", "", "for a CSV: "+metric.Choices()+" (default: usd if the file has dollars)")
 	command.Flags().StringVar(&flags.scope, "scope", "", "for a CSV: tasks or suite (default: tasks)")
 	command.Flags().Float64Var(&flags.margin, "margin", manifest.DefaultMargin, "for a CSV: how much lower success may be")
+	command.Flags().StringVar(&flags.question, "question", "", "for a CSV: "+phrase.Join(manifest.Questions(), ", ")+" (default: saving)")
+	command.Flags().Float64Var(&flags.spendMargin, "spend-margin", 0, "for a CSV: how much more a solved task may cost (default: 0.1 for no_worse)")
+	command.Flags().IntVar(&flags.method, "method", 0, "for a CSV: 1 for the first release's bounds (default: 2)")
 	return command
 }
 
@@ -67,16 +75,21 @@ func (f *reportFlags) report(command *cobra.Command, source string) error {
 	case !met:
 		return statusError{statusCheckFailed, fmt.Errorf("--require %s is not met: %s", f.require, why)}
 	}
+	for _, c := range built.Comparisons {
+		if f.require == string(report.RequireNoHarm) && c.Decision != verdict.Adopt {
+			fmt.Fprintln(os.Stderr, termtext.Line("--require no-harm is met: no harm is shown for "+c.Candidate+", which is not proof that there is none."))
+		}
+	}
 	return nil
 }
 
 // read returns no source for a CSV, which has no attempts.
 func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *inspect.Source, error) {
 	if !ledger.CanOpen(path) {
-		input, err := f.readCSV(path)
+		input, err := f.readCSV(command, path)
 		return input, nil, err
 	}
-	for _, flag := range []string{"control", "metric", "scope", "margin"} {
+	for _, flag := range []string{"control", "metric", "scope", "margin", "question", "spend-margin"} {
 		if command.Flags().Changed(flag) {
 			return report.Input{}, nil, problem.New("--"+flag+" is for a CSV: a run's analysis was frozen before it began", "leave the flag out")
 		}
@@ -84,6 +97,10 @@ func (f *reportFlags) read(command *cobra.Command, path string) (report.Input, *
 	source, err := openRun(path)
 	if err != nil {
 		return report.Input{}, nil, err
+	}
+	if frozen := source.Run.Manifest.Analysis.Method; command.Flags().Changed("method") && manifest.Method(f.method) != frozen {
+		return report.Input{}, nil, problem.New(fmt.Sprintf("--method is for a CSV: this run was frozen with method %d", frozen),
+			"leave the flag out, or give it the run's cells from `--format csv`")
 	}
 	return report.FromRun(source.Run), source, nil
 }
@@ -116,13 +133,22 @@ func openRun(path string) (*inspect.Source, error) {
 	return nil, verify.Explain(path, err)
 }
 
-func (f *reportFlags) readCSV(path string) (report.Input, error) {
+func (f *reportFlags) readCSV(command *cobra.Command, path string) (report.Input, error) {
+	options := results.Options{
+		Control: f.control, Metric: metric.Metric(f.metric), Scope: manifest.Scope(f.scope), Margin: opt.Of(f.margin),
+		Question: manifest.Question(f.question), Method: manifest.Method(f.method),
+	}
+	if command.Flags().Changed("spend-margin") {
+		options.SpendMargin = opt.Of(f.spendMargin)
+	}
+	if command.Flags().Changed("method") && (options.Method < manifest.FirstMethod || options.Method > manifest.LatestMethod) {
+		return report.Input{}, problem.New(fmt.Sprintf("there is no method %d", f.method), "use 1 or 2")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return report.Input{}, problem.At(problem.Pos{File: path},
 			"cannot be read: "+errors.Unwrap(err).Error(), "name a run folder, a bundle or a results CSV")
 	}
 	defer file.Close()
-	options := results.Options{Control: f.control, Metric: metric.Metric(f.metric), Scope: manifest.Scope(f.scope), Margin: opt.Of(f.margin)}
 	return interop.ReadCSV(file, path, options)
 }

@@ -175,7 +175,7 @@ Or in a spreadsheet:
   paircheck review %[1]s --import DIR/%[2]s --reviewer NAME
 `, folder, packet.SheetName)
 	}
-	for _, note := range state.Notes(input.Look) {
+	for _, note := range state.Notes(input.Arms) {
 		text += note + "\n"
 	}
 	return text + "For the claim: paircheck report " + folder + "\n"

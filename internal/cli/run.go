@@ -20,6 +20,7 @@ import (
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/ledger"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/report"
 	"paircheck/internal/run/fleet"
 	"paircheck/internal/run/runner"
@@ -154,11 +155,23 @@ func (f *runFlags) heading(prepared *runner.Prepared) string {
 		verb = "Rehearsing"
 	}
 	heading := fmt.Sprintf("%s %s: %s, %s, %s, in the %s sandbox.", verb, m.Study,
-		phrase.Count(len(m.Tasks), "task"), phrase.Count(len(m.Arms), "arm"), phrase.Count(m.Repetitions, "repetition"), m.Sandbox)
+		phrase.Count(len(m.Tasks), "task"), phrase.Count(len(m.Arms), "arm"), lengthOf(m), m.Sandbox)
 	if !f.temporary {
 		heading += " The evidence goes to " + string(prepared.Folder)
 	}
 	return heading
+}
+
+// lengthOf says for how long a study runs.
+func lengthOf(m manifest.Manifest) string {
+	repetitions, budget := phrase.Count(m.Repetitions, "repetition"), m.Budget.String()
+	switch {
+	case m.Analysis.Design != manifest.Sequential:
+		return repetitions
+	case m.OpenEnded && !m.Rehearsal && budget != "":
+		return "until it is decided or " + budget + " is spent"
+	}
+	return "until it is decided, in at most " + repetitions + phrase.When(budget != "", " and "+budget)
 }
 
 // conclude reports from the folder, not from memory, so `run` and `report` cannot disagree.
@@ -170,6 +183,9 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 		built = report.Build(report.FromRun(source.Run))
 		source.Path = f.displayPath(prepared)
 		err = f.write(built, source)
+	}
+	if err == nil && f.file != "" {
+		f.announce(built)
 	}
 	if stop != nil && err != nil {
 		fmt.Fprintln(os.Stderr, "paircheck: the report could not be written:", termtext.Lines(err.Error()))
@@ -191,6 +207,20 @@ func (f *runFlags) conclude(prepared *runner.Prepared, stop *runner.Stop) error 
 			"put right what the report names, and run the study again with another --out")}
 	}
 	return nil
+}
+
+// announce gives the decisions of a report that went to a file.
+func (f *runFlags) announce(r report.Report) {
+	out := os.Stdout
+	if written, err := os.Stat(f.file); err == nil {
+		if own, err := out.Stat(); err == nil && os.SameFile(written, own) {
+			out = os.Stderr
+		}
+	}
+	for _, c := range r.Comparisons {
+		fmt.Fprintln(out, termtext.Line(c.Advice.String()))
+	}
+	fmt.Fprintln(out, "The report is in", termtext.Line(f.file))
 }
 
 // displayPath names the run folder from here if it can, since a report that is shared should not give the user's home away.

@@ -156,12 +156,13 @@ func (f *mineFlags) offerStudy(unisolated bool) error {
 	if file := study.FileIn(f.Out); paths.Exists(file) {
 		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
 	} else {
-		choices := studyChoices("mined", 3, unisolated)
+		choices := studyChoices("mined", unisolated)
 		if err := starter.WriteMinedStudy(f.Out, choices); err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "\nWrote %s, for the %s agent.\n", termtext.Line(file), choices.Name)
 	}
 	fmt.Fprintf(os.Stderr, "Try it for free:\n  paircheck check %[1]s\n  paircheck run %[1]s --rehearse\n", termtext.Line(shellescape.Quote(f.Out)))
+	printGist(os.Stderr, f.Out)
 	return nil
 }

@@ -92,6 +92,9 @@ func (f *verifyFlags) write(result *verify.Result, err error) error {
 	} else {
 		// JSON is read in terminals too.
 		result.Study = termtext.Line(result.Study)
+		for i, decision := range result.Decisions {
+			result.Decisions[i].Candidate, result.Decisions[i].Text = termtext.Line(decision.Candidate), termtext.Line(decision.Text)
+		}
 		for _, lines := range [][]string{result.Sentences, result.NotChecked} {
 			for i := range lines {
 				lines[i] = termtext.Line(lines[i])
@@ -116,7 +119,9 @@ func describeVerified(result *verify.Result) string {
 	if result.Run.Manifest.Rehearsal {
 		page.Printf("REHEARSAL: a script stood in for the model, so its numbers prove nothing.")
 	}
-	list("", result.Sentences)
+	for i, decision := range result.Decisions {
+		list("", []string{decision.Text, result.Sentences[i]})
+	}
 	page.Block("", fmt.Sprintf("\nManifest  %s\nHead      %s\n\nChecked", result.Manifest, result.Head))
 	list(doc.Indent, result.Checked)
 	page.Printf("Not checked")

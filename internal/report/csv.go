@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 
 	"paircheck/internal/base/csvtext"
@@ -12,34 +13,41 @@ import (
 )
 
 // CSVHeader names the columns of the CSV view.
-func CSVHeader() []string {
-	return []string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"}
+func CSVHeader(measure metric.Metric) []string {
+	return withTime(measure, []string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"},
+		metric.Time.Info().Column)
+}
+
+// withTime adds a field before the last, if time is the metric. Other studies keep the columns that scripts know.
+func withTime(measure metric.Metric, row []string, field string) []string {
+	if measure != metric.Time {
+		return row
+	}
+	return slices.Insert(row, len(row)-1, field)
 }
 
 // writeCSV writes one row for each cell, as a results CSV. Spend is empty unless it counts.
 func writeCSV(w io.Writer, r Report) error {
 	rows := csv.NewWriter(w)
-	_ = rows.Write(CSVHeader())
+	_ = rows.Write(CSVHeader(r.Analysis.Metric))
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		// Read back, a cell that the run has not got to would count as missing, against the candidate.
-		if c.Pending && c.Status == cell.Absent {
+		if c.AfterLook || c.Pending && c.Status == cell.Absent {
 			continue
 		}
-		var success, tokens, usd string
+		var success string
 		if solved, known := c.Solved.Get(); known {
 			success = strconv.FormatBool(solved)
 		}
-		if spent, known := metric.Tokens.Of(c); known && c.Status == cell.Valid {
-			tokens = metric.Tokens.Info().Decimal(spent)
+		spend := func(measure metric.Metric) string {
+			spent, known := measure.Of(c)
+			return phrase.When(known && c.Status == cell.Valid, measure.Info().Decimal(spent))
 		}
-		if spent, known := metric.USD.Of(c); known && c.Status == cell.Valid {
-			usd = metric.USD.Info().Decimal(spent)
-		}
-		_ = rows.Write([]string{
-			csvtext.Escape(c.Task), csvtext.Escape(c.Arm), strconv.Itoa(c.Repetition), success, tokens, usd,
+		_ = rows.Write(withTime(r.Analysis.Metric, []string{
+			csvtext.Escape(c.Task), csvtext.Escape(c.Arm), strconv.Itoa(c.Repetition), success, spend(metric.Tokens), spend(metric.USD),
 			string(c.Status), phrase.Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
-		})
+		}, spend(metric.Time)))
 	}
 	rows.Flush()
 	return rows.Error() // the first error of any Write

@@ -68,3 +68,14 @@ func (s Scale) Interval(bounds verdict.Bounds) string {
 	}
 	return "none"
 }
+
+// RatioInterval is Interval, but without the digits of a bound that is too far off.
+func (s Scale) RatioInterval(ratio verdict.Ratio) string {
+	switch lower := ratio.Lower.Or(0); {
+	case !ratio.TooWide():
+		return s.Interval(ratio.Bounds)
+	case lower > 1:
+		return s.Change(lower, verdict.Down) + " or more"
+	}
+	return verdict.Unbounded
+}

@@ -63,7 +63,7 @@ func breakdownOf(run *history.Run, judged []cell.Cell) *Breakdown {
 	for i, arm := range arms {
 		position[arm.Name] = i
 	}
-	counts := func(i int) bool { return judged[i].Status == cell.Valid && judged[i].Shape != nil }
+	counts := func(i int) bool { return judged[i].Status == cell.Valid && !run.Cells[i].Arm.MeterOff }
 	controls := map[int]*history.Cell{}
 	for i, recorded := range run.Cells {
 		if counts(i) && position[recorded.Arm.Name] == 0 {
@@ -76,7 +76,7 @@ func breakdownOf(run *history.Run, judged []cell.Cell) *Breakdown {
 		}
 		arm, own := position[recorded.Arm.Name], CountedAttempts(run, recorded)
 		b.valid[arm] = append(b.valid[arm], own...)
-		if control := controls[recorded.Block]; control != nil && arm > 0 {
+		if control := controls[recorded.Block]; control != nil && arm > 0 && !judged[i].AfterLook {
 			b.paired[arm], b.controls[arm] = append(b.paired[arm], own...), append(b.controls[arm], CountedAttempts(run, control)...)
 		}
 	}

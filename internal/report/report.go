@@ -73,6 +73,7 @@ type Report struct {
 	Cells        []cell.Cell             `json:"cells"`
 
 	breakdown *Breakdown
+	study     verdict.Study
 }
 
 // Build analyses the input, which it does not change. The report may share the input's cells.
@@ -92,6 +93,7 @@ func Build(in Input) Report {
 		Notes:       notes,
 		Cells:       in.Cells,
 		breakdown:   in.Breakdown,
+		study:       in.Study,
 	}
 	r, _ = r.WithParts(nil) // only reading traces can fail
 	return r
@@ -123,7 +125,7 @@ func markUnknownSpend(given []cell.Cell, measure metric.Metric) []cell.Cell {
 			cells, copied = slices.Clone(given), true
 		}
 		reason := cell.UsageMissing
-		if cells[i].Tokens.Total.Known() {
+		if cells[i].Tokens.Total.Known() && measure.Info().Priced {
 			reason = cell.Unpriced
 		}
 		cells[i].Status, cells[i].Reasons = cell.CostInvalid, []cell.Reason{reason}

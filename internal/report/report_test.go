@@ -68,6 +68,19 @@ func with(in report.Input, change func(*report.Input)) report.Input {
 	return in
 }
 
+// guarded asks a question of the latest method.
+func guarded(question manifest.Question) func(*report.Input) {
+	return func(in *report.Input) { in.Analysis = manifest.DefaultAnalysis().Asking(question) }
+}
+
+func fails(arm string, tasks int) func(*report.Input) {
+	return func(in *report.Input) {
+		for i, c := range in.Cells[:tasks*len(in.Arms)] {
+			in.Cells[i].Solved = opt.Of(c.Arm != arm)
+		}
+	}
+}
+
 func spoil(c *cell.Cell, reasons ...cell.Reason) {
 	c.Status, c.Reasons, c.Tokens, c.USD = cell.StatusOf(reasons), reasons, usage.Tokens{}, opt.Value[money.USD]{}
 	if c.Status == cell.Invalid {
@@ -127,6 +140,16 @@ func TestViews(t *testing.T) {
 		"three-arms.txt": with(input(50, 1, 80, 130), func(in *report.Input) { in.Analysis.Metric = metric.Tokens }),
 		"excluded.txt":   with(input(40, 3, 80), troubled),
 		"unfinished.txt": with(input(40, 3, 80), unfinished(45)),
+		"better.txt": with(input(60, 1, 110), func(in *report.Input) {
+			guarded(manifest.Better)(in)
+			fails("baseline", 27)(in)
+			for i := range in.Cells {
+				in.Cells[i].Millis, in.Cells[i].Requests = opt.Of(int64(40_000+100*i)), opt.Of(int64(9+i%5))
+			}
+		}),
+		"reject.txt":     with(with(input(60, 1, 80), guarded(manifest.NoWorse)), fails("lean", 20)),
+		"drop.txt":       with(input(80, 1, 99), guarded(manifest.Saving)),
+		"unbounded.txt":  with(input(5, 1, 80), guarded(manifest.Saving)),
 		"unstarted.txt":  with(input(5, 1, 80), unfinished(0)),
 		"excluded.md":    with(input(40, 3, 80), troubled),
 		"hostile.md":     with(input(5, 1, 80), hostile),
@@ -159,7 +182,7 @@ func TestTextFitsTheWidth(t *testing.T) {
 		}
 	}
 	first, _, _ := strings.Cut(render(t, in, doc.Text, doc.Style{}), "\n")
-	if first != report.Build(in).Comparisons[0].Sentence {
+	if first != report.Build(in).Comparisons[0].Advice.String() {
 		t.Errorf("without a width, the first line is %q", first)
 	}
 }
@@ -247,6 +270,29 @@ func TestMeets(t *testing.T) {
 		"imported, too small":  {with(input(12, 1, 80), evidence(verdict.Imported)), false, false},
 	} {
 		for requirement, want := range map[report.Requirement]bool{report.RequireSaving: c.saving, report.RequireNoWorse: c.noWorse, "savings": false} {
+			if ok, why := report.Build(c.in).Meets(requirement); ok != want || (why == "") != want {
+				t.Errorf("%s, %s: got %v, %q", name, requirement, ok, why)
+			}
+		}
+	}
+}
+
+func TestRequiringADecision(t *testing.T) {
+	noWorse := func(in report.Input) report.Input { return with(in, guarded(manifest.NoWorse)) }
+	for name, c := range map[string]struct {
+		in                    report.Input
+		adopt, noHarm, saving bool
+	}{
+		"unchanged":            {noWorse(input(200, 1, 100)), true, true, false},
+		"unchanged and small":  {noWorse(input(12, 3, 100)), false, true, false},
+		"a saving":             {noWorse(input(200, 1, 70)), true, true, true},
+		"within the margin":    {noWorse(input(400, 1, 105)), true, true, false},
+		"a quarter dearer":     {noWorse(input(200, 1, 125)), false, false, false},
+		"solves fewer":         {with(noWorse(input(60, 1, 50)), fails("lean", 20)), false, false, false},
+		"one candidate of two": {noWorse(input(200, 1, 70, 140)), false, false, false},
+		"unfinished":           {with(noWorse(input(200, 1, 70)), unfinished(398)), false, true, false},
+	} {
+		for requirement, want := range map[report.Requirement]bool{report.RequireAdopt: c.adopt, report.RequireNoHarm: c.noHarm, report.RequireSaving: c.saving} {
 			if ok, why := report.Build(c.in).Meets(requirement); ok != want || (why == "") != want {
 				t.Errorf("%s, %s: got %v, %q", name, requirement, ok, why)
 			}

@@ -2,45 +2,71 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/evidence/manifest"
 )
 
 // Requirement is a condition that a script can ask of a report.
 type Requirement string
 
 const (
+	RequireAdopt   Requirement = "adopt"
+	RequireNoHarm  Requirement = "no-harm"
 	RequireSaving  Requirement = "saving"
 	RequireNoWorse Requirement = "no-worse"
 )
 
-func Requirements() []string { return []string{string(RequireSaving), string(RequireNoWorse)} }
+func Requirements() []string {
+	return []string{string(RequireAdopt), string(RequireNoHarm), string(RequireSaving), string(RequireNoWorse)}
+}
 
-// Meets reports whether every comparison meets the requirement. If not, why has a line for each thing in the way. Imported
-// results face only the spend and success conditions.
+// Meets reports whether every comparison meets the requirement. If not, why has a line for each thing in the way.
 func (r Report) Meets(requirement Requirement) (ok bool, why string) {
-	if requirement != RequireSaving && requirement != RequireNoWorse {
+	if !slices.Contains(Requirements(), string(requirement)) {
 		return false, fmt.Sprintf("unknown requirement %q; %s", requirement, problem.Suggest(string(requirement), Requirements()))
 	}
 	if len(r.Comparisons) == 0 {
 		return false, "there is no candidate to compare with the control"
 	}
 	var objections []string
+	if requirement == RequireSaving || requirement == RequireNoWorse {
+		objections = r.savingObjections(requirement)
+	}
 	for _, c := range r.Comparisons {
+		if requirement == RequireAdopt && c.Decision != verdict.Adopt || requirement == RequireNoHarm && c.Decision == verdict.Reject {
+			objections = append(objections, c.Advice.String())
+		}
+	}
+	for i := range objections {
+		objections[i] = termtext.Line(objections[i])
+	}
+	return len(objections) == 0, strings.Join(objections, "\n")
+}
+
+// savingObjections goes by the conditions of a saving, whatever the study's question is. Imported results face no others.
+func (r Report) savingObjections(requirement Requirement) (objections []string) {
+	comparisons := r.Comparisons
+	if study := r.study; verdict.GoalOf(r.Analysis).Question != manifest.Saving {
+		study.Analysis.Question, study.Analysis.SpendMargin = manifest.Saving, opt.Value[float64]{}
+		comparisons = verdict.Compare(study)
+	}
+	for _, c := range comparisons {
 		if requirement == RequireNoWorse && c.Verdict == verdict.CostsMore {
-			objections = append(objections, termtext.Line(c.Sentence))
+			objections = append(objections, c.Sentence)
 		}
 		for _, blocker := range c.Claim.BlockedBy {
 			if r.applies(requirement, blocker) {
-				objections = append(objections,
-					termtext.Line(fmt.Sprintf("%s is blocked by %s: %s", c.Candidate, blocker, c.Claim.Why[blocker])))
+				objections = append(objections, fmt.Sprintf("%s is blocked by %s: %s", c.Candidate, blocker, c.Claim.Why[blocker]))
 			}
 		}
 	}
-	return len(objections) == 0, strings.Join(objections, "\n")
+	return objections
 }
 
 func (r Report) applies(requirement Requirement, blocker verdict.Blocker) bool {

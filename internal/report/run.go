@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"paircheck/internal/analysis/movement"
 	"paircheck/internal/analysis/reconcile"
@@ -36,26 +37,43 @@ func FromRun(run *history.Run) Input {
 			input.Cells[i].Shape = shapeOf(run, recorded, usesCache)
 		}
 	}
+	progress := validity.ProgressOf(run)
+	markUnjudged(run, progress, input.Cells)
 	input.Breakdown = breakdownOf(run, markUnknownSpend(input.Cells, m.Analysis.Metric))
-	next := validity.NextLookOf(run)
-	// The cells beyond the next look count against neither arm.
-	for i := next.Cells; i < len(input.Cells); i++ {
-		input.Cells[i].Pending = true
-	}
-	input.Look = next.Look
-	if next.Stopped != "" {
-		input.Notes = append([]string{next.Stopped}, input.Notes...)
-	}
+	input.Notes = append(progress.Explain(), input.Notes...)
 	position, replayed := map[string]int{}, validity.Replayed(run)
 	for i, arm := range m.Arms {
 		input.Arms, position[arm.Name] = append(input.Arms, describeArm(run, i, input.Cells)), i
 		input.Arms[i].Replayed = replayed[arm.Name]
+		input.Arms[i].Look, input.Arms[i].Stopped = progress.Study.Arms[i].Look, progress.Study.Arms[i].Stopped
+	}
+	if m.OpenEnded {
+		input.Cells = input.Cells[:reached(run, progress)]
 	}
 	applyAddenda(run, &input)
 	slices.SortFunc(input.Cells, func(a, b cell.Cell) int {
 		return cmp.Or(cmp.Compare(a.Task, b.Task), a.Repetition-b.Repetition, position[a.Arm]-position[b.Arm])
 	})
 	return input
+}
+
+// markUnjudged marks the cells that count against neither arm. It takes them in the run's order.
+func markUnjudged(run *history.Run, progress *validity.Progress, cells []cell.Cell) {
+	for i, recorded := range run.Cells {
+		c := &cells[i]
+		c.AfterLook = progress.AfterLook(recorded)
+		// A cell that a finished run could not pay to replace is missing.
+		c.Pending = c.AfterLook || progress.Wants(recorded) && (c.Pending || !progress.Allows(recorded))
+	}
+}
+
+// reached counts the cells up to the end of the last block that has begun. The rest of a ceiling was never planned.
+func reached(run *history.Run, progress *validity.Progress) int {
+	blocks := progress.Blocks()
+	for _, attempt := range run.Attempts {
+		blocks = max(blocks, attempt.Cell.Block+1)
+	}
+	return sort.Search(len(run.Cells), func(i int) bool { return run.Cells[i].Block >= blocks })
 }
 
 func evidenceOf(m *manifest.Manifest) verdict.Evidence {
@@ -75,12 +93,12 @@ func applyAddenda(run *history.Run, input *Input) {
 	}
 	scored := review.Of(run, input.Cells)
 	for i := 1; i < len(input.Arms); i++ {
-		input.Arms[i].Review = scored.Outcome(i, input.Look)
-		if scored.Rescued(i, input.Look) {
+		input.Arms[i].Review = scored.Outcome(i, input.Arms[i].Look)
+		if scored.Rescued(i, input.Arms[i].Look) {
 			input.Arms[i].Review.Summary += "; it " + review.Rescue
 		}
 	}
 	reconciled := reconcile.Judge(run, reconcile.Recorded(run))
 	input.Billed = reconciled.NotBilled == ""
-	input.Notes = slices.Concat(input.Notes, scored.Notes(input.Look), reconciled.Notes())
+	input.Notes = slices.Concat(input.Notes, scored.Notes(input.Arms), reconciled.Notes())
 }

@@ -8,7 +8,6 @@ import (
 
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/evidence/metric"
 )
 
 // commentLimit keeps Markdown within the 65,536 characters of a pull-request comment.
@@ -37,10 +36,14 @@ func (p page) verdicts(r Report) {
 	for _, banner := range r.Banners() {
 		p.Banner(banner)
 	}
-	for _, c := range r.Comparisons {
-		p.comparison(c, r.Analysis)
+	if len(r.Comparisons) > 1 {
+		p.Gap()
+		p.Paragraph(doc.Bold, "", r.Overview())
 	}
-	p.arms(r.Arms, r.Analysis.Metric)
+	for _, c := range r.Comparisons {
+		p.comparison(r, c)
+	}
+	p.arms(r)
 }
 
 func (p page) evidence(r Report) {
@@ -59,15 +62,29 @@ func (p page) evidence(r Report) {
 	p.provenance(r)
 }
 
-func (p page) arms(arms []ArmTotals, measure metric.Metric) {
-	rows := make([][]string, len(arms))
-	for i, arm := range arms {
-		rows[i] = arm.Row(measure)
+// Overview gives every candidate's decision.
+func (r Report) Overview() string {
+	var headlines []string
+	for _, c := range r.Comparisons {
+		headlines = append(headlines, c.Advice.Headline+".")
+	}
+	return strings.Join(headlines, " ")
+}
+
+func (p page) arms(r Report) {
+	var rows [][]string
+	for _, arm := range r.ArmRows() {
+		rows = append(rows, []string{arm.Name, arm.Solved, arm.Time, arm.Requests, arm.Tokens, arm.Dollars, arm.PerSolved})
 	}
 	p.Gap()
-	p.Table([]doc.Column{doc.Left("Arm"), doc.Right("Solved"), doc.Right("Tokens"), doc.Right("Dollars"), doc.Right("Per solved task")}, rows)
-	if slices.ContainsFunc(arms, func(arm ArmTotals) bool { return arm.Cells.CostInvalid > 0 }) {
-		p.Paragraph(doc.Faint, doc.Indent, "The last three columns leave out the cells whose spend is unknown.")
+	p.Table([]doc.Column{
+		doc.Left("Arm"), doc.Right("Solved"), doc.Right("Time"), doc.Right("Requests"), doc.Right("Tokens"), doc.Right("Dollars"), doc.Right("Per solved"),
+	}, rows)
+	if slices.ContainsFunc(r.Arms, func(arm ArmTotals) bool { return arm.Cells.CostInvalid > 0 }) {
+		p.Paragraph(doc.Faint, doc.Indent, "The last five columns leave out the cells whose spend is unknown.")
+	}
+	if uneven := r.UnevenArms(); uneven != "" {
+		p.Paragraph(doc.Faint, doc.Indent, uneven)
 	}
 }
 

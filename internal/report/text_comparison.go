@@ -5,64 +5,60 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
-	"paircheck/internal/evidence/manifest"
 )
 
-func (p page) comparison(c verdict.Comparison, analysis manifest.Analysis) {
+var inks = map[verdict.Decision]doc.Ink{verdict.Adopt: doc.Green, verdict.Reject: doc.Red, verdict.Drop: doc.Bold, verdict.Undecided: doc.Bold}
+
+func (p page) comparison(r Report, c verdict.Comparison) {
 	p.Gap()
-	p.Paragraph(inkOf(c.Verdict), "", c.Sentence)
+	p.Paragraph(inks[c.Decision], "", c.Advice.String())
+	p.Gap()
+	for _, line := range AdviceLines(c.Advice) {
+		p.Paragraph(doc.Plain, fmt.Sprintf("%s%-11s", doc.Indent, line.Label), line.Text)
+	}
 	if c.Pairs > 0 {
 		p.Gap()
-		p.intervals(c, analysis.Margin)
+		p.intervals(r, c)
 	}
 	p.Gap()
-	if c.Claim.Allowed {
-		p.Paragraph(doc.Bold, doc.Indent, "You may claim:")
-		p.Paragraph(doc.Plain, doc.Indent+doc.Indent, c.Claim.Text)
-	} else {
-		p.Paragraph(doc.Bold, doc.Indent, "No saving may be claimed:")
-		for _, blocker := range c.Claim.BlockedBy {
-			p.Item(fmt.Sprintf("%s (%s)", c.Claim.Why[blocker], blocker))
-		}
-	}
-	if text := DescribeNeeded(c); text != "" {
-		p.Paragraph(doc.Plain, doc.Indent, text)
-	}
+	lead, text := Publishing(c)
+	p.Paragraph(doc.Faint, doc.Indent, lead+": "+text)
 	if c.Pairs > 0 {
 		p.Gap()
 		p.basis(c)
 	}
 }
 
-func inkOf(v verdict.Verdict) doc.Ink {
-	switch v {
-	case verdict.Saving:
-		return doc.Green
-	case verdict.CostsMore, verdict.SuccessWorse:
-		return doc.Red
-	default:
-		return doc.Bold
+// AdviceLine is one of the things that follow a decision.
+type AdviceLine struct{ Label, Text string }
+
+func AdviceLines(a verdict.Advice) (lines []AdviceLine) {
+	for _, line := range []AdviceLine{{"How sure", a.HowSure}, {"Ruled out", a.RuledOut}, {"Next", a.Next}} {
+		if line.Text != "" {
+			lines = append(lines, line)
+		}
 	}
+	return lines
 }
 
-func (p page) intervals(c verdict.Comparison, margin float64) {
+func (p page) intervals(r Report, c verdict.Comparison) {
 	unit := c.Metric.Info().Unit
-	outcome := func(blocker verdict.Blocker, threshold string) string {
-		if c.Claim.Blocked(blocker) {
-			return threshold + ": failed"
+	outcome := func(side string, scale Scale, limit Limit) string {
+		value, applies := limit.Value.Get()
+		switch text := side + " " + scale.Change(value, verdict.Exact); {
+		case !applies:
+			return ""
+		case limit.Met:
+			return text + ": yes"
+		default:
+			return text + ": no"
 		}
-		return threshold + ": passed"
 	}
-	p.Table([]doc.Column{doc.Left(""), doc.Right("Change"), doc.Left("95% interval"), doc.Left("Gate")}, [][]string{
-		{
-			unit + " per solved task", ratioScale.Estimate(c.PerSolved.Ratio), ratioScale.Interval(c.PerSolved.Bounds),
-			outcome(verdict.BlockSpend, "below 0%"),
-		},
-		{
-			"Success, in points", pointScale.Estimate(c.Success.Difference), pointScale.Interval(c.Success.Bounds),
-			outcome(verdict.BlockSuccess, "above "+pointScale.Change(-margin, verdict.Exact)),
-		},
-		{unit + " in total", ratioScale.Estimate(c.Total.Ratio), ratioScale.Interval(c.Total.Bounds), ""},
+	spend, success := r.Limits(c)
+	p.Table([]doc.Column{doc.Left(""), doc.Right("Change"), doc.Left("95% interval"), doc.Left("Wholly")}, [][]string{
+		{unit + " per solved task", ratioScale.Estimate(c.PerSolved.Ratio), ratioScale.RatioInterval(c.PerSolved), outcome("below", ratioScale, spend)},
+		{"Success, in points", pointScale.Estimate(c.Success.Difference), pointScale.Interval(c.Success.Bounds), outcome("above", pointScale, success)},
+		{unit + " in total", ratioScale.Estimate(c.Total.Ratio), ratioScale.RatioInterval(c.Total), ""},
 	})
 }
 

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -18,13 +17,6 @@ func (p page) movement(m movement.Movement) {
 	p.Section(fmt.Sprintf("Why the spend of %s moved", m.Candidate))
 	p.shifts(m)
 	p.Table([]doc.Column{doc.Left("Cause"), doc.Right(m.Total.Metric.Info().Unit)}, append(rows, []string{"In all", m.Total.String()}))
-	var tasks []string
-	for _, task := range m.Tasks {
-		tasks = append(tasks, fmt.Sprintf("%s (%s)", task.Name, task.Amount))
-	}
-	if len(tasks) > 0 {
-		p.Paragraph(doc.Plain, doc.Indent, "Most of all in "+strings.Join(tasks, ", ")+".")
-	}
 }
 
 // diagnostics shows only what the arms' own tools reported. JSON has the rest.

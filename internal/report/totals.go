@@ -37,6 +37,9 @@ type ArmTotals struct {
 	Tokens    usage.Tokens         `json:"tokens"`
 	USD       opt.Value[money.USD] `json:"usd"`
 	PerSolved usage.Amount         `json:"per_solved"`
+	// Millis and Requests cover valid cells too.
+	Millis   opt.Value[int64] `json:"time_ms"`
+	Requests opt.Value[int64] `json:"requests"`
 	// Outside is what valid cells report having spent outside the meter. PerSolved includes it. What none reports is unknown.
 	Outside usage.Amount `json:"outside"`
 	// FirstCacheRead is what the first requests of valid cells read from the provider's cache.
@@ -83,6 +86,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 		Delivery: arm.Delivery, Endings: arm.Endings, Searches: arm.Searches,
 	}
 	firstReads, carriedReads, spend := opt.Of[int64](0), opt.Of[int64](0), int64(0)
+	millis, requests := opt.Of[int64](0), opt.Of[int64](0)
 	tokens, usd, solvedAndValid := usage.None(), opt.Of[money.USD](0), 0
 	for i := range cells {
 		c := &cells[i]
@@ -101,6 +105,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 			amount, _ := measure.Of(c)
 			spend += amount
 			tokens, usd = tokens.Add(c.Tokens), opt.Add(usd, c.USD)
+			millis, requests = opt.Add(millis, c.Millis), opt.Add(requests, c.Requests)
 			total.Outside = usage.Amount{Tokens: addKnown(total.Outside.Tokens, c.Outside.Tokens), USD: addKnown(total.Outside.USD, c.Outside.USD)}
 			firstReads, carriedReads = opt.Add(firstReads, c.FirstCacheRead), opt.Add(carriedReads, c.CarriedCacheRead)
 			if reported, known := c.SelfReported.Get(); known {
@@ -118,6 +123,7 @@ func totalOf(arm verdict.Arm, cells []cell.Cell, measure metric.Metric) ArmTotal
 	}
 	if total.Cells.Valid > 0 {
 		total.Tokens, total.USD, total.FirstCacheRead, total.CarriedCacheRead = tokens, usd, firstReads, carriedReads
+		total.Millis, total.Requests = millis, requests
 		total.inMetric = divideRounded(opt.Of(spend), solvedAndValid)
 		total.PerSolved = usage.Amount{
 			Tokens: divideRounded(opt.Add(tokens.Total, opt.Of(total.Outside.Tokens.Or(0))), solvedAndValid),
@@ -154,22 +160,26 @@ type Exclusion struct {
 	// Tasks names the first few tasks, and MoreTasks says that there are others.
 	Tasks     []string `json:"tasks"`
 	MoreTasks bool     `json:"more_tasks"`
+	// AfterLook says that the cells are absent because their arm had stopped at a look.
+	AfterLook bool `json:"after_look,omitzero"`
 }
 
 func exclusionsOf(arms []verdict.Arm, cells []cell.Cell) []Exclusion {
 	type key struct {
-		arm    string
-		status cell.Status
-		reason cell.Reason
+		arm      string
+		status   cell.Status
+		reason   cell.Reason
+		unneeded bool
 	}
 	var exclusions []Exclusion
 	indexOf := map[key]int{}
 	count := func(c *cell.Cell, reason cell.Reason) {
-		index, seen := indexOf[key{c.Arm, c.Status, reason}]
+		group := key{c.Arm, c.Status, reason, c.AfterLook && reason == ""}
+		index, seen := indexOf[group]
 		if !seen {
 			index = len(exclusions)
-			indexOf[key{c.Arm, c.Status, reason}] = index
-			exclusions = append(exclusions, Exclusion{Arm: c.Arm, Status: c.Status, Reason: opt.UnlessEmpty(reason)})
+			indexOf[group] = index
+			exclusions = append(exclusions, Exclusion{Arm: c.Arm, Status: c.Status, Reason: opt.UnlessEmpty(reason), AfterLook: group.unneeded})
 		}
 		exclusions[index].add(c.Task)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
@@ -31,12 +32,13 @@ func (r Report) Banners() (banners []doc.Banner) {
 
 // Basis says what a comparison's numbers rest on.
 func Basis(c verdict.Comparison) string {
-	text := fmt.Sprintf("Tasks: %s. Paired runs: %s.", Whole(c.Tasks), Whole(c.Pairs))
+	text := phrase.When(c.Question == manifest.Saving, fmt.Sprintf("Verdict: %s. ", c.Verdict)) +
+		fmt.Sprintf("Tasks: %s. Paired runs: %s.", Whole(c.Tasks), Whole(c.Pairs))
 	if effective, known := c.EffectiveTasks.Get(); known {
 		text += fmt.Sprintf(" Spend is spread as over %.1f equal tasks (n_eff).", effective)
 	}
 	if most, known := c.MostInfluential.Get(); known {
-		text += fmt.Sprintf(" Most influential: %s; without it, the change per solved task is %s.",
+		text += fmt.Sprintf(" The task that drove it most is %s; without it, the change per solved task is %s.",
 			most.Task, ratioScale.Change(most.RatioWithout, verdict.Nearest))
 	}
 	return text
@@ -54,13 +56,32 @@ func DescribeMissing(c verdict.Comparison) string {
 		Whole(missing.Pairs), missing.Dropped.Verdict, c.Candidate, missing.Filled.Verdict)
 }
 
-// DescribeNeeded gives the size of a study that would settle a comparison. It is empty if there is none.
-func DescribeNeeded(c verdict.Comparison) string {
-	size, known := c.Needed.Get()
-	if !known {
-		return ""
+// Publishing says whether a comparison may be published as a claim. The text follows the lead.
+func Publishing(c verdict.Comparison) (lead, text string) {
+	if c.Claim.Allowed {
+		return "You may claim", c.Claim.Text
 	}
-	return fmt.Sprintf("If these estimates are true, a new study of about %s would probably show a saving.", size)
+	var reasons []string
+	for _, blocker := range c.Claim.BlockedBy {
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Claim.Why[blocker], blocker))
+	}
+	return "Not for publishing as a claim", strings.Join(reasons, "; ") + "."
+}
+
+// Limit is what one of a question's conditions asks of its interval.
+type Limit struct {
+	// Value is a ratio of spend, or a difference in success. It is unknown if there is no condition.
+	Value opt.Value[float64]
+	Met   bool
+}
+
+// Limits returns the conditions on spend and on success.
+func (r Report) Limits(c verdict.Comparison) (spend, success Limit) {
+	goal := verdict.GoalOf(r.Analysis)
+	if goal.Spend.Known() {
+		spend = Limit{opt.Of(1 + r.Analysis.SpendMargin.Or(0)), !c.Claim.Blocked(verdict.BlockSpend)}
+	}
+	return spend, Limit{opt.Of(goal.Success.Floor), !c.Claim.Blocked(verdict.BlockSuccess)}
 }
 
 // Setup says how the arms differ, and gives the checks on their numbers that no cell's status shows.
@@ -131,10 +152,10 @@ func (r Report) DescribeExclusion(e Exclusion) string {
 func (r Report) explain(e Exclusion) string {
 	reason, known := e.Reason.Get()
 	switch {
+	case e.AfterLook:
+		return "not needed, since the run stopped at a look"
 	case !known && !r.Complete:
 		return "not run yet"
-	case !known && r.Analysis.Looks:
-		return "not needed, since the run stopped at a look"
 	case !known:
 		return "no result"
 	}
@@ -176,16 +197,32 @@ func (r Report) DescribeSpent() string {
 	return strings.Join(amounts, ", ")
 }
 
-// Row returns the arm's name, cells solved, tokens, dollars and spend per solved task.
-func (a ArmTotals) Row(measure metric.Metric) []string {
-	perSolved := Unknown
-	if amount, known := a.inMetric.Get(); known {
-		perSolved = measure.WithNoun(measure.Info().Format(amount))
-	} else if a.Solved == 0 {
-		perSolved = "none solved"
+// ArmRow is an arm's totals in words.
+type ArmRow struct{ Name, Solved, Tokens, Dollars, PerSolved, Time, Requests string }
+
+func (r Report) ArmRows() (rows []ArmRow) {
+	for _, arm := range r.Arms {
+		row := ArmRow{
+			Name: arm.Name, Solved: Whole(arm.Solved) + " of " + Whole(arm.Cells.Valid+arm.Cells.CostInvalid),
+			Tokens: Tokens(arm.Tokens.Total), Dollars: Dollars(arm.USD), PerSolved: Unknown, Time: Unknown, Requests: Tokens(arm.Requests),
+		}
+		if amount, known := arm.inMetric.Get(); known {
+			row.PerSolved = r.Analysis.Metric.Amount(amount)
+		} else if arm.Solved == 0 {
+			row.PerSolved = "none solved"
+		}
+		if millis, known := arm.Millis.Get(); known {
+			row.Time = metric.Time.Amount(millis)
+		}
+		rows = append(rows, row)
 	}
-	solved := Whole(a.Solved) + " of " + Whole(a.Cells.Valid+a.Cells.CostInvalid)
-	return []string{a.Name, solved, Tokens(a.Tokens.Total), Dollars(a.USD), perSolved}
+	return rows
+}
+
+// UnevenArms warns if some arms stopped before others. It is empty if none did.
+func (r Report) UnevenArms() string {
+	uneven := slices.ContainsFunc(r.Comparisons, func(c verdict.Comparison) bool { return c.Look != r.Comparisons[0].Look })
+	return phrase.When(uneven, "Arms that stopped early ran fewer tasks, so their totals cannot be compared. Each decision uses pairs.")
 }
 
 // DescribeSandbox names the sandbox's level. It is empty for results from elsewhere.

@@ -13,7 +13,6 @@ import (
 	"paircheck/internal/agent/known"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/provider/wire"
@@ -151,12 +150,6 @@ func checkKeys(problems *problem.List, traits agent.Traits, settings agent.Setti
 func (s *Study) checkCombinations(problems *problem.List) {
 	if cells := len(s.Tasks) * s.Repetitions * len(s.Arms); cells > maxCells {
 		problems.At(s.Pos("repetitions"), fmt.Sprintf("the study has %d cells, and the limit is %d", cells, maxCells), "use fewer repetitions")
-	}
-	if s.Analysis.Looks && s.Analysis.Scope == manifest.ScopeSuite {
-		problems.At(s.Pos("analysis"), "a run that stops at a look has not run the whole suite", "use `scope: tasks`, or remove `looks`")
-	}
-	if s.Analysis.Review && s.Redacted {
-		problems.At(s.Pos("analysis"), "a redacted run keeps no output to review", "remove `review` or `transcripts: redacted`")
 	}
 	for _, task := range s.Tasks {
 		for _, arm := range s.Arms {

@@ -27,6 +27,7 @@ type LimitsForm struct {
 type AnalysisForm struct {
 	Metric string `yaml:"metric"`
 	Scope  string `yaml:"scope,omitempty"`
+	Design string `yaml:"design,omitempty"`
 	Review bool   `yaml:"review,omitempty"`
 }
 

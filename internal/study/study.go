@@ -17,7 +17,6 @@ import (
 	"paircheck/internal/base/yamlfile"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/sandbox"
 	"paircheck/internal/study/litellm"
@@ -48,8 +47,10 @@ type Study struct {
 	Name        string
 	Seed        opt.Value[int64]
 	Repetitions int
-	Retries     int
-	Canary      bool
+	// OpenEnded says that a sequential study gives no repetitions, so that Repetitions is only a ceiling.
+	OpenEnded bool
+	Retries   int
+	Canary    bool
 	// Redacted is `transcripts: redacted`.
 	Redacted bool
 	// Sandbox is unknown for `auto`.
@@ -161,7 +162,11 @@ func load(path string, settingsFiles ...string) (*Study, error) {
 	s.checkArms(&file.Problems)
 	s.loadTasks(&file.Problems, taskPaths)
 	s.checkContainers(&file.Problems)
+	s.checkAnalysis(&file.Problems)
 	if file.Problems.Err() == nil {
+		if s.Analysis.Design == manifest.Sequential && !s.lines.has("repetitions") {
+			s.setCeiling()
+		}
 		s.checkCombinations(&file.Problems)
 	}
 	return s, file.Problems.Err()
@@ -192,16 +197,6 @@ func (s *Study) readSandbox(n yamlfile.Node) {
 	if level := yamlfile.Choice(n, append([]sandbox.Level{"auto"}, sandbox.Levels()...)...); level != "auto" {
 		s.Sandbox = opt.Of(level)
 	}
-}
-
-func (s *Study) readAnalysis(n yamlfile.Node) {
-	n.Map(yamlfile.Keys{
-		"metric": func(n yamlfile.Node) { s.Analysis.Metric = yamlfile.Choice(n, metric.All()...) },
-		"scope":  func(n yamlfile.Node) { s.Analysis.Scope = yamlfile.Choice(n, manifest.ScopeTasks, manifest.ScopeSuite) },
-		"looks":  func(n yamlfile.Node) { s.Analysis.Looks = n.Bool() },
-		"review": func(n yamlfile.Node) { s.Analysis.Review = n.Bool() },
-		"margin": func(n yamlfile.Node) { s.Analysis.Margin = n.Float(0, manifest.MaxMargin) },
-	})
 }
 
 // Inputs returns the files and folders that the study is made of. Of a task's repository, only commits are read.

@@ -54,11 +54,10 @@ func simulate(t testing.TB, seed uint64, method manifest.Method) *simulation {
 	s.emit(event.Event{Frozen: &event.Frozen{Manifest: s.run.ManifestHash}})
 
 	cut := pick(s, s.below(len(s.run.Cells)), -1, -1, -1, -1, -1, -1, -1)
-	for i, allowed := 0, 0; i < len(s.run.Cells); i++ {
-		if i == allowed {
-			allowed = validity.NextLookOf(s.run).Cells
-		}
-		if i == allowed {
+	progress := validity.NewProgress(s.run)
+	for i := range s.run.Cells {
+		progress.Advance()
+		if progress.Over() {
 			break
 		}
 		if i == cut {

@@ -4,6 +4,7 @@ package direct
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -29,7 +30,12 @@ type Estimate struct {
 }
 
 func New(design forecast.Design, tasks []string) Estimate {
-	return Estimate{Schema: "paircheck.estimate.v1", Study: design.Name, Metric: design.Analysis.Metric, Tasks: tasks}
+	e := Estimate{Schema: "paircheck.estimate.v1", Study: design.Name, Metric: design.Analysis.Metric, Tasks: tasks}
+	if e.Metric.Info().Reported == nil {
+		e.Notes = append(e.Notes, fmt.Sprintf("The study's metric is %s, which cannot be estimated without running it. These figures are in tokens.", e.Metric))
+		e.Metric = metric.Tokens
+	}
+	return e
 }
 
 // Comparison is a candidate less the control.

@@ -4,6 +4,7 @@ import (
 	"paircheck/internal/analysis/forecast"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -46,6 +47,8 @@ func reachOf(design forecast.Design, block usage.Amount, ratio opt.Value[float64
 		affordable = min(affordable, total/block.Tokens.Or(0))
 	}
 	reach := Reach{Pairs: int(affordable), Limited: int(affordable) < planned}
+	// The direct effect is on spend alone, so it is sized as a saving, whatever the study asks.
+	design.Analysis.Question, design.Analysis.SpendMargin = manifest.Saving, opt.Value[float64]{}
 	design.Limits = design.Limits[:min(len(design.Limits), max(1, reach.Pairs))]
 	design.Repetitions = max(1, reach.Pairs/len(design.Limits))
 
@@ -53,7 +56,7 @@ func reachOf(design forecast.Design, block usage.Amount, ratio opt.Value[float64
 	const least, most = 1e-4, 0.99
 	change := ratio.Or(1)
 	saving := 1 - min(change, 1/change)
-	power := forecast.Make(design, forecast.Assume(forecast.Typical, design.Analysis.Scope), min(max(saving, least), most)).Power
+	power := forecast.PowerOf(design, forecast.Assume(forecast.Typical, design.Analysis.Scope), min(max(saving, least), most))
 	if power.Detectable.Or(1) < most {
 		reach.Detectable = power.Detectable
 	}

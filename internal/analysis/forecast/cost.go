@@ -39,7 +39,7 @@ type Cost struct {
 	Binds   Bind                 `json:"binds"`
 	// Covers says that Total is enough even if each attempt of the schedule reaches its cap.
 	Covers opt.Value[bool] `json:"total_covers_schedule"`
-	// Expected is what all cells would cost at a pilot's means.
+	// Expected is what all cells would cost at a pilot's means, or in a sequential design those that are likely to run.
 	Expected opt.Value[money.USD] `json:"expected_usd"`
 }
 
@@ -95,13 +95,13 @@ func budgetWarnings(d Design, c Cost) (warnings []string) {
 	}
 	cheapestBlock := money.USD(math.MaxInt64)
 	for _, limits := range d.Limits {
-		cheapestBlock = min(cheapestBlock, times(limits.USD.Most(), len(d.Arms)))
+		cheapestBlock = min(cheapestBlock, times(limits.USD.Or(0), len(d.Arms)))
 	}
 	if capped && total < cheapestBlock {
 		warnings = append(warnings, fmt.Sprintf(
 			"The run will be refused: one attempt in each arm may cost %s, which is more than total_usd. Raise it, or lower attempt_usd.", cheapestBlock))
 	}
-	if expected, known := c.Expected.Get(); known && capped && expected > total {
+	if expected, known := c.Expected.Get(); known && capped && expected > total && d.Analysis.Design != manifest.Sequential {
 		warnings = append(warnings, "At the pilot's prices the run will stop on total_usd before it is finished. Raise it.")
 	}
 	for _, arm := range d.Unmetered {

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"paircheck/internal/analysis/forecast"
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/money"
@@ -45,6 +46,10 @@ func design(tasks int, changes ...change) forecast.Design {
 func suite(d *forecast.Design)     { d.Analysis.Scope = manifest.ScopeSuite }
 func looks(d *forecast.Design)     { d.Analysis.Looks = true }
 func threeArms(d *forecast.Design) { d.Arms = append(d.Arms, "terse") }
+
+func sequential(d *forecast.Design) {
+	d.Analysis.Design, d.Repetitions, d.OpenEnded = manifest.Sequential, 10, true
+}
 
 func total(dollars money.USD) change {
 	return func(d *forecast.Design) { d.Budget.USD = opt.Of(dollars * money.Dollar) }
@@ -100,6 +105,8 @@ func TestViews(t *testing.T) {
 		"enough":      assuming(forecast.Typical, design(150, looks, threeArms, total(9000)), 0.3),
 		"suite":       assuming(forecast.Typical, design(12, suite), 0.3),
 		"pilot":       fromPilot,
+		"budget":      assuming(forecast.Typical, design(400, sequential, total(300)), 0.2),
+		"few-tasks":   assuming(forecast.Typical, design(12, sequential), 0.2),
 		"rehearsal":   piloted(t, pilot(6, 2, verdict.Rehearsal), design(40, total(3))),
 		"hopeless":    assuming(forecast.Noisy, design(3), 0.001),
 		"one-arm": assuming(forecast.Typical, design(3, func(d *forecast.Design) {
@@ -139,13 +146,38 @@ func TestQuietNoiseNeedsOnlyTheSuccessGatesMinimum(t *testing.T) {
 	}
 }
 
-func TestAPilotPlansAsTheReportDoes(t *testing.T) {
+func TestAPilotPlansAboutAsTheReportDoes(t *testing.T) {
 	seen, d := pilot(12, 3, verdict.Metered), design(40)
 	seen.Analysis = d.Analysis
-	tasks := stats.TasksForSaving(verdict.Measure(seen)[0], 0.85, 0.025).Or(0)
-	want := forecast.Needed{Size: verdict.Size{Tasks: tasks, Repetitions: 3}, Cells: 6 * tasks, Expected: opt.Of(money.USD(3*tasks) * 90 * money.Cent)}
-	if got := piloted(t, seen, d).Power.Needed; got != opt.Of(want) {
-		t.Errorf("got %+v, want %+v", got, want)
+	reported := stats.TasksForSaving(verdict.Measure(seen)[0], 0.85, method.Level(d.Analysis, 0, 1)).Or(0)
+	got, _ := piloted(t, seen, d).Power.Needed.Get()
+	if math.Abs(float64(got.Tasks)/float64(reported)-1) > 0.15 || got.Cells != 6*got.Tasks || got.Expected != opt.Of(money.USD(3*got.Tasks)*90*money.Cent) {
+		t.Errorf("got %+v, and the report says %d tasks", got, reported)
+	}
+}
+
+func TestWhatABudgetBuys(t *testing.T) {
+	buy := func(tasks int, dollars money.USD, changes ...change) *forecast.Purchase {
+		return assuming(forecast.Typical, design(tasks, append(changes, sequential, total(dollars))...), 0.2).Budget
+	}
+	// A block costs $1.30, and the last one must leave room for two caps of $2.
+	if p := buy(300, 30); p.Pairs != 21 || p.Tasks != 21 || p.Source != forecast.TypicalPrice || p.MoreTasks {
+		t.Errorf("$30 buys %+v", p)
+	}
+	if p := buy(300, 30, func(d *forecast.Design) { d.Price = opt.Of(10 * money.Cent) }); p.Pairs != 131 || p.Source != forecast.GivenPrice {
+		t.Errorf("at ten cents, $30 buys %+v", p)
+	}
+	if p := buy(12, 300); !p.MoreTasks || p.Tasks != 12 || p.Questions[0].Needed.Known() {
+		t.Errorf("on 12 tasks, $300 buys %+v", p)
+	}
+	if p := buy(300, 1); p.Pairs != 0 || p.Questions[0].Detectable.Known() || p.Questions[0].Decision != 0 {
+		t.Errorf("$1 buys %+v", p)
+	}
+	for i, small := range buy(1000, 200).Questions {
+		large := buy(1000, 600).Questions[i]
+		if large.Adopt <= small.Adopt || large.Detectable.Or(9) >= small.Detectable.Or(9) || small.Expected > 200*money.Dollar || small.Adopt > small.Decision {
+			t.Errorf("$200 buys %+v, and $600 %+v", small, large)
+		}
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // Noise is how much spend and success vary: assumed, or seen in a pilot.
 type Noise struct {
 	Source
-	outlook func(verdict.Size) stats.Outlook
+	outlook func(tasks, repetitions float64) stats.Outlook
 	// perBlock is what one cell of each arm costs.
 	perBlock opt.Value[money.USD]
 	warnings []string
@@ -66,7 +66,7 @@ var mixed = []kind{{0.7, 0.98}, {0.2, 0.70}, {0.1, 0.20}}
 
 var populations = map[Level]population{
 	Quiet:   {0.5, 0.2, 0.1, 0, []kind{{1, 1}}, "two runs of a task commonly differ by 1.2 times in spend, and every run passes"},
-	Typical: {0.8, 0.6, 0.2, 0.03, mixed, "two runs of a task commonly differ by 1.8 times in spend, and 85% of runs pass"},
+	Typical: {0.9, 0.4, 0.3, 0, mixed, "two runs of a task commonly differ by 1.5 times in spend, and 85% of runs pass"},
 	Noisy:   {1.0, 0.9, 0.3, 0.03, mixed, "two runs of a task commonly differ by 2.4 times in spend, and 85% of runs pass"},
 }
 
@@ -75,12 +75,12 @@ func Assume(level Level, scope manifest.Scope) Noise {
 	p := populations[level]
 	return Noise{
 		Source:  Source{string(level), p.words},
-		outlook: func(size verdict.Size) stats.Outlook { return p.outlook(size, scope) },
+		outlook: func(tasks, repetitions float64) stats.Outlook { return p.outlook(tasks, repetitions, scope) },
 	}
 }
 
 // outlook is the estimator's variance, to first order. All spend is scaled to a mean of 1.
-func (p population) outlook(size verdict.Size, scope manifest.Scope) stats.Outlook {
+func (p population) outlook(tasks, repetitions float64, scope manifest.Scope) stats.Outlook {
 	// Means over tasks: of the chance of passing and its variance, and of what failures do to a task's and a run's spend.
 	var passes, flips, spend, taskSquared, runSquared float64
 	for _, k := range p.kinds {
@@ -94,22 +94,24 @@ func (p population) outlook(size verdict.Size, scope manifest.Scope) stats.Outlo
 	taskSquared /= square(spend)
 	runSquared *= math.Exp(square(p.within)) * (1 + p.runaway*(square(runawayFactor)-1)) / square(spend*(1+p.runaway*(runawayFactor-1)))
 
-	tasks, repetitions := float64(size.Tasks), float64(size.Repetitions)
 	sizes, effects := math.Exp(square(p.between)), math.Exp(square(p.effect))
 	ofSpend := sizes * (runSquared - taskSquared) * (1 + effects) / repetitions
 	// A failure moves the ratio twice: it solves nothing, and it costs more.
 	ofSuccess := (2*flips/square(passes) + 4*(failureFactor-1)*flips/(spend*passes)) / repetitions
 	effective := tasks / ((sizes*taskSquared*(3+effects) + ofSpend) / 4)
+	// A dear task also raises the bill that it is a share of, so the ratio varies a little less than that.
+	dearness := sizes * (taskSquared + (runSquared-taskSquared)/repetitions)
+	damped := tasks + dearness*(dearness-1)
 	if scope == manifest.ScopeSuite {
 		return stats.Outlook{
-			SE: math.Sqrt((ofSpend + ofSuccess) / tasks), Freedom: (repetitions - 1) * effective,
-			Units: size.Tasks * size.Repetitions, Variance: 2 * flips,
+			SE: math.Sqrt((ofSpend + ofSuccess) / damped), Freedom: (repetitions - 1) * effective,
+			Units: tasks * repetitions, Variance: 2 * flips,
 		}
 	}
 	ofEffect := sizes * taskSquared * (effects - 1)
 	return stats.Outlook{
-		SE: math.Sqrt((ofSpend + ofSuccess + ofEffect) / tasks), Freedom: effective - 1,
-		Units: size.Tasks, Variance: 2 * flips / repetitions,
+		SE: math.Sqrt((ofSpend + ofSuccess + ofEffect) / damped), Freedom: effective - 1,
+		Units: tasks, Variance: 2 * flips / repetitions,
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
-	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
@@ -23,8 +22,12 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 		return Noise{}, problem.New("the pilot has one arm, so it shows nothing about a comparison", "use a pilot with two arms, or --noise")
 	}
 	pilot.Analysis = d.Analysis
+	asSuite := pilot
+	asSuite.Analysis.Scope = manifest.ScopeSuite
 	var noisiest stats.Estimates
+	var repeats split
 	var variance float64
+	within := verdict.Measure(asSuite)
 	for i, e := range verdict.Measure(pilot) {
 		if e.PerSolved.Obstacle != stats.None {
 			return Noise{}, problem.New(
@@ -33,15 +36,15 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 				fmt.Sprintf("use a pilot of %d tasks or more, or --noise", leastPilotTasks))
 		}
 		if i == 0 || e.PerSolved.CautiousSE()*math.Sqrt(float64(e.Tasks)) > noisiest.PerSolved.CautiousSE()*math.Sqrt(float64(noisiest.Tasks)) {
-			noisiest = e
+			noisiest, repeats = e, splitOf(e, within[i])
 		}
-		variance = max(variance, e.Success.Variance)
+		variance = max(variance, e.Success.CautiousVariance())
 	}
 	seen := verdict.Size{Tasks: noisiest.Tasks, Repetitions: int(math.Round(float64(noisiest.Pairs) / float64(noisiest.Tasks)))}
 	noise := Noise{
 		Source:   Source{"pilot", "that of the pilot, " + seen.String() + ", raised to allow for its being a sample"},
-		outlook:  scaled(noisiest, variance, d.Analysis.Scope),
-		warnings: pilotWarnings(pilot, seen, noisiest, d),
+		outlook:  scaled(noisiest, variance, repeats, d.Analysis.Scope),
+		warnings: pilotWarnings(pilot, seen, noisiest, repeats, d),
 	}
 	if pilot.Evidence != verdict.Rehearsal {
 		noise.perBlock = blockCost(pilot.Cells, d.Arms)
@@ -49,29 +52,51 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 	return noise, nil
 }
 
+// split is the share of a pilot's variance that comes from run noise, which repetitions reduce. It is unknown without any.
+type split struct{ spend, success opt.Value[float64] }
+
+func splitOf(across, within stats.Estimates) (s split) {
+	repetitions := float64(across.Pairs) / float64(across.Tasks)
+	if within.PerSolved.Obstacle != stats.None || repetitions < verdict.LeastSuiteRepetitions {
+		return s
+	}
+	share := func(part, whole float64) opt.Value[float64] { return opt.Of(min(1, max(0, part/max(whole, 1e-18)))) }
+	// A pair's difference in success varies by a task's, and by the rest of the run noise.
+	return split{
+		spend:   share(square(within.PerSolved.SE), square(across.PerSolved.SE)),
+		success: share((within.Success.Variance-across.Success.Variance)/(repetitions-1), across.Success.Variance),
+	}
+}
+
+// rescaled is what a variance is multiplied by if repetitions fall by a factor. An unknown share errs towards more noise.
+func rescaled(share opt.Value[float64], fall float64) float64 {
+	if runs, known := share.Get(); known {
+		return 1 - runs + runs*fall
+	}
+	return max(1, fall)
+}
+
 // scaled carries a pilot's noise over to another size.
-func scaled(pilot stats.Estimates, variance float64, scope manifest.Scope) func(verdict.Size) stats.Outlook {
+func scaled(pilot stats.Estimates, variance float64, runs split, scope manifest.Scope) func(tasks, repetitions float64) stats.Outlook {
 	se, hadTasks := pilot.PerSolved.CautiousSE(), float64(pilot.Tasks)
 	hadRepetitions := float64(pilot.Pairs) / hadTasks
-	return func(size verdict.Size) stats.Outlook {
-		growth, repetitions := float64(size.Tasks)/hadTasks, float64(size.Repetitions)
+	return func(tasks, repetitions float64) stats.Outlook {
+		growth, fall := tasks/hadTasks, hadRepetitions/repetitions
 		if scope == manifest.ScopeSuite {
 			return stats.Outlook{
-				SE:      se * math.Sqrt(hadRepetitions/repetitions/growth),
+				SE:      se * math.Sqrt(fall/growth),
 				Freedom: pilot.PerSolved.Freedom * growth * (repetitions - 1) / max(1, hadRepetitions-1),
-				Units:   size.Tasks * size.Repetitions, Variance: variance,
+				Units:   tasks * repetitions, Variance: variance,
 			}
 		}
-		// The estimate errs towards more noise: fewer repetitions add the most that they could, and more remove none.
-		fewer := max(1, hadRepetitions/repetitions)
 		return stats.Outlook{
-			SE: se * math.Sqrt(fewer/growth), Freedom: math.Floor(growth*pilot.EffectiveTasks.Or(0) - 1),
-			Units: size.Tasks, Variance: min(1, variance*fewer),
+			SE: se * math.Sqrt(rescaled(runs.spend, fall)/growth), Freedom: math.Floor(growth*pilot.EffectiveTasks.Or(0) - 1),
+			Units: tasks, Variance: min(1, variance*rescaled(runs.success, fall)),
 		}
 	}
 }
 
-func pilotWarnings(pilot verdict.Study, seen verdict.Size, e stats.Estimates, d Design) (warnings []string) {
+func pilotWarnings(pilot verdict.Study, seen verdict.Size, e stats.Estimates, runs split, d Design) (warnings []string) {
 	if pilot.Evidence == verdict.Rehearsal {
 		warnings = append(warnings, "The pilot is a rehearsal, which has no real noise or prices. A real study needs more than this plan says: use --noise instead.")
 	} else if e.PerSolved.Deterministic() {
@@ -80,8 +105,8 @@ func pilotWarnings(pilot verdict.Study, seen verdict.Size, e stats.Estimates, d 
 	if seen.Tasks < leastPilotTasks {
 		warnings = append(warnings, fmt.Sprintf("The pilot has %d tasks. With fewer than %d, its noise is little more than a guess.", seen.Tasks, leastPilotTasks))
 	}
-	if seen.Repetitions != d.Repetitions && d.Analysis.Scope != manifest.ScopeSuite {
-		warnings = append(warnings, fmt.Sprintf("The pilot has %s and the study has %d, so the plan errs towards more tasks.", phrase.Count(seen.Repetitions, "repetition"), d.Repetitions))
+	if seen.Repetitions != d.Repetitions && d.Analysis.Scope != manifest.ScopeSuite && !runs.spend.Known() {
+		warnings = append(warnings, "The pilot does not repeat its tasks, so the plan counts on no help from repetitions, and errs towards more tasks.")
 	}
 	return warnings
 }

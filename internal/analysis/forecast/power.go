@@ -3,6 +3,7 @@ package forecast
 import (
 	"math"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/money"
@@ -10,18 +11,19 @@ import (
 	"paircheck/internal/evidence/manifest"
 )
 
-// Power is what a study's size can show about one candidate that solves as many tasks as the control.
+// Power is what a study's size can show about one candidate.
 type Power struct {
 	// Alpha is the error rate of each bound at the end of the study.
 	Alpha float64 `json:"alpha"`
-	// Reachable says that a study in which every run passes could show a saving. If not, Obstacle says why.
+	// Reachable says that a study in which every run passes could end in adoption. If not, Obstacle says why.
 	Reachable bool              `json:"reachable"`
 	Obstacle  opt.Value[string] `json:"obstacle"`
 	// Detectable is the smallest saving that meets the spend condition 4 times in 5. It is unknown if there would be no
 	// interval.
-	Detectable    opt.Value[float64] `json:"detectable_saving"`
-	SuccessChance float64            `json:"success_chance"`
-	// Saving is what the user hopes for, and Chance is that of meeting both conditions if it is true.
+	Detectable opt.Value[float64] `json:"detectable_saving"`
+	// SuccessChance is that of showing success within the margin, if the arms solve equally many tasks.
+	SuccessChance float64 `json:"success_chance"`
+	// Saving is what the user hopes for. Chance is that of meeting both conditions, if what the question hopes for is true.
 	Saving float64 `json:"saving"`
 	Chance float64 `json:"chance"`
 	// Needed is unknown if no practical size would do.
@@ -35,34 +37,30 @@ type Needed struct {
 	Expected opt.Value[money.USD] `json:"expected_usd"`
 }
 
-func powerOf(d Design, noise Noise, saving float64) *Power {
-	size, candidates, margin := d.size(), len(d.Arms)-1, d.Analysis.Margin
-	alpha := verdict.Alpha(d.Analysis, 0, candidates)
-	// The conditions tend to hold together, so the product of their chances is too low rather than too high.
-	chance := func(size verdict.Size) float64 {
-		outlook := noise.outlook(size)
-		return outlook.SpendChance(saving, alpha) * outlook.SuccessChance(margin, alpha)
-	}
-	p := &Power{Alpha: alpha, Saving: saving, Reachable: true}
-	if obstacle, unreachable := verdict.Unreachable(d.Analysis, size.Tasks, size.Repetitions, candidates); unreachable {
+func powerOf(d Design, s schedule, noise Noise, saving float64) *Power {
+	level, hoped := method.Level(d.Analysis, 0, s.candidates), hopedFor(d.Analysis.Question, saving)
+	p := &Power{Alpha: math.Round(level.Success*1e9) / 1e9, Saving: saving, Reachable: true, Chance: rounded(s.chances(noise, hoped).adopt)}
+	if obstacle, unreachable := verdict.Unreachable(d.Analysis, s.size.Tasks, s.size.Repetitions, s.candidates); unreachable {
 		p.Reachable, p.Obstacle = false, opt.Of(obstacle)
 	}
+	if s.pairs() > 0 {
+		outlook := s.outlook(noise, s.pairs())
+		p.SuccessChance = rounded(outlook.SuccessChance(d.Analysis.Margin, level))
+		if s.measures(s.pairs()) {
+			p.Detectable = opt.Of(rounded(outlook.DetectableSaving(level)))
+		}
+	}
 
-	least := verdict.Size{Tasks: max(size.Tasks, stats.MinTasks), Repetitions: size.Repetitions}
+	least := verdict.Size{Tasks: max(s.size.Tasks, stats.MinTasks), Repetitions: s.size.Repetitions}
 	grows, from := &least.Tasks, stats.MinTasks
 	if d.Analysis.Scope == manifest.ScopeSuite {
-		least.Repetitions = max(size.Repetitions, verdict.LeastSuiteRepetitions)
 		grows, from = &least.Repetitions, verdict.LeastSuiteRepetitions
+	} else if d.OpenEnded {
+		least.Repetitions = 1
 	}
-	outlook := noise.outlook(size)
-	p.SuccessChance = rounded(outlook.SuccessChance(margin, alpha))
-	if size == least {
-		p.Detectable, p.Chance = opt.Of(rounded(outlook.DetectableSaving(alpha))), rounded(chance(size))
-	}
-
 	steps, possible := stats.Smallest(from, func(n float64) bool {
 		*grows = int(n)
-		return chance(least) >= stats.Power
+		return d.scheduleAt(least).chances(noise, hoped).adopt >= stats.Power
 	}).Get()
 	if possible {
 		*grows = steps

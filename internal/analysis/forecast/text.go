@@ -1,12 +1,14 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"paircheck/internal/analysis/stats"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/money"
@@ -25,15 +27,28 @@ func (f Forecast) Text() string {
 			}
 		}
 	}
-	page.Printf("Plan for %s: %s, %s.", f.Study, f.Size, phrase.Count(len(f.Arms), "arm"))
+	page.Printf("%s", f.title())
 	page.Gap()
-	page.Printf("%s", f.answer())
-	page.Gap()
-	write("Attempts", f.attempts())
-	write("Cost", f.ceiling(), f.coverage(), f.expected())
+	if f.Budget != nil {
+		page.Printf("%s", f.Gist())
+		page.Gap()
+		f.writeBudget(page)
+		page.Gap()
+		write("Chances", f.chancesText())
+		write("Success", cmp.Or(f.Power.Obstacle.Or(""), f.marginText()))
+		write("Tasks", f.tasksText())
+		write("Price", f.Budget.priceText())
+	} else {
+		page.Printf("%s", f.answer())
+		page.Gap()
+		write("Attempts", f.attempts())
+		write("Cost", f.ceiling(), f.coverage(), f.expected())
+	}
 	if p := f.Power; p != nil {
-		write("Spend", p.spend())
-		write("Success", p.success(f.Analysis.Margin))
+		if f.Budget == nil {
+			write("Spend", p.spend())
+			write("Success", phrase.When(f.Analysis.Question != manifest.Better, p.success(f.Analysis.Margin)))
+		}
 		write("Arms", phrase.When(len(f.Arms) > 2,
 			fmt.Sprintf("The chances are for each of the %d candidates, whose bounds are wider so that all hold at once.", len(f.Arms)-1)))
 		if len(f.Looks) > 0 {
@@ -50,12 +65,29 @@ func (f Forecast) Text() string {
 	return page.String()
 }
 
+func (f Forecast) title() string {
+	size := f.Size.String()
+	switch {
+	case f.Study == "":
+		return "Plan for a sequential study of 2 arms, with a new task for each pair."
+	case f.OpenEnded:
+		size = phrase.Count(f.Size.Tasks, "task")
+	case f.Analysis.Design == manifest.Sequential:
+		size = phrase.Count(f.Size.Tasks, "task") + " with at most " + phrase.Count(f.Size.Repetitions, "repetition")
+	}
+	return fmt.Sprintf("Plan for %s: %s, %s%s.", f.Study, size, phrase.Count(len(f.Arms), "arm"), phrase.When(f.Analysis.Design == manifest.Sequential, ", sequential"))
+}
+
 func (f Forecast) answer() string {
 	p := f.Power
 	if p == nil {
 		return "The study has one arm, so there is nothing to compare it with."
 	}
-	saving := "a saving of " + verdict.Percent(p.Saving, verdict.Exact) + "%"
+	saving := map[manifest.Question]string{
+		manifest.Saving:  "a saving of " + verdict.Percent(p.Saving, verdict.Exact) + "%",
+		manifest.Better:  "a gain of " + verdict.Percent(verdict.HopedGain, verdict.Exact) + " points",
+		manifest.NoWorse: "that a harmless change is no worse",
+	}[f.Analysis.Question]
 	needed, possible := p.Needed.Get()
 	grown, has, needs := phrase.Count(needed.Tasks, "task"), f.Size.Tasks, needed.Tasks
 	if f.Analysis.Scope == manifest.ScopeSuite {
@@ -68,10 +100,10 @@ func (f Forecast) answer() string {
 	switch {
 	case !possible:
 		return "No practical size can show " + saving + ". Look for a larger --saving, or widen analysis.margin."
-	case p.Detectable.Known() && has >= needs:
+	case p.Detectable.Known() && (has >= needs || p.Chance >= stats.Power):
 		return fmt.Sprintf("Large enough: the chance of showing %s is %s. An 80%% chance takes %s (%s).", saving, percent(p.Chance), grown, price)
 	case !p.Reachable:
-		return fmt.Sprintf("Too small to show a saving, even if every run passes. An 80%% chance of showing %s takes about %s (%s).", saving, grown, price)
+		return fmt.Sprintf("Too small to show %s, even if every run passes. An 80%% chance of showing %s takes about %s (%s).", verdict.Aims[f.Analysis.Question], saving, grown, price)
 	}
 	return fmt.Sprintf("Too small: the chance of showing %s is %s. An 80%% chance takes about %s (%s).", saving, percent(p.Chance), grown, price)
 }
@@ -99,6 +131,9 @@ func (f Forecast) ceiling() string {
 func (f Forecast) coverage() string {
 	c := f.Cost
 	var parts []string
+	if f.Analysis.Design == manifest.Sequential {
+		return "The run ends once it is decided, or when its total is spent. The chances are for the whole schedule; --budget gives them for a sum of money."
+	}
 	if total, capped := c.Total.Get(); capped && c.Covers.Or(false) {
 		parts = append(parts, fmt.Sprintf("total_usd (%s) covers the schedule, even if every attempt reaches its cap.", total))
 	} else if capped {
@@ -121,7 +156,7 @@ func (p Power) spend() string {
 	if !known {
 		return "This size gives no interval."
 	}
-	return fmt.Sprintf("The smallest saving that this size detects 4 times in 5 is %.0f%%.", math.Ceil(math.Round(1000*saving)/10))
+	return fmt.Sprintf("The smallest saving that this size detects 4 times in 5 is %.0f%%.", wholePercent(saving))
 }
 
 func (p Power) success(margin float64) string {

@@ -14,8 +14,8 @@ import (
 	"paircheck/internal/evidence/manifest"
 )
 
-// Estimator compares a candidate with the control. Each of its bounds is wrong with the chance alpha.
-type Estimator func(tasks []stats.Task, alpha float64) stats.Estimates
+// Estimator compares a candidate with the control.
+type Estimator func(tasks []stats.Task, level stats.Level) stats.Estimates
 
 // Rules is what a method may change. All else in the analysis is the same for every method so far.
 type Rules struct {
@@ -36,17 +36,8 @@ type Rules struct {
 	DistrustsProxies bool
 
 	Estimators map[manifest.Scope]Estimator
-	// Tail is how often one end of an interval may be wrong, in a study without looks.
-	Tail  float64
-	Looks []Look
-}
-
-// Look is a point at which a study with looks is judged. The last comes after all tasks.
-type Look struct {
-	PercentOfTasks int
-	Tail           float64
-	// Futile takes a candidate's saving, as minus the logarithm of its ratio, and the standard error of that.
-	Futile func(saving, se float64) bool
+	// Guarded widens the bounds on spend, since real spend is skewed: see stats.Level. It also halves their error rate.
+	Guarded bool
 }
 
 // first is method 1. It must never change.
@@ -62,19 +53,12 @@ var first = Rules{
 	},
 	Replacements: 2,
 	Estimators:   map[manifest.Scope]Estimator{manifest.ScopeTasks: stats.AcrossTasks, manifest.ScopeSuite: stats.WithinSuite},
-	Tail:         0.025,
-	// O'Brien and Fleming's levels: the chance that a bound is wrong at any of the three looks is Tail.
-	Looks: []Look{
-		{50, 0.0021, func(saving, _ float64) bool { return saving < 0 }},
-		{75, 0.0097, func(saving, se float64) bool { return saving < se || saving <= 0 }},
-		{100, 0.0215, nil},
-	},
 }
 
 var second = Rules{
 	Replacements: first.Replacements, Interruptions: 5,
 	OutsideFaults: true, BoundsCutReplies: true, AllConversations: true, DistrustsProxies: true,
-	Estimators: first.Estimators, Tail: first.Tail, Looks: first.Looks,
+	Estimators: first.Estimators, Guarded: true,
 }
 
 func Of(analysis manifest.Analysis) *Rules {

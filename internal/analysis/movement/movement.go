@@ -80,7 +80,7 @@ func Between(control, candidate string, cells []cell.Cell, measure metric.Metric
 	byTask := map[string]int64{}
 	for i := 0; i < len(cells) && len(controls) > 0; i++ {
 		b := &cells[i]
-		if a, paired := controls[block{b.Task, b.Repetition}]; paired && b.Arm == candidate && b.Shape != nil && b.Status == cell.Valid {
+		if a, paired := controls[block{b.Task, b.Repetition}]; paired && b.Arm == candidate && b.Shape != nil && b.Status == cell.Valid && !b.AfterLook {
 			old, _ := measure.Of(a)
 			now, _ := measure.Of(b)
 			before, after = before.Add(*a.Shape), after.Add(*b.Shape)

@@ -59,7 +59,7 @@ type pair struct {
 	doubtful           bool
 }
 
-// Outcome compares an arm with the control. look is the one at which the run ended, or 0.
+// Outcome compares an arm with the control. look is the one at which the arm stopped, or 0.
 func (r *Review) Outcome(arm, look int) verdict.Review {
 	if !r.Begun() {
 		return verdict.Review{}
@@ -68,7 +68,7 @@ func (r *Review) Outcome(arm, look int) verdict.Review {
 		return verdict.Review{Summary: r.Progress()}
 	}
 	m := &r.run.Manifest
-	return compare(r.pairs(arm), len(m.Tasks), m.Analysis, verdict.Alpha(m.Analysis, look, len(m.Arms)-1))
+	return compare(r.pairs(arm), len(m.Tasks), m.Analysis, method.Level(m.Analysis, look, len(m.Arms)-1).Success)
 }
 
 func (r *Review) pairs(arm int) (pairs []pair) {
@@ -111,7 +111,7 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 				candidates++
 			}
 		}
-		rise := -estimate(byTask, alpha).Success.Lower
+		rise := -estimate(byTask, stats.Unguarded(alpha)).Success.Lower
 		passed = passed && rise < analysis.Margin
 		return fmt.Sprintf("%d of %d outputs against the control's %d (at most %s points more)",
 			candidates, len(pairs), controls, verdict.Percent(max(rise, 0), verdict.Up))
@@ -125,18 +125,18 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 }
 
 // Notes gives the reader of a report the outcome for each candidate.
-func (r *Review) Notes(look int) (notes []string) {
+func (r *Review) Notes(arms []verdict.Arm) (notes []string) {
 	if !r.Begun() {
 		return nil
 	}
 	if !r.Complete() {
 		return []string{"A blinded review is under way: " + r.Progress() + "."}
 	}
-	for i, arm := range r.run.Manifest.Arms[1:] {
-		outcome, finding := r.Outcome(i+1, look), "passed"
+	for i, arm := range arms[1:] {
+		outcome, finding := r.Outcome(i+1, arm.Look), "passed"
 		if !outcome.Passed {
 			finding = "did not pass"
-		} else if r.Rescued(i+1, look) {
+		} else if r.Rescued(i+1, arm.Look) {
 			finding = Rescue
 		}
 		notes = append(notes, fmt.Sprintf("The blinded review of %s %s: %s.", arm.Name, finding, outcome.Summary))

@@ -95,7 +95,7 @@ func (r *Review) begin(opening event.Review, cells []cell.Cell) {
 	}
 	for _, recorded := range r.run.Cells {
 		judged := byKey[key{recorded.Task.Name, recorded.Arm.Name, recorded.Repetition}]
-		if judged.Pending {
+		if judged == nil || judged.Pending {
 			continue
 		}
 		r.finished[recorded] = nil

@@ -13,10 +13,9 @@ func TestDistributionsAgreeWithDistuv(t *testing.T) {
 		freedom := rapid.Float64Range(1, 1e5).Draw(t, "freedom")
 		students := distuv.StudentsT{Sigma: 1, Nu: freedom}
 		for name, pair := range map[string][2]float64{
-			"normal":     {normal(p), distuv.UnitNormal.Quantile(p)},
+			"normal":     {Normal(p), distuv.UnitNormal.Quantile(p)},
 			"normalCDF":  {normalCDF(x), distuv.UnitNormal.CDF(x)},
 			"student":    {student(p, freedom), students.Quantile(p)},
-			"studentCDF": {studentCDF(x, freedom), students.CDF(x)},
 			"chiSquared": {chiSquared(p, freedom), distuv.ChiSquared{K: freedom}.Quantile(p)},
 		} {
 			if pair[0] != pair[1] {

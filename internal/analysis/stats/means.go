@@ -21,7 +21,7 @@ func SuccessRate(tasks []Mean, alpha float64) Rate {
 	for _, task := range tasks {
 		solved += task.Solved
 	}
-	n, k := float64(len(tasks)), square(normal(1-alpha))
+	n, k := float64(len(tasks)), square(Normal(1-alpha))
 	rate := solved / n
 	centre, half := (solved+k/2)/(n+k), math.Sqrt(k*n*rate*(1-rate)+k*k/4)/(n+k)
 	return Rate{rate, max(0, min(rate, centre-half)), min(1, max(rate, centre+half))}
@@ -34,7 +34,7 @@ func SuccessBetween(control, candidate []Mean, alpha float64) Difference {
 
 // PerSolvedBetween is AcrossTasks' ratio of spend per solved task, from both arms' means on the same tasks.
 func PerSolvedBetween(control, candidate []Mean, alpha float64) Ratio {
-	return sampleOfMeans(control, candidate).jackknife(perSolved, alpha)
+	return sampleOfMeans(control, candidate).jackknife(perSolved, Unguarded(alpha))
 }
 
 func sampleOfMeans(control, candidate []Mean) *sample {

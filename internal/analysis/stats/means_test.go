@@ -29,7 +29,7 @@ func TestMeansGiveWhatPairsGive(t *testing.T) {
 		for range rapid.IntRange(1, 15).Draw(t, "tasks") {
 			tasks = append(tasks, Task{{Control: draw(&control), Candidate: draw(&candidate)}})
 		}
-		want := AcrossTasks(tasks, 0.025)
+		want := AcrossTasks(tasks, Unguarded(0.025))
 		if SuccessBetween(control, candidate, 0.025) != want.Success || PerSolvedBetween(control, candidate, 0.025) != want.PerSolved {
 			t.Fatalf("differs from %+v", want)
 		}

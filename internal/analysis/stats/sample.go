@@ -79,6 +79,7 @@ type sample struct {
 	tasks          []summary
 	sum            amounts
 	pairs          int
+	pairsWithSpend int
 	tasksWithSpend int
 }
 
@@ -93,6 +94,7 @@ func summarize(tasks []Task) *sample {
 		s.tasks = append(s.tasks, task)
 		s.sum = s.sum.plus(task.mean)
 		s.pairs += len(pairs)
+		s.pairsWithSpend += task.withSpend
 		s.tasksWithSpend += min(task.withSpend, 1)
 	}
 	// Adding what comes before and after, rather than subtracting from the sum, keeps the digits

@@ -25,6 +25,8 @@ type Ratio struct {
 	// The rest is set if Obstacle is None. SE is the standard error of ln Value, with Freedom degrees of freedom.
 	Lower, Upper float64
 	SE, Freedom  float64
+	// Spread is SE with the level's guard, and Skew that of ln Value.
+	Spread, Skew float64
 }
 
 // Deterministic reports whether the data show next to no noise, which real runs always have.
@@ -37,12 +39,48 @@ func (s *sample) without(obstacle Obstacle, b basis) Ratio {
 	return Ratio{Value: s.sum.ratio(b), Obstacle: obstacle}
 }
 
-func (s *sample) interval(b basis, variance, freedom, alpha float64) Ratio {
-	r := Ratio{Value: s.sum.ratio(b), SE: math.Sqrt(variance), Freedom: max(1, freedom)}
-	factor := math.Exp(student(1-alpha, r.Freedom) * r.SE)
-	r.Lower, r.Upper = r.Value.Or(0)/factor, r.Value.Or(0)*factor
+// unseenRun is the dear run that a guarded bound allows for, in mean runs.
+const unseenRun = 5
+
+func (l Level) spread(se, pairs float64) float64 {
+	if l.Guarded {
+		return math.Hypot(se, unseenRun/pairs)
+	}
+	return se
+}
+
+// reach returns how many times the spread each bound lies from the estimate.
+// The guard takes Hall's correction for skew only where it widens the interval.
+func (l Level) reach(c, skew float64) (down, up float64) {
+	if !l.Guarded {
+		return c, c
+	}
+	shift := skew * (2*c*c + 1) / 6
+	return c + max(-shift, 0), c + max(shift, 0)
+}
+
+// moments sums the squares and the cubes of what each unit adds to the ratio's logarithm.
+type moments struct{ squares, cubes float64 }
+
+func (m moments) skew() float64 {
+	const roundingError = 1e-18
+	if m.squares < roundingError {
+		return 0
+	}
+	return m.cubes / math.Pow(m.squares, 1.5)
+}
+
+func (s *sample) ratio(b basis, variance, freedom, skew float64, level Level) Ratio {
+	se := math.Sqrt(variance)
+	return Ratio{Value: s.sum.ratio(b), SE: se, Freedom: max(1, freedom), Spread: level.spread(se, float64(s.pairsWithSpend)), Skew: skew}
+}
+
+// bounded adds the interval, from Student's quantile c.
+func (r Ratio) bounded(c float64, level Level) Ratio {
+	down, up := level.reach(c, r.Skew)
+	r.Lower, r.Upper = r.Value.Or(0)/math.Exp(down*r.Spread), r.Value.Or(0)*math.Exp(up*r.Spread)
 	if math.IsInf(r.Upper, 0) {
-		return s.without(Unbounded, b)
+		return Ratio{Value: r.Value, Obstacle: Unbounded}
 	}
 	return r
 }
@@ -56,11 +94,12 @@ func (s *sample) shift(task *summary, b basis) (float64, Obstacle) {
 }
 
 // jackknife leaves out one task at a time. A dominant task lowers the degrees of freedom.
-func (s *sample) jackknife(b basis, alpha float64) Ratio {
+func (s *sample) jackknife(b basis, level Level) Ratio {
 	if s.tasksWithSpend < MinTasks {
 		return s.without(TooFewTasks, b)
 	}
-	var n, mean, squares float64
+	var n, mean float64
+	var m moments
 	for i := range s.tasks {
 		if b == inTotal && s.tasks[i].withSpend == 0 {
 			continue
@@ -72,29 +111,40 @@ func (s *sample) jackknife(b basis, alpha float64) Ratio {
 		n++
 		step := shift - mean
 		mean += step / n
-		squares += step * (shift - mean)
+		m.cubes += step*step*step*(n-1)*(n-2)/(n*n) - 3*step/n*m.squares
+		m.squares += step * (shift - mean)
 	}
-	return s.interval(b, (n-1)/n*squares, s.effectiveTasks().Or(0)-1, alpha)
+	// A task that raises the ratio lowers it when left out.
+	r := s.ratio(b, (n-1)/n*m.squares, s.effectiveTasks().Or(0)-1, -m.skew(), level)
+	return r.bounded(student(1-level.Spend, r.Freedom), level)
 }
 
 // stratified adds up the variance within each task, with Satterthwaite's degrees of freedom.
-func (s *sample) stratified(b basis, alpha float64) Ratio {
+func (s *sample) stratified(b basis, level Level) Ratio {
 	if obstacle := s.suiteObstacle(b); obstacle != None {
 		return s.without(obstacle, b)
 	}
-	var sum, spread float64
+	var sum moments
+	var spread, mostFreedom float64
 	for i := range s.tasks {
-		variance, freedom, obstacle := s.taskVariance(&s.tasks[i], b)
+		m, freedom, obstacle := s.taskNoise(&s.tasks[i], b)
 		if obstacle != None {
 			return s.without(obstacle, b)
 		}
-		sum += variance
-		spread += square(variance) / freedom
+		sum = moments{sum.squares + m.squares, sum.cubes + m.cubes}
+		spread, mostFreedom = spread+square(m.squares)/freedom, mostFreedom+freedom
 	}
-	if spread == 0 {
-		return s.interval(b, 0, 1, alpha)
+	freedom := 1.0
+	if spread > 0 {
+		freedom = max(1, square(sum.squares)/spread)
 	}
-	return s.interval(b, sum, square(sum)/spread, alpha)
+	r := s.ratio(b, sum.squares, freedom, sum.skew(), level)
+	c := student(1-level.Spend, freedom)
+	if level.Guarded {
+		// The guard does not depend on which tasks were noisy, so it has the degrees of freedom of all.
+		c = math.Hypot(c*r.SE, student(1-level.Spend, mostFreedom)*unseenRun/float64(s.pairsWithSpend)) / r.Spread
+	}
+	return r.bounded(c, level)
 }
 
 func (s *sample) suiteObstacle(b basis) Obstacle {
@@ -117,12 +167,12 @@ func (s *sample) suiteObstacle(b basis) Obstacle {
 	return s.sum.obstacle(b)
 }
 
-// taskVariance is what one task's run noise adds to the variance of the ratio's logarithm.
-func (s *sample) taskVariance(task *summary, b basis) (variance, freedom float64, obstacle Obstacle) {
+// taskNoise is what one task's run noise adds to the moments of the ratio's logarithm.
+func (s *sample) taskNoise(task *summary, b basis) (m moments, freedom float64, obstacle Obstacle) {
 	if task.withSpend < 2 {
 		// Nothing shows this task's noise, so all of its distance from the other tasks counts as noise.
 		shift, obstacle := s.shift(task, b)
-		return square(shift), 1, obstacle
+		return moments{square(shift), -shift * square(shift)}, 1, obstacle
 	}
 	spends, outcomes := float64(task.withSpend), float64(len(task.pairs))
 	spendScale, outcomeScale := math.Sqrt(spends*(spends-1)), math.Sqrt(outcomes*(outcomes-1))
@@ -136,7 +186,7 @@ func (s *sample) taskVariance(task *summary, b basis) (variance, freedom float64
 			residual -= ((a.candidateSolved-task.mean.candidateSolved)/s.sum.candidateSolved -
 				(a.controlSolved-task.mean.controlSolved)/s.sum.controlSolved) / outcomeScale
 		}
-		variance += square(residual)
+		m = moments{m.squares + square(residual), m.cubes + residual*square(residual)}
 	}
-	return variance, spends - 1, None
+	return m, spends - 1, None
 }

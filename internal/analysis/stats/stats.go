@@ -31,6 +31,25 @@ type Pair struct {
 // Task is the pairs of one task. A task without pairs is ignored.
 type Task []Pair
 
+// Level is how sure a comparison's bounds are.
+type Level struct {
+	// Spend and Success are the error rate of one end of each interval.
+	Spend, Success float64
+	// Guarded widens the interval on spend, for the skew that was seen and for one dear run that was not.
+	Guarded bool
+}
+
+// Unguarded is the level at which every bound has the error rate alpha, if spend is not skewed.
+func Unguarded(alpha float64) Level { return Level{Spend: alpha, Success: alpha} }
+
+// Stretched returns the error rate of a bound that is factor times as many standard errors away as one at alpha.
+func Stretched(alpha, factor float64) float64 {
+	if factor == 1 {
+		return alpha
+	}
+	return normalCDF(Normal(alpha) * factor)
+}
+
 // Estimates is all that one set of pairs shows.
 type Estimates struct {
 	Tasks, Pairs int
@@ -44,15 +63,15 @@ type Estimates struct {
 }
 
 // AcrossTasks estimates for tasks like these. The task is the unit; repetitions only reduce noise.
-func AcrossTasks(tasks []Task, alpha float64) Estimates {
+func AcrossTasks(tasks []Task, level Level) Estimates {
 	s := summarize(tasks)
-	return s.estimates(s.jackknife(perSolved, alpha), s.jackknife(inTotal, alpha), s.successAcrossTasks(alpha))
+	return s.estimates(s.jackknife(perSolved, level), s.jackknife(inTotal, level), s.successAcrossTasks(level.Success))
 }
 
 // WithinSuite estimates for exactly these tasks. Only the noise between repetitions counts.
-func WithinSuite(tasks []Task, alpha float64) Estimates {
+func WithinSuite(tasks []Task, level Level) Estimates {
 	s := summarize(tasks)
-	return s.estimates(s.stratified(perSolved, alpha), s.stratified(inTotal, alpha), s.successWithinSuite(alpha))
+	return s.estimates(s.stratified(perSolved, level), s.stratified(inTotal, level), s.successWithinSuite(level.Success))
 }
 
 func (s *sample) estimates(perSolved, total Ratio, success Difference) Estimates {
@@ -65,7 +84,8 @@ func (s *sample) estimates(perSolved, total Ratio, success Difference) Estimates
 
 // These come from mathext, since gonum's distuv would link in its matrix code too.
 
-func normal(p float64) float64 { return mathext.NormalQuantile(p) }
+// Normal returns a quantile of the standard normal distribution.
+func Normal(p float64) float64 { return mathext.NormalQuantile(p) }
 
 func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
 
@@ -73,14 +93,6 @@ func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
 func student(p, freedom float64) float64 {
 	share := mathext.InvRegIncBeta(freedom/2, 0.5, 2*min(p, 1-p))
 	return math.Copysign(math.Sqrt(freedom*(1-share)/share), p-0.5)
-}
-
-func studentCDF(t, freedom float64) float64 {
-	tail := mathext.RegIncBeta(freedom/2, 0.5, freedom/(freedom+t*t)) / 2
-	if t > 0 {
-		return 1 - tail
-	}
-	return tail
 }
 
 // chiSquared returns a quantile of the chi-squared distribution.

@@ -12,14 +12,15 @@ import (
 )
 
 const (
-	alpha = 0.025
 	// From printed tables.
 	zSquared = 3.841458821
 	student4 = 2.776445105
 	student5 = 2.570581836
 )
 
-type estimator func([]stats.Task, float64) stats.Estimates
+var alpha = stats.Unguarded(0.025)
+
+type estimator func([]stats.Task, stats.Level) stats.Estimates
 
 var scopes = map[string]estimator{"tasks": stats.AcrossTasks, "suite": stats.WithinSuite}
 
@@ -55,6 +56,29 @@ func TestJackknifeByHand(t *testing.T) {
 	near(t, "upper", e.PerSolved.Upper, math.Exp(student4*se))
 	most, _ := e.Influence.Get()
 	near(t, "first of two equally influential tasks", most.RatioWithout, 42.0/38)
+}
+
+func TestGuardByHand(t *testing.T) {
+	guard := stats.Level{Spend: 0.025, Success: 0.025, Guarded: true}
+	// Without noise, what is left is one unseen run of five mean runs, among five pairs.
+	even := stats.AcrossTasks(alike(5, solved(10, 10)), guard).PerSolved
+	near(t, "upper without noise", even.Upper, math.Exp(student4))
+
+	// One task stands out from four equal ones, so the skew is (4³ - 4) / (4² + 4)^1.5.
+	tasks := append(alike(4, solved(10, 10)), stats.Task{solved(5, 15)})
+	dear := stats.AcrossTasks(tasks, guard).PerSolved
+	skew, spread := 60/math.Pow(20, 1.5), math.Hypot(dear.SE, 1)
+	near(t, "skew", dear.Skew, skew)
+	plain := stats.AcrossTasks(tasks, alpha).PerSolved
+	c := math.Log(plain.Upper*45/55) / plain.SE
+	near(t, "lower", dear.Lower, 55.0/45*math.Exp(-c*spread))
+	near(t, "upper", dear.Upper, 55.0/45*math.Exp((c+skew*(2*c*c+1)/6)*spread))
+
+	// A suite without noise has all its degrees of freedom, here five.
+	near(t, "upper in a suite without noise", stats.WithinSuite(alike(5, solved(10, 10), solved(10, 10)), guard).PerSolved.Upper, math.Exp(student5/2))
+
+	inSuite := stats.WithinSuite(append(alike(4, solved(10, 10), solved(10, 10), solved(10, 10)), stats.Task{solved(10, 10), solved(10, 10), solved(10, 40)}), guard)
+	near(t, "skew within a suite", inSuite.PerSolved.Skew, 6/math.Pow(6, 1.5))
 }
 
 func TestSuiteByHand(t *testing.T) {
@@ -138,8 +162,8 @@ func TestAllPassMinimum(t *testing.T) {
 		margin, alpha float64
 		want          opt.Value[int]
 	}{
-		{0.05, alpha, opt.Of(73)}, {0.10, alpha, opt.Of(35)}, {0.15, alpha, opt.Of(22)}, {0.20, alpha, opt.Of(16)},
-		{0.10, alpha / 2, opt.Of(46)}, {0.10, alpha / 4, opt.Of(57)}, {0, alpha, opt.Value[int]{}},
+		{0.05, 0.025, opt.Of(73)}, {0.10, 0.025, opt.Of(35)}, {0.15, 0.025, opt.Of(22)}, {0.20, 0.025, opt.Of(16)},
+		{0.10, 0.025 / 2, opt.Of(46)}, {0.10, 0.025 / 4, opt.Of(57)}, {0, 0.025, opt.Value[int]{}},
 	} {
 		if got := stats.AllPassMinimum(c.margin, c.alpha); got != c.want {
 			t.Errorf("margin %v, alpha %v: got %v, want %v", c.margin, c.alpha, got, c.want)
@@ -200,7 +224,7 @@ func TestProperties(t *testing.T) {
 			}
 			swapped := estimate(mapped(tasks, func(p *stats.Pair) { p.Control, p.Candidate = p.Candidate, p.Control }), alpha)
 			near(t, "success with arms swapped", swapped.Success.Upper, -success.Lower)
-			stricter := estimate(tasks, alpha/2)
+			stricter := estimate(tasks, stats.Unguarded(0.01))
 			if stricter.Success.Lower > success.Lower || stricter.PerSolved.Lower > ratio.Lower {
 				t.Error("a smaller alpha narrowed an interval")
 			}
@@ -215,6 +239,11 @@ func TestProperties(t *testing.T) {
 			near(t, "ratio with the candidate's spend tripled", tripled.PerSolved.Upper, 3*ratio.Upper)
 			shuffled := estimate(rapid.Permutation(tasks).Draw(t, "order"), alpha)
 			near(t, "ratio in another order", shuffled.PerSolved.Upper, ratio.Upper)
+			guard := alpha
+			guard.Guarded = true
+			if guarded := estimate(tasks, guard).PerSolved; guarded.Obstacle == stats.None && (guarded.Lower >= ratio.Lower || guarded.Upper <= ratio.Upper) {
+				t.Errorf("the guard did not widen %+v: %+v", ratio, guarded)
+			}
 		}))
 	}
 }

@@ -13,6 +13,7 @@ type Difference struct {
 	Lower, Upper float64
 	// Variance is that of one unit's difference: a task's, or within a suite a pair's.
 	Variance float64
+	Units    float64
 }
 
 func (a amounts) gain() float64 { return a.candidateSolved - a.controlSolved }
@@ -57,21 +58,25 @@ func (s *sample) successWithinSuite(alpha float64) Difference {
 }
 
 func scoreInterval(mean, variance, units, alpha float64) Difference {
+	return scoreIntervalAt(mean, variance, units, square(Normal(1-alpha)))
+}
+
+// scoreIntervalAt takes the square of the normal quantile.
+func scoreIntervalAt(mean, variance, units, k float64) Difference {
 	return Difference{
 		Value:    opt.Of(mean),
-		Lower:    scoreBound(mean, variance, units, alpha),
-		Upper:    -scoreBound(-mean, variance, units, alpha),
-		Variance: variance,
+		Lower:    scoreBound(mean, variance, units, k),
+		Upper:    -scoreBound(-mean, variance, units, k),
+		Variance: variance, Units: units,
 	}
 }
 
 // scoreBound is a lower bound that allows for broken tasks not yet seen: it inverts a score test whose variance
 // mixes the observed differences with just enough total losses to reach the mean under test.
-func scoreBound(mean, variance, units, alpha float64) float64 {
+func scoreBound(mean, variance, units, k float64) float64 {
 	if mean <= -1 {
 		return -1
 	}
-	k := square(normal(1 - alpha))
 	h := (1 + mean) - variance/(1+mean)
 	gap := (k*h + math.Sqrt(square(k*h)+4*(units+k)*k*variance)) / (2 * (units + k))
 	return max(-1, mean-gap)
@@ -79,4 +84,6 @@ func scoreBound(mean, variance, units, alpha float64) float64 {
 
 // AllPassBound is the lower bound on success when both arms solve everything, with this many tasks or pairs.
 // No outcome has a higher one, unless the candidate solves more than the control.
-func AllPassBound(units int, alpha float64) float64 { return scoreBound(0, 0, float64(units), alpha) }
+func AllPassBound(units int, alpha float64) float64 {
+	return scoreInterval(0, 0, float64(units), alpha).Lower
+}

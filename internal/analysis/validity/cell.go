@@ -58,6 +58,7 @@ func Judge(run *history.Run, recorded *history.Cell) (judged cell.Cell, done boo
 	if lostTo == nil {
 		judged.Versions = versionsOf(completed)
 		addSpend(&judged, completed)
+		addEffort(&judged, completed)
 		addCarryover(&judged, completed, run.Prices(), rules)
 	}
 	return judged, done

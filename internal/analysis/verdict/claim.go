@@ -32,7 +32,7 @@ const (
 	BlockReview             Blocker = "review"
 )
 
-// Claim is whether a saving may be published, and in what words.
+// Claim is whether the answer to the study's question may be published, and in what words.
 type Claim struct {
 	Allowed bool `json:"allowed"`
 	// Text stands on its own. If the claim is blocked, it begins by saying so.
@@ -96,7 +96,11 @@ func (f *finding) claim() Claim {
 		}
 	}
 	claim.Allowed = len(names) == 0
-	claim.Text = phrase.When(!claim.Allowed, "No saving may be claimed (blocked by "+strings.Join(names, ", ")+"). Observed: ") +
+	noClaim := "Nothing"
+	if f.goal.Question == manifest.Saving {
+		noClaim = "No saving"
+	}
+	claim.Text = phrase.When(!claim.Allowed, noClaim+" may be claimed (blocked by "+strings.Join(names, ", ")+"). Observed: ") +
 		f.statement() + " " + f.circumstances()
 	return claim
 }
@@ -104,13 +108,25 @@ func (f *finding) claim() Claim {
 func (f *finding) spendObjection() string {
 	_, upper, known := f.result.PerSolved.Get()
 	switch {
-	case f.result.passesSpend():
+	case f.goal.meetsSpend(f.standing(f.result)):
 		return ""
 	case !known:
-		return "there is no interval, because " + Because(f.measured.PerSolved.Obstacle)
+		return "there is no interval, because " + f.noInterval()
 	}
-	return "spend per solved task could be " + change(f.Analysis.Metric, upper, Up) +
-		phrase.When(f.dropped.passesSpend(), onceFilledIn)
+	could := "could be " + change(f.Analysis.Metric, upper, Up)
+	if f.result.PerSolved.TooWide() {
+		could = "is " + Unbounded
+	}
+	margin, hasMargin := f.Analysis.SpendMargin.Get()
+	return "spend per solved task " + could + phrase.When(f.goal.meetsSpend(f.standing(f.dropped)), onceFilledIn) +
+		phrase.When(hasMargin, ", and the margin is "+Percent(margin, Exact)+"%")
+}
+
+func (f *finding) noInterval() string {
+	if obstacle := f.measured.PerSolved.Obstacle; obstacle != stats.None {
+		return Because(obstacle)
+	}
+	return "too much is missing"
 }
 
 const onceFilledIn = ", once what is missing counts against the candidate"
@@ -135,13 +151,16 @@ func (f *finding) successObjection() string {
 	lower, _, known := f.result.Success.Get()
 	margin := f.Analysis.Margin
 	switch {
-	case f.result.passesSuccess(margin):
+	case f.goal.meetsSuccess(f.standing(f.result)):
 		return ""
 	case !known:
 		return "no task has an outcome in both arms"
 	}
-	return fmt.Sprintf("success could be %s lower%s, and the margin is %s%s",
-		points(-lower, Up), phrase.When(f.dropped.passesSuccess(margin), onceFilledIn), points(margin, Exact), f.shortfall())
+	could := fmt.Sprintf("success could be %s lower%s", points(-lower, Up), phrase.When(f.goal.meetsSuccess(f.standing(f.dropped)), onceFilledIn))
+	if f.goal.Question == manifest.Better {
+		return could + ", and it must be higher"
+	}
+	return could + ", and the margin is " + points(margin, Exact) + f.shortfall()
 }
 
 // shortfall names the least size for the success condition, if the study is below it.
@@ -150,17 +169,17 @@ func (f *finding) shortfall() string {
 	if f.Analysis.Scope == manifest.ScopeSuite {
 		units, unit = f.result.Pairs, "pair"
 	}
-	least := stats.AllPassMinimum(f.Analysis.Margin, f.alpha).Or(0)
+	least := stats.AllPassMinimum(f.Analysis.Margin, f.level.Success).Or(0)
 	return phrase.When(units < least && f.result.Verdict != SuccessWorse,
-		"; meeting it takes "+phrase.Count(least, unit)+phrase.When(f.Look > 0, " at this look")+" even if every run passes")
+		"; meeting it takes "+phrase.Count(least, unit)+phrase.When(f.candidate.Look > 0, " at this look")+" even if every run passes")
 }
 
 func (f *finding) dollarsObjection() string {
 	switch {
 	case !f.savesTokens():
 		return ""
-	case f.dollarRatio.Or(0) > 1:
-		return "tokens fell, but in dollars a solved task cost " + change(metric.USD, f.dollarRatio.Or(0), Nearest)
+	case f.dollarRatio.Or(0) > 1+f.Analysis.SpendMargin.Or(0):
+		return "tokens met their limit, but in dollars a solved task cost " + change(metric.USD, f.dollarRatio.Or(0), Nearest)
 	}
 	return phrase.When(f.control.Model != f.candidate.Model,
 		"the arms use different models, whose tokens are not worth the same; compare dollars")

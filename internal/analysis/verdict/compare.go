@@ -5,6 +5,7 @@ import (
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 )
 
@@ -13,27 +14,28 @@ type Comparison struct {
 	Control   string        `json:"control"`
 	Candidate string        `json:"candidate"`
 	Metric    metric.Metric `json:"metric"`
+	// Decision answers Question, and Advice puts it into words.
+	Question manifest.Question `json:"question"`
+	Decision Decision          `json:"decision"`
+	Advice   Advice            `json:"advice"`
 	Result
 	Claim Claim `json:"claim"`
 	// Sentence states the verdict with both bounds.
 	Sentence string `json:"sentence"`
 	// Look is the one that the bounds belong to, in a study with looks.
 	Look opt.Value[int] `json:"look"`
-	// Alpha is the error rate of each bound.
+	// Alpha is the error rate of each bound. A guarded bound on spend is worked out at SpendAlpha, to keep that promise.
 	Alpha           float64              `json:"alpha"`
+	SpendAlpha      float64              `json:"spend_alpha"`
 	EffectiveTasks  opt.Value[float64]   `json:"effective_tasks"`
 	MostInfluential opt.Value[Influence] `json:"most_influential"`
+	// SuccessFellOn names the tasks that the candidate solved less often, worst first, if it solved fewer in all.
+	SuccessFellOn []string `json:"success_fell_on"`
 	// Missing is unknown if nothing is missing, so that there was only one analysis.
 	Missing opt.Value[Missing] `json:"missing"`
 	// Needed is the size of a new study that would probably settle the failed conditions, where that can be said.
 	Needed   opt.Value[Size] `json:"needed"`
 	Warnings []string        `json:"warnings"`
-}
-
-// Influence is the task that moves spend per solved task most.
-type Influence struct {
-	Task         string  `json:"task"`
-	RatioWithout float64 `json:"ratio_without_it"`
 }
 
 // Missing holds both analyses of a comparison in which some pairs lack an outcome or a spend, or lost an attempt.
@@ -53,15 +55,15 @@ func Compare(study Study) []Comparison {
 	for candidate := 1; candidate < len(study.Arms); candidate++ {
 		p := pairing{cells, candidate, study.Analysis.Metric, study.Complete}
 		f := find(study, p)
-		if f.result.passesSpend() {
+		if f.showsSpend() {
 			vanishes := func(changed Study, differs bool) bool {
-				return differs && !find(changed, pairing{arrange(changed.Cells, changed.Arms), candidate, p.measure, p.complete}).result.passesSpend()
+				return differs && !find(changed, pairing{arrange(changed.Cells, changed.Arms), candidate, p.measure, p.complete}).showsSpend()
 			}
 			f.savesOnlyWarm = p.measure.Info().Priced && vanishes(study.cold())
 			f.savesOnlyReported = vanishes(study.meteredControl())
 		}
 		f.uneven = p.unevenModels()
-		comparisons = append(comparisons, f.comparison(cells.tasks))
+		comparisons = append(comparisons, f.comparison())
 	}
 	return comparisons
 }
@@ -80,7 +82,11 @@ func Measure(study Study) []stats.Estimates {
 type finding struct {
 	Study
 	control, candidate Arm
-	alpha              float64
+	goal               Goal
+	level              stats.Level
+	pairing            pairing
+	// tasks holds the first analysis's pairs.
+	tasks []stats.Task
 	// measured is the first analysis's estimates, and dropped its result. result is the worse of both analyses.
 	measured        stats.Estimates
 	dropped, result Result
@@ -98,10 +104,10 @@ type finding struct {
 func find(study Study, p pairing) *finding {
 	f := &finding{
 		Study: study, control: study.Arms[0], candidate: study.Arms[p.candidate],
-		alpha: Alpha(study.Analysis, study.Look, len(study.Arms)-1),
+		goal: GoalOf(study.Analysis), level: method.Level(study.Analysis, study.Arms[p.candidate].Look, len(study.Arms)-1), pairing: p,
 	}
 	tasks, incomplete := p.dropped()
-	f.measured = f.estimate(tasks)
+	f.tasks, f.measured = tasks, f.estimate(tasks)
 	f.dropped = judge(f.measured, study.Analysis.Margin)
 	f.result = f.dropped
 	if incomplete > 0 {
@@ -118,28 +124,36 @@ func find(study Study, p pairing) *finding {
 }
 
 func (f *finding) estimate(tasks []stats.Task) stats.Estimates {
-	return method.Of(f.Analysis).Estimators[f.Analysis.Scope](tasks, f.alpha)
+	return method.Of(f.Analysis).Estimators[f.Analysis.Scope](tasks, f.level)
+}
+
+// showsSpend reports whether the question sets a limit on spend, and the bound is within it.
+func (f *finding) showsSpend() bool {
+	return f.goal.Spend.Known() && f.goal.meetsSpend(f.standing(f.result))
 }
 
 func (f *finding) savesTokens() bool {
-	return f.Analysis.Metric.Info().StandsForDollars && f.result.passesSpend()
+	return f.Analysis.Metric.Info().StandsForDollars && f.showsSpend()
 }
 
-func (f *finding) comparison(taskNames []string) Comparison {
+func (f *finding) comparison() Comparison {
 	c := Comparison{
-		Control: f.control.Name, Candidate: f.candidate.Name, Metric: f.Analysis.Metric,
-		Result: f.result, Claim: f.claim(), Sentence: f.sentence(), Alpha: f.alpha,
-		EffectiveTasks: stableIfKnown(f.measured.EffectiveTasks), Missing: f.missing, Needed: f.needed(),
+		Control: f.control.Name, Candidate: f.candidate.Name, Metric: f.Analysis.Metric, Question: f.goal.Question,
+		Result: f.result, Claim: f.claim(), Sentence: f.sentence(), Alpha: f.level.Success, SpendAlpha: f.level.Spend,
+		EffectiveTasks: stableIfKnown(f.measured.EffectiveTasks), MostInfluential: f.influence(), SuccessFellOn: f.fallen(),
+		Missing: f.missing, Needed: f.needed(),
 	}
-	if f.Look > 0 {
-		c.Look = opt.Of(f.Look)
+	if f.candidate.Look > 0 {
+		c.Look = opt.Of(f.candidate.Look)
 	}
-	if most, known := f.measured.Influence.Get(); known {
-		c.MostInfluential = opt.Of(Influence{taskNames[most.Task], stable(most.RatioWithout)})
+	if f.Analysis.Design == manifest.Sequential {
+		c.Alpha, c.SpendAlpha = stable(c.Alpha), stable(c.SpendAlpha)
 	}
 	if f.measured.PerSolved.Deterministic() {
 		c.Warnings = append(c.Warnings,
 			"The data look deterministic: the ratio of spend shows next to no noise, and real runs always have some.")
 	}
+	c.Decision = f.decision(c.Claim)
+	c.Advice = f.advice(c)
 	return c
 }

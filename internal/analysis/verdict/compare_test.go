@@ -22,11 +22,12 @@ import (
 
 type study struct{ verdict.Study }
 
-// newStudy has the arms base and lean. Every run is solved, at a cent a token. base spends 100 and lean spends lean.
+// newStudy is judged by method 1, whose bounds have no width without noise. It has the arms base and lean.
+// Every run is solved, at a cent a token. base spends 100 and lean spends lean.
 func newStudy(tasks, repetitions int, lean int64) *study {
 	arm := verdict.Arm{Name: "base", Agent: "claude", AgentVersion: "2.1", Model: "big", Provider: "api.example.com"}
 	s := &study{verdict.Study{
-		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1},
+		Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1, Method: manifest.FirstMethod},
 		Arms:     []verdict.Arm{arm, arm}, Complete: true, Evidence: verdict.Metered, Manifest: digest.OfText("manifest"),
 	}}
 	s.Arms[1].Name = "lean"
@@ -102,18 +103,18 @@ func TestVerdictsAndSentences(t *testing.T) {
 		says  string
 	}{
 		"saving": {newStudy(35, 1, 80), verdict.Saving,
-			"Saving: lean spent 20% less per solved task than base (at least 20% less), and success was at most 9.9 points lower, on tasks like these."},
+			"Saving: lean spent 20% less per solved task than base (at least 20% less), and success was at most 9.9 points lower (estimate: the same), on tasks like these."},
 		"one task short":   {newStudy(34, 1, 80), verdict.Inconclusive, "Inconclusive on success: "},
 		"equal arms":       {newStudy(40, 3, 100), verdict.Inconclusive, "Inconclusive on spend: lean spent as much per solved task as base"},
 		"both gates":       {newStudy(12, 3, 100), verdict.Inconclusive, "Inconclusive on spend and success: "},
-		"suite":            {newStudy(12, 3, 80).with(inSuite), verdict.Saving, "at most 9.7 points lower, on this exact suite."},
+		"suite":            {newStudy(12, 3, 80).with(inSuite), verdict.Saving, "at most 9.7 points lower (estimate: the same), on this exact suite."},
 		"suite run once":   {newStudy(40, 1, 80).with(inSuite), verdict.Inconclusive, "too little data for a bound"},
 		"tokens":           {newStudy(40, 1, 80).with(inTokens), verdict.Saving, "spent 20% fewer tokens per solved task"},
 		"dearer":           {newStudy(12, 1, 150), verdict.CostsMore, "(between 50% more and 50% more)"},
 		"worse and dearer": {newStudy(40, 1, 150).fail("lean", 20), verdict.SuccessWorse, "measurably lower"},
 		"solves nothing":   {newStudy(9, 1, 5).fail("lean", 9), verdict.SuccessWorse, "at most 100 points lower"},
 		"solves more":      {newStudy(20, 1, 50).fail("base", 10), verdict.Saving, "points higher"},
-		"lower in margin":  {newStudy(400, 1, 50).fail("lean", 16), verdict.Saving, "at most 6.4 points lower) although within the margin"},
+		"lower in margin":  {newStudy(400, 1, 50).fail("lean", 16), verdict.Saving, "at most 6.4 points lower; estimate: 4 points lower) although within the margin"},
 		"four tasks":       {newStudy(4, 20, 50).with(inSuite), verdict.TooFewTasks, "4 of the 5 needed"},
 		"no cells":         {newStudy(0, 0, 0), verdict.TooFewTasks, "no task has an outcome"},
 	} {
@@ -172,7 +173,7 @@ func TestEachGateAloneBlocksAClaim(t *testing.T) {
 func TestClaimStandsOnItsOwn(t *testing.T) {
 	s := newStudy(40, 1, 80)
 	s.Unisolated, s.Arms[1].Model = true, "small"
-	want := "lean spent 20% less per solved task than base (at least 20% less), and success was at most 8.8 points lower, " +
+	want := "lean spent 20% less per solved task than base (at least 20% less), and success was at most 8.8 points lower (estimate: the same), " +
 		"on tasks like these. Measured in dollars at list prices on 40 tasks; 95% confidence; model small against big; " +
 		"provider api.example.com; agent claude 2.1; not isolated; manifest " + string(s.Manifest) + "."
 	if got := s.compare().Claim.Text; got != want {

@@ -7,10 +7,12 @@ import (
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
+	"paircheck/internal/evidence/usage"
 )
 
 func (s *study) at(look int) *study {
-	s.Analysis.Looks, s.Look = true, look
+	s.Analysis.Looks, s.Arms[1].Look = true, look
 	return s
 }
 
@@ -35,39 +37,52 @@ func scatter(s *study) {
 	}
 }
 
-func TestStops(t *testing.T) {
-	absent := func(pending bool) func(*study) {
-		return func(s *study) {
-			s.Complete = false
-			spoil(s.cell(0, "lean"), cell.Absent, 0)
-			s.cell(0, "lean").Pending = pending
-		}
+// course begins a study of so many tasks, and gives it this one's blocks until they or the study end.
+func (s *study) course(tasks int, budget event.Budget) *verdict.Course {
+	var names []string
+	for _, arm := range s.Arms {
+		names = append(names, arm.Name)
 	}
+	course := verdict.NewCourse(s.Analysis, names, verdict.Size{Tasks: tasks, Repetitions: 1}, budget)
+	for task := 0; task < len(s.Cells)/len(s.Arms) && !course.Over(); task++ {
+		var cells []cell.Cell
+		var cost usage.Spend
+		for arm, name := range names {
+			if c := s.cell(task, name); course.Runs(arm) {
+				cells, cost = append(cells, *c), cost.Add(c.Recorded)
+			}
+		}
+		course.Add(cells, cost)
+	}
+	return course
+}
+
+func TestThreeLooks(t *testing.T) {
+	absent := func(s *study) { spoil(s.cell(0, "lean"), cell.Absent, 0) }
 	for name, c := range map[string]struct {
 		study *study
+		tasks int
 		why   string
 	}{
-		"saving at the first":        {newStudy(74, 1, 50).at(1), "look 1 of 3, as planned in advance: lean passed both gates."},
-		"one short at the first":     {newStudy(73, 1, 50).at(1), ""},
-		"saving at the second":       {newStudy(50, 1, 50).at(2), "look 2 of 3"},
-		"one short at the second":    {newStudy(49, 1, 50).at(2), ""},
-		"last look":                  {newStudy(99, 1, 50).at(3), ""},
-		"no looks":                   {newStudy(99, 1, 50), ""},
-		"dearer":                     {newStudy(6, 1, 101).at(1), "lean spent more"},
-		"dearer, without a bound":    {newStudy(4, 1, 200).at(1), ""},
-		"equal at the first":         {newStudy(20, 1, 100).at(1), ""},
-		"equal at the second":        {newStudy(20, 1, 100).at(2), "saved too little"},
-		"within noise at the first":  {newStudy(20, 1, 92).with(scatter).at(1), ""},
-		"within noise at the second": {newStudy(20, 1, 92).with(scatter).at(2), "saved too little"},
-		"beyond noise at the second": {newStudy(20, 1, 86).with(scatter).at(2), ""},
-		"a missing cell counts":      {newStudy(75, 1, 50).with(absent(false)).at(1), ""},
-		"a pending cell does not":    {newStudy(75, 1, 50).with(absent(true)).at(1), "passed both gates"},
-		"all decided":                {newStudy(90, 1, 50).withThird(120).at(1), "lean passed both gates; other spent more"},
-		"one undecided":              {newStudy(90, 1, 50).withThird(100).at(1), ""},
-		"candidates share the level": {newStudy(74, 1, 50).withThird(120).at(1), ""},
+		"saving at the first":        {newStudy(74, 1, 50), 148, "lean stopped at look 1 of 3, as planned in advance: it met both conditions."},
+		"one short at the first":     {newStudy(73, 1, 50), 146, ""},
+		"saving at the second":       {newStudy(50, 1, 50), 66, "look 2 of 3"},
+		"one short at the second":    {newStudy(49, 1, 50), 65, ""},
+		"dearer":                     {newStudy(6, 1, 101), 12, "shown to be worse"},
+		"dearer, without a bound":    {newStudy(4, 1, 200), 8, ""},
+		"equal at the first":         {newStudy(20, 1, 100), 40, ""},
+		"equal at the second":        {newStudy(20, 1, 100), 26, "unlikely"},
+		"within noise at the first":  {newStudy(20, 1, 92).with(scatter), 40, ""},
+		"within noise at the second": {newStudy(20, 1, 92).with(scatter), 26, "unlikely"},
+		"beyond noise at the second": {newStudy(20, 1, 86).with(scatter), 26, ""},
+		"a missing cell counts":      {newStudy(75, 1, 50).with(absent), 150, ""},
+		"all decided":                {newStudy(90, 1, 50).withThird(120), 180, "met both conditions. other stopped"},
+		"one undecided":              {newStudy(90, 1, 50).withThird(100), 180, ""},
+		"candidates share the level": {newStudy(74, 1, 50).withThird(120), 148, ""},
 	} {
-		if why, stops := verdict.Stops(c.study.Study); stops != (c.why != "") || !strings.Contains(why, c.why) {
-			t.Errorf("%s: got %v, %q; want %q", name, stops, why, c.why)
+		course := c.study.at(0).course(c.tasks, event.Budget{})
+		if why := strings.Join(course.Explain(), " "); course.Over() != (c.why != "") || !strings.Contains(why, c.why) {
+			t.Errorf("%s: got %v, %q; want %q", name, course.Over(), why, c.why)
 		}
 	}
 }

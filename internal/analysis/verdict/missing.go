@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"paircheck/internal/analysis/stats"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/metric"
 )
@@ -113,25 +114,27 @@ func (p pairing) recorded(c *cell.Cell) float64 {
 }
 
 // dearest returns each task's dearest valid cell in either arm, or the whole study's if it has none.
+// What ran after the candidate's last look plays no part, so that the report agrees with that look.
 func (p pairing) dearest() []float64 {
 	var ofStudy float64
-	for _, c := range p.cells {
-		if spend, metered := p.spendOf(c); metered {
-			ofStudy = max(ofStudy, spend)
-		}
-	}
-	dearest := make([]float64, len(p.tasks))
-	for task := range dearest {
-		found := false
-		for i, c := range p.of(task) {
+	ofTask := make([]opt.Value[float64], len(p.tasks))
+	for task := range ofTask {
+		cells := p.of(task)
+		for i, c := range cells {
 			arm := i % p.arms
-			if spend, metered := p.spendOf(c); metered && (arm == 0 || arm == p.candidate) {
-				dearest[task], found = max(dearest[task], spend), true
+			spend, metered := p.spendOf(c)
+			if !metered || c.AfterLook || cells[i-arm+p.candidate].AfterLook {
+				continue
+			}
+			ofStudy = max(ofStudy, spend)
+			if arm == 0 || arm == p.candidate {
+				ofTask[task] = opt.Of(max(ofTask[task].Or(0), spend))
 			}
 		}
-		if !found {
-			dearest[task] = ofStudy
-		}
+	}
+	dearest := make([]float64, len(ofTask))
+	for task := range dearest {
+		dearest[task] = ofTask[task].Or(ofStudy)
 	}
 	return dearest
 }

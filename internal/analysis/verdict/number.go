@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/dustin/go-humanize"
 
@@ -23,7 +22,6 @@ const (
 
 // Percent returns a fraction as a percentage, without a unit: 0.0964 rounded Up is "9.7".
 func Percent(fraction float64, rounding Rounding) string {
-	const hugeTenths = 1e10
 	// stable removes the error of the multiplication, which would round 0.07 up to 7.1.
 	tenths := stable(stable(fraction) * 1000)
 	switch rounding {
@@ -34,9 +32,6 @@ func Percent(fraction float64, rounding Rounding) string {
 	case Up:
 		tenths = math.Ceil(tenths)
 	case Exact:
-	}
-	if math.Abs(tenths) >= hugeTenths {
-		return strconv.FormatFloat(fraction*100, 'g', 3, 64)
 	}
 	return humanize.Commaf(stable(tenths / 10))
 }
@@ -58,4 +53,15 @@ func change(m metric.Metric, ratio float64, rounding Rounding) string {
 
 func points(fraction float64, rounding Rounding) string {
 	return phrase.Plural(Percent(fraction, rounding), "point")
+}
+
+// difference puts an estimate of the change in success into words.
+func difference(fraction float64) string {
+	switch {
+	case Percent(math.Abs(fraction), Nearest) == "0":
+		return "the same"
+	case fraction > 0:
+		return points(fraction, Nearest) + " higher"
+	}
+	return points(-fraction, Nearest) + " lower"
 }

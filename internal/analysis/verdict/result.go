@@ -50,6 +50,15 @@ type Ratio struct {
 	SE opt.Value[float64] `json:"se_log"`
 }
 
+// Unbounded is what every view says of a ratio whose interval is TooWide.
+const Unbounded = "too uncertain to bound"
+
+// TooWide reports whether the upper bound is so far off that its digits would only mislead.
+func (r Ratio) TooWide() bool {
+	const factor = 10
+	return r.Upper.Or(0) > factor*max(1, r.Ratio.Or(1))
+}
+
 // Difference is the candidate's success rate minus the control's.
 type Difference struct {
 	Difference opt.Value[float64] `json:"difference"`

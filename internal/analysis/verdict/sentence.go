@@ -19,44 +19,51 @@ func (f *finding) sentence() string {
 	if !f.Complete {
 		caveats = append(caveats, "unfinished run")
 	}
-	if f.Look > 0 {
+	if f.candidate.Look > 0 {
 		caveats = append(caveats, f.lookName())
 	}
 	return f.headline() + phrase.When(len(caveats) > 0, " ("+strings.Join(caveats, ", ")+")") + ": " + f.statement()
 }
 
+var answers = map[manifest.Question]string{manifest.Saving: "Saving", manifest.Better: "Better", manifest.NoWorse: "No worse"}
+
 func (f *finding) headline() string {
+	standing := f.standing(f.result)
 	ifFilledIn := phrase.When(f.result.Verdict != f.dropped.Verdict, " if what is missing counts against it")
-	switch f.result.Verdict {
-	case Saving:
-		return "Saving" + phrase.When(!f.Complete, " so far")
-	case CostsMore:
-		return "Costs more" + ifFilledIn
-	case SuccessWorse:
-		return "Solves less" + ifFilledIn
-	case TooFewTasks:
+	switch verdict := f.result.Verdict; {
+	case verdict == TooFewTasks:
 		return fmt.Sprintf("Too few tasks, %d of the %d needed", f.result.Tasks, stats.MinTasks)
-	default:
-		var failed []string
-		if !f.result.passesSpend() {
-			failed = append(failed, "spend")
-		}
-		if !f.result.passesSuccess(f.Analysis.Margin) {
-			failed = append(failed, "success")
-		}
-		return "Inconclusive on " + strings.Join(failed, " and ")
+	case f.goal.Met(standing):
+		return answers[f.goal.Question] + phrase.When(!f.Complete, " so far")
+	case verdict == CostsMore:
+		return "Costs more" + ifFilledIn
+	case verdict == SuccessWorse:
+		return "Solves less" + ifFilledIn
 	}
+	var failed []string
+	if !f.goal.meetsSpend(standing) {
+		failed = append(failed, "spend")
+	}
+	if !f.goal.meetsSuccess(standing) {
+		failed = append(failed, "success")
+	}
+	return "Inconclusive on " + strings.Join(failed, " and ")
+}
+
+func (f *finding) lookName() string { return lookName(f.Analysis, f.candidate.Look) }
+
+func (f *finding) scope() string {
+	if f.Analysis.Scope == manifest.ScopeSuite {
+		return "on this exact suite"
+	}
+	return "on tasks like these"
 }
 
 func (f *finding) statement() string {
 	if f.result.Tasks == 0 {
 		return fmt.Sprintf("no task has an outcome for both %s and %s.", f.candidate.Name, f.control.Name)
 	}
-	scope := "on tasks like these"
-	if f.Analysis.Scope == manifest.ScopeSuite {
-		scope = "on this exact suite"
-	}
-	return fmt.Sprintf("%s, and %s, %s.", f.spendClause(), f.successClause(), scope)
+	return fmt.Sprintf("%s, and %s, %s.", f.spendClause(), f.successClause(), f.scope())
 }
 
 func (f *finding) spendClause() string {
@@ -71,6 +78,10 @@ func (f *finding) spendClause() string {
 		bound = "too little data for a bound"
 	case upper < 1:
 		bound = "at least " + change(measure, upper, Up)
+	case f.result.PerSolved.TooWide() && lower > 1:
+		bound = "at least " + change(measure, lower, Down)
+	case f.result.PerSolved.TooWide():
+		bound = Unbounded
 	default:
 		bound = "between " + change(measure, lower, Down) + " and " + change(measure, upper, Up)
 	}
@@ -83,14 +94,15 @@ func (f *finding) spendClause() string {
 
 func (f *finding) successClause() string {
 	lower, upper, _ := f.result.Success.Get()
+	estimate := "estimate: " + difference(f.result.Success.Difference.Or(0))
 	switch {
 	case lower > 0:
-		return "success was at least " + points(lower, Down) + " higher"
+		return "success was at least " + points(lower, Down) + " higher (" + estimate + ")"
 	case upper >= 0:
-		return "success was at most " + points(-lower, Up) + " lower"
+		return "success was at most " + points(-lower, Up) + " lower (" + estimate + ")"
 	}
-	return fmt.Sprintf("success was measurably lower (at least %s and at most %s lower)%s",
-		points(-upper, Down), points(-lower, Up),
+	return fmt.Sprintf("success was measurably lower (at least %s and at most %s lower; %s)%s",
+		points(-upper, Down), points(-lower, Up), estimate,
 		phrase.When(f.result.passesSuccess(f.Analysis.Margin), " although within the margin"))
 }
 
@@ -111,9 +123,10 @@ func (f *finding) circumstances() string {
 	}
 	candidates := len(f.Arms) - 1
 	parts := []string{
-		"Measured in " + measure + " on " + phrase.Count(f.result.Tasks, "task") + phrase.When(f.Look > 0, ", at "+f.lookName()),
+		"Measured in " + measure + " on " + phrase.Count(f.result.Tasks, "task") + phrase.When(f.candidate.Look > 0, ", at "+f.lookName()),
 		"95% confidence" + phrase.When(candidates > 1, fmt.Sprintf(" for all %d candidates at once", candidates)) +
-			phrase.When(f.Look > 0, ", allowing for every look"),
+			phrase.When(f.candidate.Look > 0, ", allowing for every look"),
+		phrase.When(f.goal.Question != manifest.Saving, "the question was "+string(f.goal.Question)),
 		f.fact("model", f.control.Model, f.candidate.Model),
 		f.fact("provider", f.control.Provider, f.candidate.Provider),
 		f.fact("agent", f.control.agent(), f.candidate.agent()),

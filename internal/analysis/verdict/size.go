@@ -2,10 +2,14 @@ package verdict
 
 import (
 	"fmt"
+	"math"
 
+	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
+	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
 )
 
@@ -22,39 +26,47 @@ func (s Size) String() string {
 	return phrase.Count(s.Tasks, "task") + " with " + phrase.Count(s.Repetitions, "repetition")
 }
 
-// Unreachable reports whether a study of this size could not show a saving even if every run passed,
+// Unreachable reports whether a study of this size could not end in Adopt even if every run passed,
 // and says what size would do.
 func Unreachable(a manifest.Analysis, tasks, repetitions, candidates int) (warning string, unreachable bool) {
-	alpha := Alpha(a, 0, candidates)
-	units := tasks
+	goal, units := GoalOf(a), tasks
 	if a.Scope == manifest.ScopeSuite {
 		units *= repetitions
 	}
 	var cause string
-	switch bound := stable(stats.AllPassBound(units, alpha)); {
+	switch bound := stable(stats.AllPassBound(units, method.Level(a, 0, candidates).Success)); {
 	case tasks < stats.MinTasks:
 		cause = fmt.Sprintf(": a verdict needs at least %d tasks", stats.MinTasks)
-	case a.Scope == manifest.ScopeSuite && repetitions < LeastSuiteRepetitions:
+	case a.Scope == manifest.ScopeSuite && repetitions < LeastSuiteRepetitions && goal.Spend.Known():
 		cause = fmt.Sprintf(": scope: suite needs at least %d repetitions", LeastSuiteRepetitions)
-	case bound <= -a.Margin:
+	case bound <= -a.Margin && goal.Question != manifest.Better:
 		cause = fmt.Sprintf(" unless the candidate solves more than the control: "+
 			"even if every run passes, success could be %s lower, and the margin is %s",
 			points(-bound, Up), points(a.Margin, Exact))
 	default:
 		return "", false
 	}
-	return fmt.Sprintf("%s cannot show a saving%s. %s", Size{tasks, repetitions}, cause, remedy(a, tasks, candidates)), true
+	size := Size{tasks, repetitions}.String()
+	if a.Design == manifest.Sequential && a.Scope == manifest.ScopeTasks {
+		size = phrase.Count(tasks, "task") // its repetitions may be only a ceiling, and do not help
+	}
+	return fmt.Sprintf("%s cannot show %s%s. %s", size, Aims[goal.Question], cause, remedy(a, tasks, candidates)), true
+}
+
+// Aims completes "to show".
+var Aims = map[manifest.Question]string{
+	manifest.Saving: "a saving", manifest.Better: "that success is higher", manifest.NoWorse: "that a change is no worse",
 }
 
 func remedy(a manifest.Analysis, tasks, candidates int) string {
-	units, possible := stats.AllPassMinimum(a.Margin, Alpha(a, 0, candidates)).Get()
+	units, possible := stats.AllPassMinimum(a.Margin, method.Level(a, 0, candidates).Success).Get()
 	if !possible {
 		return "Widen analysis.margin: no practical size meets this one."
 	}
 	suite := Size{Tasks: max(tasks, stats.MinTasks)}
 	asSuite := a
 	asSuite.Looks = false
-	pairs := stats.AllPassMinimum(a.Margin, Alpha(asSuite, 0, candidates)).Or(units)
+	pairs := stats.AllPassMinimum(a.Margin, method.Level(asSuite, 0, candidates).Success).Or(units)
 	suite.Repetitions = max(LeastSuiteRepetitions, divideUp(pairs, suite.Tasks))
 	if a.Scope == manifest.ScopeSuite {
 		return fmt.Sprintf("Use at least %s.", suite)
@@ -64,24 +76,65 @@ func remedy(a manifest.Analysis, tasks, candidates int) string {
 }
 
 // needed is the size at which an inconclusive comparison would probably meet both conditions, were the estimates true.
-// It is unknown if they point away from a saving, or if only missing cells stand in the way.
+// It is unknown if they point the other way, or if only missing cells stand in the way.
 func (f *finding) needed() opt.Value[Size] {
-	if f.result.Verdict != Inconclusive || f.dropped.Verdict != Inconclusive || !f.Complete {
+	standing := f.standing(f.result)
+	harm := f.result.Verdict == SuccessWorse || f.result.Verdict == CostsMore && f.goal.Question == manifest.Saving
+	if f.result.Tasks < stats.MinTasks || harm || f.goal.Met(f.standing(f.dropped)) || !f.Complete {
 		return opt.Value[Size]{}
 	}
-	size := Size{f.measured.Tasks, divideUp(f.measured.Pairs, f.measured.Tasks)}
+	return f.sizeFor(standing.Spend.Or(Gain{}).Value, f.measured.Success.Value.Or(0))
+}
+
+// size is this study's, with its repetitions rounded up.
+func (f *finding) size() Size {
+	return Size{f.measured.Tasks, divideUp(f.measured.Pairs, max(1, f.measured.Tasks))}
+}
+
+// sizeFor is the size of a new study, no smaller than this one, that would probably meet both conditions with these gains.
+func (f *finding) sizeFor(spend, success float64) opt.Value[Size] {
+	size := f.size()
 	grows, unitsPerStep, forSaving := &size.Tasks, 1, stats.TasksForSaving
 	if f.Analysis.Scope == manifest.ScopeSuite {
 		grows, unitsPerStep, forSaving = &size.Repetitions, size.Tasks, stats.RepetitionsForSaving
 	}
-	alpha := Alpha(f.Analysis, 0, len(f.Arms)-1) // a new study need not pass at an early look
-	steps, spendPossible := forSaving(f.measured, f.dropped.PerSolved.Ratio.Or(1), alpha).Get()
-	units, successPossible := stats.UnitsForSuccess(f.measured.Success, f.Analysis.Margin, alpha).Get()
-	if !spendPossible || !successPossible {
+	level := method.Level(f.Analysis, 0, len(f.Arms)-1) // a new study need not pass at an early look
+	steps := opt.Of(0)
+	if condition, applies := f.goal.Spend.Get(); applies {
+		steps = forSaving(f.measured, stable(math.Exp(condition.Floor-spend)), level)
+	}
+	seen := f.measured.Success
+	if stable(success) != stable(seen.Value.Or(0)) {
+		// A change in success cannot come without tasks that differ.
+		seen.Value, seen.Variance = opt.Of(success), max(seen.Variance, success*(1-success))
+	}
+	units := stats.UnitsForSuccess(seen, -f.goal.Success.Floor, level.Success)
+	if !steps.Known() || !units.Known() {
 		return opt.Value[Size]{}
 	}
-	*grows = max(*grows, steps, divideUp(units, unitsPerStep))
+	*grows = max(*grows, steps.Or(0), divideUp(units.Or(0), unitsPerStep))
 	return opt.Of(size)
+}
+
+// price is what the control and the candidate would spend on a study of this size, at their means so far.
+func (f *finding) price(size Size) opt.Value[money.USD] {
+	var pair float64
+	for _, arm := range []string{f.control.Name, f.candidate.Name} {
+		var total money.USD
+		var cells int
+		for i := range f.Cells {
+			if c := &f.Cells[i]; c.Arm == arm && c.Status == cell.Valid && c.USD.Known() {
+				total, cells = total+c.USD.Or(0)+c.Lost.USD, cells+1
+			}
+		}
+		if cells == 0 {
+			return opt.Value[money.USD]{}
+		}
+		pair += float64(total) / float64(cells)
+	}
+	const mostCents = float64(math.MaxInt64/money.Cent) / 2
+	cents := math.Ceil(stable(pair * float64(size.Tasks) * float64(size.Repetitions) / float64(money.Cent)))
+	return opt.Of(money.USD(min(cents, mostCents)) * money.Cent)
 }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }

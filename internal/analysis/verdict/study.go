@@ -1,4 +1,4 @@
-// Package verdict turns cells into comparisons: what the numbers say, and whether a saving may be claimed.
+// Package verdict turns cells into comparisons: what the numbers say, what to do about them, and what may be claimed.
 package verdict
 
 import (
@@ -49,6 +49,10 @@ type Arm struct {
 	Replayed int
 	// Review is how the arm's outputs were scored against the control's.
 	Review Review
+	// Look is the one that a candidate's bounds belong to, from 1. It is 0 in a study that cannot stop early.
+	Look int
+	// Stopped says that it was judged there, whether or not other arms go on.
+	Stopped bool
 }
 
 // Study is all that the comparisons depend on.
@@ -63,8 +67,6 @@ type Study struct {
 	Manifest digest.Hash
 	// Unisolated says that the attempts ran without a real sandbox.
 	Unisolated bool
-	// Look is the one that the analysis belongs to, from 1; it is 0 without looks.
-	Look int
 	// Billed says that the provider's own export confirms the dollars.
 	Billed bool
 }

@@ -52,3 +52,9 @@ func Share(share float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
+
+// Capital begins a sentence with a clause that starts with a plain letter.
+func Capital(clause string) string {
+	first := min(1, len(clause))
+	return strings.ToUpper(clause[:first]) + clause[first:]
+}

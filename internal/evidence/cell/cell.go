@@ -42,6 +42,11 @@ type Cell struct {
 	CarriedCacheRead opt.Value[int64] `json:"carried_cache_read"`
 	// SelfReported is the total that the agent itself gave, if it gave one.
 	SelfReported opt.Value[int64] `json:"self_reported_tokens"`
+	// Millis is how long the agent ran in those attempts, less its waits for the provider. Requests counts their model requests.
+	Millis   opt.Value[int64] `json:"time_ms"`
+	Requests opt.Value[int64] `json:"requests"`
+	// AfterLook says that the cell comes after the look at which its arm stopped. It is not judged, even if it ran.
+	AfterLook bool `json:"after_look,omitzero"`
 
 	// Unknown is a cautious estimate of what cut replies and failed tries cost beyond Tokens and USD.
 	Unknown usage.Spend `json:"unknown,omitzero"`
@@ -49,7 +54,7 @@ type Cell struct {
 	Shape *Shape `json:"-"`
 	// Versions holds the share of the cell's replies that came from each version of each model.
 	Versions map[Version]float64 `json:"-"`
-	// Pending says that the run has not got to the cell, or to its replacement. A run that stops at a look never does.
+	// Pending says that the analysis has not got to the cell, or to its replacement. It never gets to one that is AfterLook.
 	Pending bool `json:"-"`
 	// ColdExtra is how much more those carried reads would have cost without the cache.
 	ColdExtra money.USD `json:"-"`

@@ -3,7 +3,10 @@ package event
 
 import (
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
@@ -60,6 +63,30 @@ type Session struct {
 type Budget struct {
 	USD    opt.Value[money.USD] `json:"total_usd"`
 	Tokens opt.Value[int64]     `json:"total_tokens"`
+}
+
+// Within returns the budget with no total above the other's.
+func (b Budget) Within(other Budget) Budget {
+	return Budget{USD: lower(b.USD, other.USD), Tokens: lower(b.Tokens, other.Tokens)}
+}
+
+func lower[T ~int64](a, b opt.Value[T]) opt.Value[T] {
+	if limit, known := b.Get(); known {
+		return opt.Of(min(a.Or(limit), limit))
+	}
+	return a
+}
+
+// String names the totals that are set.
+func (b Budget) String() string {
+	var totals []string
+	if usd, capped := b.USD.Get(); capped {
+		totals = append(totals, usd.String())
+	}
+	if tokens, capped := b.Tokens.Get(); capped {
+		totals = append(totals, humanize.Comma(tokens)+" tokens")
+	}
+	return strings.Join(totals, " or ")
 }
 
 // Admits reports whether another request may leave. If not, it names the total that was reached.

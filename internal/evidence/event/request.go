@@ -110,6 +110,8 @@ type Reply struct {
 	Retries int `json:"retries,omitzero"`
 	// WaitedMillis is the part of Millis that went on tries which found the provider unavailable, and on waits.
 	WaitedMillis int64 `json:"waited_ms,omitzero"`
+	// HeldMillis is how long the request waited for room under a cap, before it was sent.
+	HeldMillis int64 `json:"held_ms,omitzero"`
 	// SilentMillis is for how long an abandoned reply had sent nothing.
 	SilentMillis int64 `json:"silent_ms,omitzero"`
 	// RetryAt, in UTC, is when the provider says to come back: a usage window's end, or a wait that was too long.

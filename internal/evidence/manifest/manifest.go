@@ -13,6 +13,7 @@ import (
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/evidence/usage"
@@ -35,7 +36,11 @@ type Manifest struct {
 	Repetitions int      `json:"repetitions"`
 	Retries     int      `json:"retries"`
 	Analysis    Analysis `json:"analysis"`
-	Prices      Prices   `json:"prices"`
+	// Budget is set in a sequential design, where it is the study's size.
+	Budget event.Budget `json:"budget,omitzero"`
+	// OpenEnded says that the study gave no repetitions, so that Repetitions is only a ceiling.
+	OpenEnded bool   `json:"open_ended,omitzero"`
+	Prices    Prices `json:"prices"`
 	// Superseded is what earlier forms of the study spent on gates and canaries in this folder. It counts as spent.
 	Superseded usage.Spend `json:"superseded,omitzero"`
 	// SupersededUnseen is a cautious estimate of what they spent beyond that.
@@ -177,12 +182,13 @@ var ErrTooNew = errors.New("a newer paircheck wrote it")
 
 // Decode reads a stored manifest. It refuses one that this release would misjudge, or whose indexes lead nowhere.
 func Decode(data []byte) (Manifest, error) {
-	m := Manifest{Analysis: Analysis{Method: FirstMethod}}
+	unstated := Analysis{Method: FirstMethod, Design: Fixed, Question: Saving}
+	m := Manifest{Analysis: unstated}
 	strictErr := json.Unmarshal(data, &m, json.RejectUnknownMembers(true))
 	var err error
 	if strictErr != nil {
 		// Read on past any unknown member, to tell a newer manifest from a damaged one.
-		m = Manifest{Analysis: Analysis{Method: FirstMethod}}
+		m = Manifest{Analysis: unstated}
 		err = json.Unmarshal(data, &m)
 	}
 	switch analysis := m.Analysis; {
@@ -198,8 +204,14 @@ func Decode(data []byte) (Manifest, error) {
 		return m, fmt.Errorf("the manifest is damaged: there is no method %d", analysis.Method)
 	case !slices.Contains(metric.All(), analysis.Metric):
 		return m, fmt.Errorf("%w: its metric is %.80q", ErrTooNew, analysis.Metric)
-	case analysis.Scope != ScopeTasks && analysis.Scope != ScopeSuite:
+	case !slices.Contains(Scopes(), analysis.Scope):
 		return m, fmt.Errorf("%w: its scope is %.80q", ErrTooNew, analysis.Scope)
+	case !slices.Contains(Designs(), analysis.Design):
+		return m, fmt.Errorf("%w: its design is %.80q", ErrTooNew, analysis.Design)
+	case !slices.Contains(Questions(), analysis.Question):
+		return m, fmt.Errorf("%w: its question is %.80q", ErrTooNew, analysis.Question)
+	case analysis.Design == Sequential && (analysis.Looks || analysis.Method == FirstMethod):
+		return m, errors.New("the manifest is damaged: a sequential design has neither `looks` nor method 1")
 	case strictErr != nil:
 		// A member that this release does not know could change what the evidence means.
 		return m, fmt.Errorf("%w: its manifest: %w", ErrTooNew, strictErr)

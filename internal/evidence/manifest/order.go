@@ -9,23 +9,40 @@ import (
 	"paircheck/internal/base/digest"
 )
 
-// DrawOrder returns the order of a run: whole tasks in a random order, and within each block the arms
-// in an order that gives every arm every position equally often, to within one block.
+// DrawOrder returns the order of a run. Within each block the arms come in an order that gives every arm
+// every position equally often, to within one block.
 func DrawOrder(m Manifest) []Block {
 	seed := strconv.FormatInt(m.Seed, 10)
-	blocks := make([]Block, 0, len(m.Tasks)*m.Repetitions)
+	blocks := drawBlocks(m, seed)
 	var square [][]int
+	for i := range blocks {
+		if len(square) == 0 {
+			square = latinSquare(len(m.Arms), seed, strconv.Itoa(i))
+		}
+		block := &blocks[i]
+		for _, arm := range square[0] {
+			id := digest.OfText("paircheck.cell.v1", seed, m.Study, m.Tasks[block.Task].Name, strconv.Itoa(block.Repetition), m.Arms[arm].Name)
+			block.Cells = append(block.Cells, Cell{Arm: arm, ID: string(id[:16])})
+		}
+		square = square[1:]
+	}
+	return blocks
+}
+
+// drawBlocks puts whole tasks in a random order, or in a sequential design each round of all tasks.
+func drawBlocks(m Manifest, seed string) []Block {
+	blocks := make([]Block, 0, len(m.Tasks)*m.Repetitions)
+	if m.Analysis.Design == Sequential {
+		for repetition := range m.Repetitions {
+			for _, task := range shuffled(len(m.Tasks), seed, "round", strconv.Itoa(repetition)) {
+				blocks = append(blocks, Block{Task: task, Repetition: repetition})
+			}
+		}
+		return blocks
+	}
 	for _, task := range shuffled(len(m.Tasks), seed, "tasks") {
 		for repetition := range m.Repetitions {
-			if len(square) == 0 {
-				square = latinSquare(len(m.Arms), seed, strconv.Itoa(len(blocks)))
-			}
-			block := Block{Task: task, Repetition: repetition}
-			for _, arm := range square[0] {
-				id := digest.OfText("paircheck.cell.v1", seed, m.Study, m.Tasks[task].Name, strconv.Itoa(repetition), m.Arms[arm].Name)
-				block.Cells = append(block.Cells, Cell{Arm: arm, ID: string(id[:16])})
-			}
-			blocks, square = append(blocks, block), square[1:]
+			blocks = append(blocks, Block{Task: task, Repetition: repetition})
 		}
 	}
 	return blocks

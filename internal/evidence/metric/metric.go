@@ -22,6 +22,7 @@ type Metric string
 const (
 	USD    Metric = "usd" // in billionths of a dollar
 	Tokens Metric = "tokens"
+	Time   Metric = "time" // in milliseconds
 )
 
 // Info is all that the analysis and the views know of a metric.
@@ -79,6 +80,26 @@ var table = []Info{
 		Reported: func(a usage.Amount) opt.Value[int64] { return a.Tokens },
 		Metered:  func(s usage.Spend) (int64, bool) { return s.Tokens, true },
 	},
+	{
+		Name: Time, Unit: "Time", Noun: "time", Less: "less", Much: "much", Column: "seconds", Grain: 1,
+		Format: duration, Tick: duration,
+		Decimal:  func(n int64) string { return strconv.FormatFloat(float64(n)/1000, 'f', 3, 64) },
+		Measured: func(c *cell.Cell) opt.Value[int64] { return c.Millis },
+	},
+}
+
+// duration writes milliseconds with about three digits.
+func duration(millis int64) string {
+	seconds := float64(millis) / 1000
+	switch {
+	case math.Abs(seconds) < 1:
+		return humanize.Ftoa(seconds) + " s"
+	case math.Abs(seconds) < 100:
+		return humanize.Ftoa(math.Round(seconds*10)/10) + " s"
+	case math.Abs(seconds) < 100*60:
+		return humanize.Ftoa(math.Round(seconds/6)/10) + " min"
+	}
+	return humanize.Commaf(math.Round(seconds/360)/10) + " h"
 }
 
 func billionths(amount opt.Value[money.USD]) opt.Value[int64] {
@@ -97,7 +118,7 @@ func All() (all []Metric) {
 }
 
 // Choices lists the metrics for a flag's help.
-func Choices() string { return phrase.Join(All(), " or ") }
+func Choices() string { return phrase.Join(All(), ", ") }
 
 // Info describes the metric, which must be one of All.
 func (m Metric) Info() *Info {
@@ -135,6 +156,14 @@ func (m Metric) OfSpend(spend usage.Spend) (amount int64, whole bool) {
 func (m Metric) Rough(amount int64) int64 {
 	grain := float64(m.Info().Grain)
 	return int64(math.Round(float64(amount)/grain) * grain)
+}
+
+// Amount writes an amount with its unit.
+func (m Metric) Amount(n int64) string {
+	if m == Time {
+		return duration(n)
+	}
+	return m.WithNoun(m.Info().Format(n))
 }
 
 // WithNoun adds the metric's noun, if it has one, to words about an amount.

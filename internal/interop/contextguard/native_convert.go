@@ -9,6 +9,7 @@ import (
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/sandbox"
 	"paircheck/internal/study"
 )
@@ -33,6 +34,7 @@ func Convert(source Source, folder string, unisolated bool) (_ Suite, warnings [
 	}
 	t.PutFirst("baseline")
 	t.Repetitions, t.Canary, t.Analysis.Metric = 3, true, "usd"
+	t.Analysis.Design = string(manifest.Sequential)
 	t.Limits.TotalUSD, t.Limits.Requests = "20", 0
 	if unisolated {
 		t.Sandbox = string(sandbox.Process)

@@ -131,7 +131,7 @@ func (v ownVerdict) text() string {
 	}
 	var lines []string
 	for _, c := range v.Comparisons {
-		lines = append(lines, fmt.Sprintf("paircheck's verdict on %s: %s", c.Candidate, c.Verdict), "  "+c.Sentence)
+		lines = append(lines, fmt.Sprintf("paircheck's verdict on %s: %s", c.Candidate, c.Verdict), "  "+c.Advice.String(), "  "+c.Sentence)
 	}
 	for _, note := range v.Notes {
 		lines = append(lines, "  "+note)

@@ -167,7 +167,7 @@ func (x *exchange) settle(end ending) {
 		Model:     served, AsAsked: model.IsAlias(x.record.Model, served, x.meter.config.ServedAs), Helpers: reply.Helpers,
 		Tools: reply.Tools, Usage: reply.Usage, FinalUsage: reply.FinalUsage, Charged: cmp.Or(reply.Charged, wire.Header(x.header).Charged()),
 		FirstByteMillis: x.firstByte.Milliseconds(), Millis: time.Since(x.started).Milliseconds(),
-		Retries: x.retries, WaitedMillis: x.waited.Milliseconds(), RetryAt: x.retryAt(end),
+		Retries: x.retries, WaitedMillis: x.waited.Milliseconds(), HeldMillis: x.queued.Milliseconds(), RetryAt: x.retryAt(end),
 	}
 	if reply.ID != "" {
 		recorded.ID = label.Label(digest.OfText(reply.ID).Short())

@@ -2,28 +2,31 @@ package html
 
 import (
 	"fmt"
-	"strings"
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/report"
 )
 
 // finding is one comparison, ready to draw.
 type finding struct {
 	verdict.Comparison
-	// Headline and Statement are the two halves of the sentence.
-	Headline, Statement string
-	Gauges              []gauge
-	Basis               []string
-	NeededText          string
-	Paired              pairedPlot
+	// Reason is the advice's, as a sentence of its own.
+	Reason                  string
+	Lines                   []report.AdviceLine
+	Gauges                  []gauge
+	PublishLead, Publishing string
+	Basis                   []string
+	Paired                  pairedPlot
 }
 
 // gauge is an interval against the threshold that it must clear.
 type gauge struct {
-	Title, Estimate, Interval, Gate string
-	Passed                          bool
+	Title, Estimate, Interval string
+	// Condition is empty if the question sets none.
+	Condition string
+	Passed    bool
 	// Drawn is false if there is no interval.
 	Drawn          bool
 	Bounds, Good   span
@@ -34,10 +37,11 @@ type gauge struct {
 }
 
 func findingOf(r report.Report, c verdict.Comparison, pairs []pair) finding {
-	f := finding{Comparison: c, NeededText: report.DescribeNeeded(c), Paired: pairedPlotOf(r, c, pairs)}
-	f.Headline, f.Statement, _ = strings.Cut(c.Sentence, ": ")
+	f := finding{Comparison: c, Reason: phrase.Capital(c.Advice.Reason), Lines: report.AdviceLines(c.Advice), Paired: pairedPlotOf(r, c, pairs)}
+	f.PublishLead, f.Publishing = report.Publishing(c)
 	if c.Pairs > 0 {
-		f.Gauges, f.Basis = []gauge{spendGauge(c), successGauge(c, r.Analysis.Margin)}, basisOf(c)
+		spend, success := r.Limits(c)
+		f.Gauges, f.Basis = []gauge{spendGauge(c, spend), successGauge(c, success)}, basisOf(c)
 	}
 	return f
 }
@@ -52,6 +56,13 @@ func describeInterval(s report.Scale, bounds verdict.Bounds) string {
 		return "no interval"
 	}
 	return "95% interval " + s.Interval(bounds)
+}
+
+func describeRatio(ratio verdict.Ratio) string {
+	if ratio.TooWide() {
+		return ratioScale.RatioInterval(ratio)
+	}
+	return describeInterval(ratioScale, ratio.Bounds)
 }
 
 func gaugeOf(s report.Scale, estimate opt.Value[float64], bounds verdict.Bounds, threshold float64) gauge {
@@ -78,23 +89,29 @@ func gaugeOf(s report.Scale, estimate opt.Value[float64], bounds verdict.Bounds,
 	return g
 }
 
-func spendGauge(c verdict.Comparison) gauge {
-	g := gaugeOf(ratioScale, c.PerSolved.Ratio, c.PerSolved.Bounds, 1)
-	g.Title, g.Passed = c.Metric.Info().Unit+" per solved task", !c.Claim.Blocked(verdict.BlockSpend)
-	g.Gate, g.Good = "the whole interval must be below "+g.ThresholdLabel, span{0, g.Threshold}
+func spendGauge(c verdict.Comparison, limit report.Limit) gauge {
+	drawn := c.PerSolved.Bounds
+	if c.PerSolved.TooWide() {
+		drawn = verdict.Bounds{}
+	}
+	g := gaugeOf(ratioScale, c.PerSolved.Ratio, drawn, limit.Value.Or(1))
+	g.Title, g.Interval, g.Passed = c.Metric.Info().Unit+" per solved task", describeRatio(c.PerSolved), limit.Met
+	if limit.Value.Known() {
+		g.Condition, g.Good = "the whole interval must be below "+g.ThresholdLabel, span{0, g.Threshold}
+	}
 	return g
 }
 
-func successGauge(c verdict.Comparison, margin float64) gauge {
-	g := gaugeOf(pointScale, c.Success.Difference, c.Success.Bounds, -margin)
-	g.Title, g.Passed = "Success, in percentage points", !c.Claim.Blocked(verdict.BlockSuccess)
-	g.Gate, g.Good = "the whole interval must be above "+g.ThresholdLabel, span{g.Threshold, 1}
+func successGauge(c verdict.Comparison, limit report.Limit) gauge {
+	g := gaugeOf(pointScale, c.Success.Difference, c.Success.Bounds, limit.Value.Or(0))
+	g.Title, g.Passed = "Success, in percentage points", limit.Met
+	g.Condition, g.Good = "the whole interval must be above "+g.ThresholdLabel, span{g.Threshold, 1}
 	return g
 }
 
 // basisOf says what the numbers rest on.
 func basisOf(c verdict.Comparison) []string {
-	total, interval := ratioScale.Estimate(c.Total.Ratio), describeInterval(ratioScale, c.Total.Bounds)
+	total, interval := ratioScale.Estimate(c.Total.Ratio), describeRatio(c.Total)
 	basis := []string{fmt.Sprintf("%s %s in total, solved or not: %s (%s).", report.Basis(c), c.Metric.Info().Unit, total, interval)}
 	if missing := report.DescribeMissing(c); missing != "" {
 		basis = append(basis, missing)

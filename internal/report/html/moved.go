@@ -12,11 +12,11 @@ import (
 // pairsNamed is how many of the pairs with the largest differences are listed.
 const pairsNamed = 5
 
-// movementView is a difference in spend, split by part, by cause, by task and by pair, on one scale.
+// movementView is a difference in spend, split by part, by cause and by pair, on one scale.
 type movementView struct {
-	Candidate, Control, Unit     string
-	Pairs                        int
-	Parts, Causes, Tasks, Widest []movementBar
+	Candidate, Control, Unit string
+	Pairs                    int
+	Parts, Causes, Widest    []movementBar
 }
 
 type movementBar struct {
@@ -51,19 +51,12 @@ func movementViewOf(r report.Report, m movement.Movement, pairs []pair) movement
 			}
 		}
 	}
-	for _, task := range m.Tasks {
-		bar := movementBar{Name: task.Name, value: task.Amount.Value}
-		if at := slices.IndexFunc(pairs, func(p pair) bool { return p.control.Task == task.Name }); at >= 0 {
-			bar.Link = pairs[at].link
-		}
-		view.Tasks = append(view.Tasks, bar)
-	}
 	view.scale(m)
 	return view
 }
 
 func (v *movementView) scale(m movement.Movement) {
-	groups := [][]movementBar{v.Parts, v.Causes, v.Tasks, v.Widest}
+	groups := [][]movementBar{v.Parts, v.Causes, v.Widest}
 	all := slices.Concat(groups...)
 	byValue := func(a, b movementBar) int { return cmp.Compare(a.value, b.value) }
 	drawn := axis{float64(min(0, slices.MinFunc(all, byValue).value)), float64(max(0, slices.MaxFunc(all, byValue).value))}

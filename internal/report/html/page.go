@@ -14,7 +14,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/termtext"
@@ -57,7 +56,7 @@ type page struct {
 
 	Banners        []doc.Banner
 	Findings       []finding
-	Rows           []armRow
+	Rows           []report.ArmRow
 	Moved          []movementView
 	Changes        []changeView
 	Parts, Classes *stacks
@@ -76,7 +75,7 @@ func Write(w io.Writer, r report.Report, source *inspect.Source) error {
 	p := page{
 		Report: r, Style: template.CSS(style), Script: template.JS(script), PackSize: packSize,
 		Policy:  policyOf(style, script),
-		Banners: bannersOf(r), Rows: armRows(r), Parts: partStacks(r), Classes: classStacks(r), Calls: r.CallRows(), Grid: gridOf(r), Setup: setupOf(r),
+		Banners: r.Banners(), Rows: r.ArmRows(), Parts: partStacks(r), Classes: classStacks(r), Calls: r.CallRows(), Grid: gridOf(r), Setup: setupOf(r),
 	}
 	pairs := map[string][]pair{}
 	for _, comparison := range r.Comparisons {
@@ -126,13 +125,6 @@ func policyOf(style, script string) string {
 func policyHash(code string) string {
 	sum := sha256.Sum256([]byte(code))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
-
-func bannersOf(r report.Report) []doc.Banner {
-	if r.Evidence == verdict.Imported {
-		return append(r.Banners(), doc.Banner{Label: "Imported", Text: "These results come from a file: paircheck did not meter them."})
-	}
-	return r.Banners()
 }
 
 // setupOf adds to the report's lines what the arms are, and what their own tools report.

@@ -73,9 +73,11 @@ func TestGolden(t *testing.T) {
 
 func TestPagesSayWhatMattersInOrder(t *testing.T) {
 	for name, phrases := range map[string][]string{
-		"saving": {">Saving<", "You may claim", "✓ Passed", "✓ Passed", "The change", "&#43;Be brief.", "Why it moved", "CLAUDE.md &gt; Testing",
+		"saving": {">Adopt lean<", "How sure", "Ruled out", "Next", "✓ Passed", "✓ Passed", "You may claim", "The change", "&#43;Be brief.", "Why it moved", "CLAUDE.md &gt; Testing",
 			"The single pairs that differ most", "Dollars per cell, by part", "Dollars per cell, by class", "Tool calls per cell", "How the context grows"},
-		"inconclusive": {"Inconclusive on", "No saving may be claimed", "✗ Not passed"},
+		"inconclusive": {">Undecided on lean<", "a new study of about", "✗ Not passed", "Not for publishing"},
+		"no change":    {">Drop lean<", "It saves at most", "Spend nothing more"},
+		"dearer":       {">Reject lean<", "It saves nothing"},
 		"invalid":      {"Unfinished.", "lean against baseline", "verbose against baseline", "another model answered", ">!</a>", "<small>model_mismatch</small>"},
 		"single":       {"Rehearsal.", "No comparison", "none of it real"},
 	} {

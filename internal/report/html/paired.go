@@ -60,7 +60,7 @@ func pairsOf(r report.Report, candidate string, g grid) (pairs []pair) {
 	for i := range r.Cells {
 		own := &r.Cells[i]
 		control := controls[placeOf(own)]
-		if control == nil {
+		if control == nil || own.AfterLook {
 			continue
 		}
 		before, beforeCounts := validSpend(r.Analysis.Metric, control)

@@ -10,16 +10,6 @@ import (
 	"paircheck/internal/report/inspect"
 )
 
-type armRow struct{ Name, Solved, Tokens, Dollars, PerSolved string }
-
-func armRows(r report.Report) (rows []armRow) {
-	for _, arm := range r.Arms {
-		row := arm.Row(r.Analysis.Metric)
-		rows = append(rows, armRow{row[0], row[1], row[2], row[3], row[4]})
-	}
-	return rows
-}
-
 // traffic is the model requests of an arm's valid cells, without lost attempts.
 type traffic struct {
 	arm                  string

@@ -41,7 +41,9 @@ type study struct {
 
 var studies = map[string]study{
 	"saving":       {tasks: 40, repetitions: 3, requests: 12, diffLines: 20, prompts: []int64{18000, 9000}},
-	"inconclusive": {tasks: 12, repetitions: 2, requests: 12, diffLines: 20, prompts: []int64{18000, 17800}},
+	"inconclusive": {tasks: 12, repetitions: 2, requests: 12, diffLines: 20, prompts: []int64{18000, 14000}},
+	"no change":    {tasks: 40, repetitions: 2, requests: 12, diffLines: 5, prompts: []int64{18000, 18000}},
+	"dearer":       {tasks: 40, repetitions: 1, requests: 4, diffLines: 5, prompts: []int64{9000, 30000}},
 	"invalid":      {tasks: 14, repetitions: 3, requests: 12, diffLines: 20, prompts: []int64{18000, 9000, 30000}, troubled: true},
 	"single":       {tasks: 3, repetitions: 1, requests: 1, diffLines: 5, prompts: []int64{18000}, rehearsal: true},
 	"hostile":      {tasks: 6, repetitions: 1, requests: 3, diffLines: 5, prompts: []int64{18000, 9000}, suffix: hostile + strings.Repeat("W", 200)},

@@ -10,6 +10,7 @@ import (
 
 	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/metric"
 )
 
 type column int
@@ -46,6 +47,8 @@ type header struct {
 	// position is each column's index in fields, or -1.
 	position [columnCount]int
 	found    int
+	// seconds and requests are the same for the two columns that a file need not have.
+	seconds, requests int
 }
 
 // reader reads text from the header on.
@@ -99,7 +102,18 @@ func headerAt(text []byte, offset, line int, delimiter rune) header {
 			h.found++
 		}
 	}
+	h.seconds, h.requests = h.only(metric.Time.Info().Column), h.only("requests")
 	return h
+}
+
+// only returns the index of the one field with a name, or -1.
+func (h header) only(name string) int {
+	named := func(field string) bool { return lettersOf(field) == name }
+	at := slices.IndexFunc(h.fields, named)
+	if slices.ContainsFunc(h.fields[at+1:], named) {
+		return -1
+	}
+	return at
 }
 
 // namedBy ignores case, spaces and punctuation, so "Cost (USD)" names cost_usd.
@@ -120,7 +134,7 @@ func (h header) missing() (names []string) {
 			names = append(names, c.String())
 		}
 	}
-	if h.position[tokensColumn] < 0 && h.position[costColumn] < 0 {
+	if h.position[tokensColumn] < 0 && h.position[costColumn] < 0 && h.seconds < 0 {
 		names = append(names, "tokens or cost_usd")
 	}
 	return names
@@ -171,4 +185,12 @@ func (h *header) repeatedIn(row []string) bool {
 		}
 	}
 	return true
+}
+
+// usualMark is the decimal mark that goes with the delimiter.
+func (h *header) usualMark() byte {
+	if h.delimiter == ';' {
+		return ','
+	}
+	return '.'
 }

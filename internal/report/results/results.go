@@ -39,6 +39,10 @@ type Options struct {
 	Metric metric.Metric
 	Scope  manifest.Scope
 	Margin opt.Value[float64]
+
+	Question    manifest.Question
+	SpendMargin opt.Value[float64]
+	Method      manifest.Method
 }
 
 // Read reads a results CSV. Errors and the study are named after name, the file's path.
@@ -81,6 +85,9 @@ func (s *sheet) input(options Options) (report.Input, error) {
 	if err != nil {
 		return report.Input{}, err
 	}
+	if options.Metric == metric.Time && s.badTime != nil {
+		return report.Input{}, s.badTime
+	}
 	measure, err := metricOf(s.cells, options.Metric, file)
 	if err != nil {
 		return report.Input{}, err
@@ -95,8 +102,8 @@ func (s *sheet) input(options Options) (report.Input, error) {
 	}
 	analysis := manifest.Analysis{
 		Metric: measure, Scope: cmp.Or(options.Scope, manifest.ScopeTasks), Margin: options.Margin.Or(manifest.DefaultMargin),
-		Method: manifest.LatestMethod,
-	}
+		Method: cmp.Or(options.Method, manifest.LatestMethod), Design: manifest.Fixed, SpendMargin: options.SpendMargin,
+	}.Asking(cmp.Or(options.Question, manifest.Saving))
 	return report.Input{
 		Name:  strings.TrimSuffix(filepath.Base(s.file), filepath.Ext(s.file)),
 		Study: verdict.Study{Analysis: analysis, Arms: arms, Cells: s.withAbsentCells(), Complete: true, Evidence: evidence},
@@ -110,9 +117,17 @@ func (o Options) check() error {
 		return problem.New(fmt.Sprintf("a margin of %v is out of range", margin),
 			fmt.Sprintf("use 0 to %v; 0.1 lets success be 10 points lower", manifest.MaxMargin))
 	}
+	if margin, given := o.SpendMargin.Get(); given && !(margin >= 0 && margin <= manifest.MaxSpendMargin) {
+		return problem.New(fmt.Sprintf("a spend margin of %v is out of range", margin),
+			fmt.Sprintf("use 0 to %v; 0.1 lets a solved task cost 10%% more", manifest.MaxSpendMargin))
+	}
+	if o.SpendMargin.Known() && cmp.Or(o.Question, manifest.Saving) == manifest.Saving {
+		return problem.New("the question `saving` has no spend margin: spend must fall", "leave it out, or add --question no_worse or --question better")
+	}
 	return cmp.Or(
 		oneOf("metric", o.Metric, metric.All()...),
-		oneOf("scope", o.Scope, manifest.ScopeTasks, manifest.ScopeSuite),
+		oneOf("scope", o.Scope, manifest.Scopes()...),
+		oneOf("question", o.Question, manifest.Questions()...),
 	)
 }
 
@@ -178,7 +193,7 @@ func controlFirst(names []string, wanted string, file problem.Pos) ([]verdict.Ar
 }
 
 func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric.Metric, error) {
-	candidates := metric.All()
+	candidates := []metric.Metric{metric.USD, metric.Tokens}
 	if wanted != "" {
 		candidates = []metric.Metric{wanted}
 	}
@@ -192,6 +207,9 @@ func metricOf(cells []cell.Cell, wanted metric.Metric, file problem.Pos) (metric
 		}
 	}
 	fix := "give each run's spend in that column" + phrase.When(wanted != "", ", or leave out --metric")
+	if wanted == "" && slices.ContainsFunc(cells, func(c cell.Cell) bool { return c.Millis.Known() }) {
+		fix += ", or add --metric time"
+	}
 	return "", problem.At(file, "no row has a value for "+strings.Join(columns, " or "), fix)
 }
 
@@ -203,7 +221,7 @@ func spentOn(cells []cell.Cell, file problem.Pos) (usage.Amount, error) {
 	for i := range cells {
 		c := &cells[i]
 		spent = usage.Amount{Tokens: opt.Add(spent.Tokens, c.Tokens.Total), USD: opt.Add(spent.USD, c.USD)}
-		known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0))
+		known += c.Tokens.Total.Or(0) + int64(c.USD.Or(0)) + c.Millis.Or(0)
 		if known > largestSum {
 			return usage.Amount{}, problem.At(file, "the spend adds up to more than can be counted",
 				"check that cost_usd is in dollars")

@@ -57,7 +57,7 @@ func TestCleanFile(t *testing.T) {
 	want := report.Input{
 		Name: "old", Study: verdict.Study{
 			Complete: true, Evidence: verdict.Imported,
-			Analysis: manifest.Analysis{Metric: metric.USD, Scope: manifest.ScopeTasks, Margin: 0.1, Method: manifest.LatestMethod},
+			Analysis: manifest.DefaultAnalysis(),
 			Arms:     []verdict.Arm{{Name: "baseline"}, {Name: "lean"}},
 			Cells: []cell.Cell{
 				{Task: "café", Arm: "baseline", Status: cell.Valid, Solved: opt.Of(true), Attempts: 1, USD: opt.Of[money.USD](1_234_000_000)},

@@ -18,6 +18,7 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
 	"paircheck/internal/report"
 )
 
@@ -41,6 +42,9 @@ type sheet struct {
 
 	decimals decimals
 	remarks  []int // lines
+	// times holds each cell's seconds until the decimal mark is known, and badTime the first that cannot be read.
+	times   []string
+	badTime error
 }
 
 type blockID struct {
@@ -63,7 +67,8 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	rows := min(bytes.Count(text, []byte("\n")), len(text)/shortestRow, maxCells)
 	s := &sheet{
 		file: file, header: h, cells: make([]cell.Cell, 0, rows), lines: make([]int, 0, rows),
-		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2), isView: slices.Equal(h.fields, report.CSVHeader()),
+		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2),
+		isView: slices.Equal(h.fields, report.CSVHeader(metric.USD)) || slices.Equal(h.fields, report.CSVHeader(metric.Time)),
 	}
 	reader := h.reader(text, file)
 	for {
@@ -82,6 +87,7 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	if len(s.cells) == 0 {
 		return nil, s.problem(h.line, "there are no rows below the header", "add a row for each run")
 	}
+	s.settleTimes()
 	return s, s.settleAmbiguous()
 }
 
@@ -143,6 +149,7 @@ func (s *sheet) addRow(row []string, line int) error {
 	// As paircheck's own CSV view marks it, so that a rehearsal stays labelled.
 	s.rehearsal = s.rehearsal || row[len(row)-1] == string(verdict.Rehearsal) && slices.Contains(row, string(cell.Valid))
 	s.cells, s.lines = append(s.cells, c), append(s.lines, line)
+	s.readEffort(row)
 	if err := s.readSpend(tokensColumn, h.field(row, tokensColumn)); err != nil {
 		return err
 	}

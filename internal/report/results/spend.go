@@ -75,10 +75,7 @@ func (s *sheet) settleAmbiguous() error {
 // customaryMark returns the decimal mark that goes with the file's delimiter, if it gives the likely reading:
 // dollars with decimals, or tokens with thousands. Otherwise it returns 0.
 func (s *sheet) customaryMark(field spendField) byte {
-	mark := byte('.')
-	if s.header.delimiter == ';' {
-		mark = ','
-	}
+	mark := s.header.usualMark()
 	if hasDecimals := strings.IndexByte(field.text, mark) >= 0; hasDecimals != (field.column == costColumn) {
 		return 0
 	}

@@ -16,7 +16,7 @@ import (
 	"paircheck/test/testenv"
 )
 
-// TestWorkedExamples follows examples that were computed independently from the CSV to the JSON report.
+// TestWorkedExamples follows examples of method 1 that were computed independently from the CSV to the JSON report.
 func TestWorkedExamples(t *testing.T) {
 	data, err := os.ReadFile(testenv.Shared(t, "stats", "recommended.json"))
 	if err != nil {
@@ -62,7 +62,7 @@ func TestWorkedExamples(t *testing.T) {
 
 func comparison(t *testing.T, text string, measure metric.Metric, scope manifest.Scope) (asJSON gjson.Result, saving bool) {
 	t.Helper()
-	r := report.Build(mustRead(t, text, results.Options{Metric: measure, Scope: scope}))
+	r := report.Build(mustRead(t, text, results.Options{Metric: measure, Scope: scope, Method: manifest.FirstMethod}))
 	var out bytes.Buffer
 	if err := report.Write(&out, r, doc.JSON, doc.Style{}); err != nil {
 		t.Fatal(err)

@@ -18,13 +18,13 @@ import (
 // audit holds each event to the rules that a runner follows, by what was known at the time.
 type audit struct {
 	attempts map[event.AttemptID]*history.Attempt
-	// proven holds the canaries that have passed, and started counts the cells that have an attempt.
+	// proven holds the canaries that have passed, and started counts the cells that have an attempt or need none.
 	proven  map[*history.Cell]bool
 	started int
 	// hadOutage holds the arms whose canary may run again, to see whether the provider is back.
 	hadOutage map[string]bool
-	// allowed is how many cells may start before the next look.
-	allowed int
+	// progress is as it was at the latest reservation.
+	progress *validity.Progress
 }
 
 func newAudit() *audit {
@@ -36,6 +36,7 @@ func (a *audit) inspect(run *history.Run, _ history.Record, e event.Event) error
 	case kinds(e) != 1 || e.Gate != nil && kinds(*e.Gate) != 1:
 		return errors.New("it is of more than one kind")
 	case e.Frozen != nil:
+		a.progress = validity.NewProgress(run)
 		return checkBlocks(run)
 	case e.Reserved != nil:
 		return a.reserved(run, run.Attempts[len(run.Attempts)-1])
@@ -44,7 +45,7 @@ func (a *audit) inspect(run *history.Run, _ history.Record, e event.Event) error
 	case e.Outage != nil:
 		return a.excused(run, e.Outage.Excused)
 	case e.Seal != nil:
-		return checkSeal(run, e.Seal)
+		return a.sealed(run, e.Seal)
 	}
 	return nil
 }
@@ -117,21 +118,38 @@ func (a *audit) reserved(run *history.Run, attempt *history.Attempt) error {
 		return fmt.Errorf("%s got another attempt while one was running", describe(cell))
 	case done:
 		return fmt.Errorf("%s got another attempt, although it was done", describe(cell))
-	case earlier > 0 || cell.IsCanary():
+	case cell.IsCanary():
 		return nil
 	case len(a.proven) < len(run.Canaries):
 		return fmt.Errorf("%s began before every canary had passed", describe(cell))
-	case cell != run.Cells[a.started]:
-		return fmt.Errorf("%s began out of order: next was %s", describe(cell), describe(run.Cells[a.started]))
 	}
-	if a.started == a.allowed {
-		a.allowed = validity.NextLookOf(run).Cells
-		if a.started >= a.allowed {
-			return fmt.Errorf("%s began although a look was still to come, or had ended the run", describe(cell))
+	// A look may come between the runner's choice of a cell and its record, so the state before that look counts too.
+	allowed := a.progress.Allows(cell)
+	a.progress.Advance()
+	allowed = allowed || a.progress.Allows(cell)
+	if len(before.Attempts) == 0 {
+		if err := a.inOrder(run, cell); err != nil {
+			return err
 		}
 	}
-	a.started++
+	if !allowed {
+		return fmt.Errorf("%s began although a look was still to come, or had ended the run", describe(cell))
+	}
 	return nil
+}
+
+// inOrder takes a cell's first attempt. Only the cells of arms that have stopped may be passed over.
+func (a *audit) inOrder(run *history.Run, cell *history.Cell) error {
+	for ; a.started < len(run.Cells); a.started++ {
+		switch next := run.Cells[a.started]; {
+		case next == cell:
+			a.started++
+			return nil
+		case a.progress.Wants(next):
+			return fmt.Errorf("%s began out of order: next was %s", describe(cell), describe(next))
+		}
+	}
+	return fmt.Errorf("%s began out of order, after its arm had stopped", describe(cell))
 }
 
 func (a *audit) receipt(run *history.Run, attempt *history.Attempt) error {
@@ -162,20 +180,25 @@ func (a *audit) excused(run *history.Run, excused []event.AttemptID) error {
 			return fmt.Errorf("an outage excuses attempt %s, which was not lost", id)
 		}
 		a.hadOutage[a.attempts[id].Cell.Arm.Name] = true
+		a.progress.Reopen(a.attempts[id].Cell)
 	}
 	return nil
 }
 
-func checkSeal(run *history.Run, seal *event.Seal) error {
+func (a *audit) sealed(run *history.Run, seal *event.Seal) error {
 	switch {
 	case seal.Attempts != len(run.Attempts):
 		return fmt.Errorf("the seal counts %d attempts, and %d are recorded", seal.Attempts, len(run.Attempts))
 	case seal.Spent != run.Spent:
 		return fmt.Errorf("the seal says %s, and the attempts come to %s", amount(seal.Spent), amount(run.Spent))
 	}
-	for _, cell := range run.Cells[:validity.NextLookOf(run).Cells] {
-		if _, done := validity.Judge(run, cell); !done {
-			return fmt.Errorf("the run is sealed, but %s is not done", describe(cell))
+	a.progress.Advance()
+	if undone := a.progress.Undone(); len(undone) > 0 && !a.progress.OutOfBudget() {
+		return fmt.Errorf("the run is sealed, but %s is not done", describe(undone[0]))
+	}
+	for _, attempt := range run.Attempts {
+		if attempt.Receipt == nil && !attempt.Cell.IsCanary() {
+			return fmt.Errorf("the run is sealed, but attempt %s has not ended", attempt.ID)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/phrase"
@@ -38,12 +39,20 @@ type Result struct {
 	Events     int64       `json:"events"`
 	Attempts   int         `json:"attempts"`
 	Withheld   int         `json:"withheld"`
+	Decisions  []Decision  `json:"decisions"`
 	Sentences  []string    `json:"sentences"`
 	Checked    []string    `json:"checked"`
 	NotChecked []string    `json:"not_checked"`
 
 	*ledger.Stored `json:"-"`
 	report         report.Report
+}
+
+// Decision is what the evidence says to do with a candidate.
+type Decision struct {
+	Candidate string           `json:"candidate"`
+	Decision  verdict.Decision `json:"decision"`
+	Text      string           `json:"text"`
 }
 
 // check opens a run, shows each event to inspect, and checks all that is stored with it.
@@ -68,6 +77,7 @@ func newResult(stored *ledger.Stored) *Result {
 	}
 	for _, comparison := range r.report.Comparisons {
 		r.Sentences = append(r.Sentences, comparison.Sentence)
+		r.Decisions = append(r.Decisions, Decision{comparison.Candidate, comparison.Decision, comparison.Advice.String()})
 	}
 	r.checked("the chain of %s, from the manifest's hash", phrase.Count(int(run.Events), "event"))
 	order := "it follows from the seed"
@@ -78,7 +88,7 @@ func newResult(stored *ledger.Stored) *Result {
 	r.checked("the order of %s: %s, and attempts began in it", phrase.Count(len(run.Manifest.Blocks), "block"), order)
 	r.checked("%s: the rules called for each, and each receipt matches its requests", phrase.Count(len(run.Attempts), "attempt"))
 	if run.Sealed {
-		r.checked("the seal: it matches the whole, and every cell is done")
+		r.checked("the seal: it matches the whole, and the run went on for as long as its rules say")
 	}
 	return r
 }

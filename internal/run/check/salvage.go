@@ -74,6 +74,7 @@ func withoutArms(s study.Study) study.Study {
 	const model = "none"
 	s.Arms = []study.Arm{{Name: "none", Adapter: command.Adapter{}, Settings: agent.Settings{Model: model, Command: []string{"sh"}}}}
 	s.Budget, s.Canary, s.Repetitions, s.Analysis.Metric = event.Budget{}, false, 1, metric.Tokens
+	s.OpenEnded = false
 	s.Prices = s.Prices.With(price.Table{model: {}})
 	return s
 }

@@ -5,6 +5,7 @@ import (
 
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -20,6 +21,21 @@ type Observer interface {
 type Status struct {
 	Cells, Done, Running int
 	Spent                usage.Spend
+	// Budget is set where it is the study's size. OpenEnded says that Cells is only a ceiling.
+	Budget    event.Budget
+	OpenEnded bool
+}
+
+// Share is how much of the study's size is used, from 0 to 1.
+func (s Status) Share() float64 {
+	share := float64(s.Done) / float64(max(s.Cells, 1))
+	if total := s.Budget.USD.Or(0); total > 0 {
+		share = max(share, float64(s.Spent.USD)/float64(total))
+	}
+	if total := s.Budget.Tokens.Or(0); total > 0 {
+		share = max(share, float64(s.Spent.Tokens)/float64(total))
+	}
+	return min(share, 1)
 }
 
 // Result is one finished attempt.

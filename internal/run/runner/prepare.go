@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"paircheck/internal/analysis/validity"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
@@ -132,6 +133,7 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	}
 	changes := p.frozen.Changes(p.earlier.Manifest, p.Folder.Inputs())
 	if len(changes) == 0 {
+		p.keepBudget()
 		return nil
 	}
 	if p.correctable() {
@@ -152,6 +154,18 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 	return problem.At(problem.Pos{File: string(p.Folder)},
 		"the study has changed since this run was frozen:\n    "+strings.Join(changes, "\n    "),
 		"undo the changes to resume it, or start a new run with another --out or name")
+}
+
+// keepBudget holds a sequential run to the budget that it began with. Its looks were set by that, so more would void its bounds.
+func (p *Prepared) keepBudget() {
+	frozen, kept := p.Manifest.Budget, *p.study
+	kept.Budget = kept.Budget.Within(frozen)
+	if kept.Budget == p.study.Budget {
+		return
+	}
+	p.study = &kept
+	p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf("the higher total in `limits` is ignored: this run's size is its budget of %s, "+
+		"and going on past that would void its bounds; to spend more, start a new run with another --out or name", frozen))
 }
 
 // correctable reports whether the earlier run stopped at a gate or a canary. Its study has not begun, so it may be changed.
@@ -268,8 +282,9 @@ func (p *Prepared) chooseSandbox(ctx context.Context) (sandbox.Level, error) {
 
 // checkBudget refuses a budget that would stop the run before it began.
 func (p *Prepared) checkBudget() error {
-	first := history.New(p.Manifest, "").Cells[:len(p.Manifest.Arms)]
-	if short := shortfall(p.study.Budget, usage.Spend{}, capsOf(first...)); short != "" {
+	run := history.New(p.Manifest, "")
+	caps := validity.NewProgress(run).Caps(run.Cells[:len(p.Manifest.Arms)]...)
+	if short := validity.Shortfall(p.study.Budget, usage.Spend{}, caps); short != "" {
 		return problem.At(p.study.Pos("limits"), "the budget cannot cover the first block: "+short, raiseBudget)
 	}
 	return nil

@@ -15,11 +15,15 @@ type Step struct {
 	Repetition int
 }
 
-// Steps returns each cell's first attempt, in the order of the run.
+// Steps returns each cell's first attempt, in the order of the run. Of an open-ended one, it returns the first round.
 func (p *Prepared) Steps() ([]Step, error) {
 	run := history.New(p.Manifest, "")
-	steps := make([]Step, len(run.Cells))
-	for i, cell := range run.Cells {
+	cells := run.Cells
+	if p.Manifest.OpenEnded {
+		cells = cells[:len(cells)/p.Manifest.Repetitions]
+	}
+	steps := make([]Step, len(cells))
+	for i, cell := range cells {
 		// What setups left is not at hand in a dry run.
 		spec, task, arm := SpecOf(run, cell), *cell.Task, *cell.Arm
 		task.Setup, spec.Task, spec.Arm = nil, &task, &arm

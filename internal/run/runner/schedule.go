@@ -1,12 +1,11 @@
 package runner
 
 import (
-	"fmt"
 	"slices"
 
 	"paircheck/internal/analysis/validity"
-	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -15,10 +14,10 @@ type schedule struct {
 	run *history.Run
 	// unproven holds the canaries that have yet to pass. No block starts until none is left.
 	unproven map[*history.Cell]bool
-	// nextLook is how far blocks may go before the next look.
-	nextLook validity.NextLook
-	// looked counts the cells that a look has judged.
-	looked int
+	// progress says which arms go on, and how far before the next look.
+	progress *validity.Progress
+	// outOfBudget says that a sequential run has reached its size.
+	outOfBudget bool
 	// waiting holds the cells of blocks not yet started, in the manifest's order.
 	waiting []*history.Cell
 	// funded holds the rest of the block that was started last. Their caps are set aside.
@@ -34,25 +33,16 @@ type schedule struct {
 }
 
 func newSchedule(run *history.Run) *schedule {
-	s := &schedule{run: run, running: map[*history.Cell]int{}, done: map[*history.Cell]bool{}, unproven: map[*history.Cell]bool{}}
+	s := &schedule{
+		run: run, progress: validity.NewProgress(run),
+		running: map[*history.Cell]int{}, done: map[*history.Cell]bool{}, unproven: map[*history.Cell]bool{},
+	}
 	for _, canary := range run.Canaries {
 		if !s.isDone(canary) {
 			s.again, s.unproven[canary] = append(s.again, canary), true
 		}
 	}
-	s.look()
-	return s
-}
-
-// look takes in the cells up to the next look, unless the run ends at this one.
-func (s *schedule) look() {
-	reached := s.nextLook.Cells
-	s.nextLook = validity.NextLookOf(s.run)
-	s.looked = reached
-	if s.nextLook.Stopped != "" {
-		s.looked = s.nextLook.Cells
-	}
-	for _, cell := range s.run.Cells[reached:s.nextLook.Cells] {
+	for _, cell := range run.Cells {
 		switch tried := len(cell.Attempts); {
 		case s.isDone(cell):
 			s.done[cell] = true
@@ -64,19 +54,26 @@ func (s *schedule) look() {
 			s.waiting = append(s.waiting, cell)
 		}
 	}
+	s.advance()
+	return s
 }
 
-// isFinal reports whether a look has judged a cell. Reopening it would give that look a second chance.
-func (s *schedule) isFinal(cell *history.Cell) bool {
-	return !cell.IsCanary() && cell.Block*len(s.run.Manifest.Arms) < s.looked
-}
-
-// advance takes the next look once every cell so far is done. Call it after excusing losses, which can reopen a cell.
-func (s *schedule) advance() {
-	if len(s.done) == s.nextLook.Cells && !s.finished() {
-		s.look()
+// advance takes the looks that are due. It reports whether one may be waiting for a cell that has ended, and is not yet settled:
+// an outage may still excuse that cell's losses.
+func (s *schedule) advance() (held bool) {
+	before := s.progress.Looked()
+	held = s.progress.AdvanceUntil(func(cell *history.Cell) bool {
+		_, running := s.running[cell]
+		return running
+	})
+	if s.progress.Looked() != before && s.progress.Early() {
+		s.waiting = slices.DeleteFunc(s.waiting, s.isUnwanted)
 	}
+	s.again, s.funded = slices.DeleteFunc(s.again, s.isUnwanted), slices.DeleteFunc(s.funded, s.isUnwanted)
+	return held
 }
+
+func (s *schedule) isUnwanted(cell *history.Cell) bool { return !s.progress.Wants(cell) }
 
 func (s *schedule) isDone(cell *history.Cell) bool {
 	if cell.IsCanary() {
@@ -89,29 +86,40 @@ func (s *schedule) isDone(cell *history.Cell) bool {
 }
 
 func (s *schedule) finished() bool {
-	return len(s.done) == len(s.run.Cells) || s.nextLook.Stopped != ""
+	return (s.progress.Over() || s.outOfBudget) && len(s.unchecked) == 0
 }
 
 // take returns the next cell. With none, short says why the budget holds it back, if that is why.
 // A started block comes first and then a repeated attempt, which keeps a block's arms close in time.
 // With explore, a new block goes before a repeated attempt.
 func (s *schedule) take(explore bool) (cell *history.Cell, short string) {
-	s.advance()
+	held := s.advance()
+	if s.progress.Over() || held && s.run.Manifest.Analysis.Design == manifest.Sequential {
+		return nil, ""
+	}
 	if len(s.funded) == 0 {
+		block := 0
+		if len(s.unproven) == 0 && len(s.waiting) > 0 && !s.progress.AwaitsLook(s.waiting[0].Block) {
+			block = blockSize(s.waiting)
+		}
 		queue, size := &s.again, min(1, len(s.again))
-		if len(s.unproven) == 0 && (size == 0 || explore && len(s.waiting) > 0 && !s.again[0].IsCanary()) {
-			queue, size = &s.waiting, blockSize(s.waiting)
+		if size == 0 || explore && block > 0 && !s.again[0].IsCanary() && s.shortfall(s.waiting[:block]) == "" {
+			queue, size = &s.waiting, block
 		}
 		if size == 0 {
 			return nil, ""
 		}
-		if short := shortfall(s.run.Session.Budget, s.committed(), capsOf((*queue)[:size]...)); short != "" {
+		if short := s.shortfall((*queue)[:size]); short != "" {
 			return nil, short
 		}
 		s.funded, *queue = slices.Clone((*queue)[:size]), (*queue)[size:]
 	}
 	cell, s.funded = s.funded[0], s.funded[1:]
 	return cell, ""
+}
+
+func (s *schedule) shortfall(cells []*history.Cell) string {
+	return validity.Shortfall(s.run.Session.Budget, s.committed(), s.progress.Caps(cells...))
 }
 
 // begin counts a cell as running, before its attempt is reserved.
@@ -140,7 +148,7 @@ func blockSize(cells []*history.Cell) (size int) {
 func (s *schedule) committed() usage.Spend {
 	committed := s.run.Committed()
 	for cell, before := range s.running {
-		left := capsOf(cell)
+		left := s.progress.Caps(cell)
 		if len(cell.Attempts) > before {
 			left = left.Beyond(cell.Attempts[before].Spend)
 		}
@@ -185,30 +193,9 @@ func (s *schedule) reopen(cell *history.Cell) {
 	if s.done[cell] && !s.isDone(cell) {
 		delete(s.done, cell)
 		s.again = append(s.again, cell)
+		s.progress.Reopen(cell)
+		s.advance()
 	}
 }
 
 const raiseBudget = "raise the total in `limits`, or lower the cap on an attempt"
-
-// capsOf returns the most that one attempt at each cell may spend.
-func capsOf(cells ...*history.Cell) (caps usage.Spend) {
-	for _, cell := range cells {
-		// An attempt without a cap sets aside the smallest amount. So it starts while anything is left of the total.
-		limits := cell.Spec.Limits
-		caps = caps.Add(usage.Spend{USD: limits.USD.Or(1), Tokens: limits.Tokens.Or(0)})
-	}
-	return caps
-}
-
-// shortfall says why a budget cannot take on more, or is empty if it can.
-func shortfall(budget event.Budget, committed, more usage.Spend) string {
-	if total, capped := budget.USD.Get(); capped && committed.USD+more.USD > total {
-		return fmt.Sprintf("its attempts may spend %s (attempt_usd each), and %s is left of total_usd", more.USD, max(total-committed.USD, 0))
-	}
-	if total, capped := budget.Tokens.Get(); capped && committed.Tokens >= total {
-		return "nothing is left of total_tokens"
-	} else if capped && committed.Tokens+more.Tokens > total {
-		return fmt.Sprintf("its attempts may use %d tokens (attempt_tokens each), and %d are left of total_tokens", more.Tokens, total-committed.Tokens)
-	}
-	return ""
-}

@@ -31,6 +31,8 @@ type session struct {
 	stop     *Stop
 	// droppedCells says that the policy left some cells out.
 	droppedCells bool
+	// announced is the latest look that the user was told of.
+	announced int
 
 	health             map[string]*health
 	throttle           throttle
@@ -52,6 +54,7 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 	s.throttle = throttle{limit: s.options.Parallel, most: s.options.Parallel}
 	s.writer.View(func(run *history.Run) {
 		s.schedule = newSchedule(run)
+		s.announced = s.schedule.progress.Looked()
 		for _, canary := range run.Canaries {
 			s.health[canary.Arm.Name].canary = canary
 		}
@@ -65,6 +68,7 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
+		s.announceLook()
 		if closed(finish) || ctx.Err() != nil {
 			s.halt(event.StopSignal, ErrInterrupted)
 			finish = nil
@@ -78,6 +82,7 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 		select {
 		case result := <-s.ended:
 			s.settle(result)
+			s.writer.View(func(*history.Run) { s.schedule.advance() })
 		case <-s.executor.Changed():
 			s.followSlots()
 		case <-finish:
@@ -85,6 +90,13 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 		case <-tick.C:
 			s.observer.Update(s.status())
 		}
+	}
+}
+
+func (s *session) announceLook() {
+	if progress := s.schedule.progress; progress.Looked() > s.announced && progress.Early() {
+		s.announced = progress.Looked()
+		s.observer.Notice(progress.Announce())
 	}
 }
 
@@ -154,13 +166,23 @@ func (s *session) launch(ctx context.Context) (full bool) {
 		if next == nil {
 			// Running attempts may leave enough of their caps unspent.
 			if queue.shortfall != "" && len(s.schedule.running) == 0 {
-				s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+queue.shortfall+s.unseenClause(), "raise the total in `limits`"))
+				s.endOnBudget(queue.shortfall)
 			}
 			return false
 		}
 		s.start(ctx, next)
 	}
 	return false
+}
+
+// endOnBudget finishes a run whose budget is its size, and stops any other.
+func (s *session) endOnBudget(shortfall string) {
+	s.writer.View(func(*history.Run) { s.schedule.outOfBudget = s.schedule.progress.OutOfBudget() })
+	if s.schedule.outOfBudget {
+		s.observer.Notice("The budget is spent, so this is the last look.")
+		return
+	}
+	s.halt(event.StopBudget, problem.New("the budget cannot cover the next block: "+shortfall+s.unseenClause(), "raise the total in `limits`"))
 }
 
 // checkLaunch returns why no attempt may start, or nil.
@@ -250,14 +272,18 @@ func (s *session) result(finished *history.Attempt) Result {
 
 func (s *session) status() (status Status) {
 	s.writer.View(func(run *history.Run) {
-		status = Status{Cells: len(run.Cells), Done: len(s.schedule.done), Running: len(s.schedule.running), Spent: run.Spent}
+		status = Status{
+			Cells: len(run.Cells), Done: len(s.schedule.done), Running: len(s.schedule.running), Spent: run.Spent,
+			Budget: run.Manifest.Budget, OpenEnded: run.Manifest.OpenEnded,
+		}
 	})
 	return status
 }
 
 // conclude seals a finished run, or records why it stopped.
 func (s *session) conclude() *Stop {
-	if s.schedule.finished() || s.stop == nil {
+	// With nothing left to spend, an excused cell could never be run again.
+	if (s.schedule.finished() || s.stop == nil) && !s.schedule.outOfBudget {
 		s.excuseUnreached()
 		s.excuseLastLosses()
 	}

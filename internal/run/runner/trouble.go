@@ -140,7 +140,7 @@ func (s *session) excuse(health *health) {
 
 // excuseLosses reports whether any of the losses could still be excused.
 func (s *session) excuseLosses(losses []*history.Attempt) bool {
-	losses = slices.DeleteFunc(slices.Clone(losses), func(loss *history.Attempt) bool { return loss.Excused || s.schedule.isFinal(loss.Cell) })
+	losses = slices.DeleteFunc(slices.Clone(losses), func(loss *history.Attempt) bool { return loss.Excused || s.schedule.progress.IsFinal(loss.Cell) })
 	if len(losses) == 0 {
 		return false
 	}

@@ -11,6 +11,7 @@ import (
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/price"
 	"paircheck/internal/files/blob"
@@ -33,7 +34,7 @@ type Options struct {
 	Earlier *manifest.Manifest
 	// Snapshots holds the agents of the earlier manifest.
 	Snapshots blob.Store
-	// Begun says that the earlier run can no longer be corrected, so a `command` agent that was updated does not replace its own.
+	// Begun says that the earlier run can no longer be corrected, so its budget stands, and a `command` agent that was updated does not replace its own.
 	Begun bool
 	// Keys has each arm's real key, where it is at hand.
 	Keys []string
@@ -95,14 +96,23 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	f.study = f.keepSettingsUnread()
 	m := manifest.Manifest{
 		Schema: manifest.Schema, Study: s.Name, Rehearsal: options.Rehearsal, Sandbox: string(options.Sandbox),
-		Transcripts: manifest.Full, Git: gitrepo.Installed(ctx), Repetitions: s.Repetitions, Retries: s.Retries, Analysis: s.Analysis,
-		Prices: manifest.Prices{Study: s.Prices},
+		Transcripts: manifest.Full, Git: gitrepo.Installed(ctx), Repetitions: s.RepetitionsFor(options.Rehearsal), OpenEnded: s.OpenEnded,
+		Retries: s.Retries, Analysis: s.Analysis, Prices: manifest.Prices{Study: s.Prices},
+	}
+	if s.Analysis.Design == manifest.Sequential {
+		m.Budget = s.Budget
 	}
 	m.Prices.List, m.Prices.Source = price.BuiltinList().On(options.Today)
 	if earlier := options.Earlier; earlier != nil {
 		m.Git, m.Prices.Source, m.Prices.List = m.Git && earlier.Git, earlier.Prices.Source, earlier.Prices.List
 		m.Prices.Study = s.PricesToResume(earlier.Prices.Study)
-		m.Superseded, m.SupersededUnseen, m.Analysis.Method = earlier.Superseded, earlier.SupersededUnseen, earlier.Analysis.Method
+		m.Superseded, m.SupersededUnseen = earlier.Superseded, earlier.SupersededUnseen
+		if !s.NamesMethod() {
+			m.Analysis.Method = earlier.Analysis.Method
+		}
+		if options.Begun {
+			m.Budget = earlier.Budget
+		}
 	}
 	if s.Redacted {
 		m.Transcripts = manifest.Redacted
@@ -189,8 +199,14 @@ func (f *freezer) seed(m manifest.Manifest) (int64, error) {
 	if f.Earlier != nil {
 		return f.Earlier.Seed, nil
 	}
-	// Neither a new method nor the calendar changes a study's order.
-	m.Analysis.Method, m.Prices.Source, m.Prices.List = 0, "", nil
+	// Neither a new method, nor a key that is new and at its default, nor the budget or the calendar changes a study's order.
+	m.Analysis.Method, m.Prices.Source, m.Prices.List, m.Budget = 0, "", nil, event.Budget{}
+	if m.Analysis.Design == manifest.Fixed {
+		m.Analysis.Design = ""
+	}
+	if m.Analysis.Question == manifest.Saving {
+		m.Analysis.Question = ""
+	}
 	m.Arms = slices.Clone(m.Arms)
 	for i := range m.Arms {
 		m.Arms[i].Login = "" // a dry run may not have the token

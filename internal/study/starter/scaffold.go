@@ -21,8 +21,9 @@ var templates embed.FS
 // Choices are what differs between one starter study and another.
 type Choices struct {
 	agent.Traits
-	Study       string
-	KeyEnv      string
+	Study  string
+	KeyEnv string
+	// Repetitions is 0 for a sequential study, whose budget is its size.
 	Repetitions int
 	// Unisolated writes `sandbox: process`.
 	Unisolated bool

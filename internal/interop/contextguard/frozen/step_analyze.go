@@ -40,6 +40,7 @@ func (s Step) analyze(d design, run *history.Run) error {
 		}
 	}
 	for _, comparison := range report.Build(input).Comparisons {
+		fmt.Fprintln(s.Out, "paircheck's decision:", termtext.Line(comparison.Advice.String()))
 		fmt.Fprintln(s.Out, "paircheck's verdict:", termtext.Line(comparison.Sentence))
 	}
 	return s.write(reportFile, written)
