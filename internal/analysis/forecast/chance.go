@@ -94,7 +94,8 @@ func (at stage) successSE() float64 { return math.Sqrt(at.Variance / at.Units) }
 // standing takes each estimate's error, in standard errors.
 func (at stage) standing(truth effect, ofSpend, ofSuccess float64) (s verdict.Standing) {
 	if at.measures {
-		seen := truth.spend + ofSpend*at.SE
+		// The standard error is itself estimated, so the bounds vary a little more than the estimate does.
+		seen := truth.spend + ofSpend*at.SE*math.Sqrt(1+min(0.2, 8/max(1, at.Freedom)))
 		s.Spend = opt.Of(verdict.Gain{Value: seen, Lower: seen - at.reach, Upper: seen + at.reach, SE: at.SE, Spread: at.spread})
 	}
 	s.Success = opt.Of(verdict.SuccessGain(at.success(max(-1, min(1, truth.success+ofSuccess*at.successSE())))))

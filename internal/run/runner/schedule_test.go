@@ -2,21 +2,24 @@ package runner
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"paircheck/internal/analysis/validity"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/usage"
 )
 
 const attemptTokens = 100
 
-func newRun(tasks, repetitions, arms, retries int) *history.Run {
+func newRun(tasks, repetitions, arms, retries int, changes ...func(*manifest.Manifest)) *history.Run {
 	m := manifest.Manifest{Repetitions: repetitions, Retries: retries, Analysis: manifest.DefaultAnalysis()}
 	var specs []manifest.Spec
 	for i := range arms {
@@ -25,6 +28,9 @@ func newRun(tasks, repetitions, arms, retries int) *history.Run {
 	}
 	for i := range tasks {
 		m.Tasks = append(m.Tasks, manifest.Task{Name: fmt.Sprint("task", i), Specs: specs})
+	}
+	for _, change := range changes {
+		change(&m)
 	}
 	m.Blocks = manifest.DrawOrder(m)
 	return history.New(m, "manifest")
@@ -81,6 +87,72 @@ func TestTheScheduleKeepsItsOrderAndItsBudget(t *testing.T) {
 		}
 		if resumed := newSchedule(run); len(resumed.done) != len(s.done) {
 			t.Errorf("a new session finds %d cells done, not %d", len(resumed.done), len(s.done))
+		}
+	})
+}
+
+// However attempts overlap, fail or are cut off by a new session, a look judges the same blocks as one attempt at a time would.
+func TestASequentialRunDoesNotDependOnTiming(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "") }
+		tasks, repetitions, budget := 60-draw(0, 59), draw(1, 3), event.Budget{Tokens: opt.Of(int64(25_000 - draw(0, 24_700)))}
+		spends := map[string]int{"arm0": 60, "arm1": draw(1, 90), "arm2": draw(1, 90)}
+		finish := func(parallel int) (*history.Run, *validity.Progress) {
+			run := newRun(tasks, repetitions, 3, 0, func(m *manifest.Manifest) {
+				m.Analysis.Design, m.Analysis.Metric, m.Analysis.Margin, m.Budget = manifest.Sequential, metric.Tokens, 0.2, budget
+			})
+			apply := func(e event.Event) {
+				if err := run.Apply(e, "head"); err != nil {
+					t.Fatal(err)
+				}
+			}
+			apply(event.Event{Frozen: &event.Frozen{Manifest: "manifest"}})
+			apply(event.Event{Session: &event.Session{Budget: budget}})
+			s := newSchedule(run)
+			for running := []*history.Attempt{}; ; {
+				if len(running) == 0 && draw(0, 9) == 0 {
+					s = newSchedule(run)
+				}
+				var next *history.Cell
+				if len(running) < parallel {
+					next, _ = s.take(false)
+				}
+				if next != nil {
+					s.begin(next)
+					apply(event.Event{Attempt: next.NextID(), Reserved: &event.Reserved{Cell: next.ID}})
+					running = append(running, run.Attempts[len(run.Attempts)-1])
+					continue
+				}
+				if len(running) == 0 {
+					break
+				}
+				at := draw(0, len(running)-1)
+				ending, receipt := running[at], event.Receipt{Ending: event.Exited, Check: &event.Check{ExitCode: opt.Of(0)}}
+				running = slices.Delete(running, at, at+1)
+				if len(ending.Cell.Attempts) == 1 && ending.Cell.Block%17 == 3 {
+					receipt.Ending = event.Interrupted
+				}
+				apply(event.Event{Attempt: ending.ID, Request: &event.Request{Number: 1, Generates: true, Role: event.Main, Model: "m"}})
+				apply(event.Event{Attempt: ending.ID, Reply: &event.Reply{
+					Number: 1, Outcome: event.Answered, Status: 200, FinalUsage: true, Model: "m",
+					Usage: []usage.Usage{{Input: int64(spends[ending.Cell.Arm.Name] + ending.Cell.Block%9), Output: 1}},
+				}})
+				apply(event.Event{Attempt: ending.ID, Receipt: &receipt})
+				s.settle(ending.Cell)
+			}
+			if !s.finished() && !s.progress.OutOfBudget() || run.Spent.Tokens > budget.Tokens.Or(0) {
+				t.Fatalf("it ended at block %d, having spent %d", s.progress.Blocks(), run.Spent.Tokens)
+			}
+			apply(event.Event{Seal: &event.Seal{}})
+			return run, validity.ProgressOf(run)
+		}
+		_, alone := finish(1)
+		_, together := finish(draw(2, 12))
+		for arm, stop := range alone.Stops {
+			// What was in flight when an arm stopped is paid for, so the budget can end sooner.
+			if look := together.Study.Arms[arm].Look; look < 10 && alone.Study.Arms[arm].Look < 10 && together.Stops[arm] != stop {
+				t.Errorf("arm %d stops with %+v alone, and with %+v in parallel", arm, stop, together.Stops[arm])
+			}
 		}
 	})
 }
