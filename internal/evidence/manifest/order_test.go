@@ -31,13 +31,19 @@ func TestEveryCellRunsOnceAndPositionsStayBalanced(t *testing.T) {
 		size := rapid.IntRange(1, 6)
 		tasks, arms, repetitions := size.Draw(t, "tasks"), size.Draw(t, "arms"), size.Draw(t, "repetitions")
 		cells, ids, counts := map[[3]int]bool{}, map[string]bool{}, make([]int, arms*arms)
-		blocks := manifest.DrawOrder(study(rapid.Int64().Draw(t, "seed"), tasks, arms, repetitions))
+		m := study(rapid.Int64().Draw(t, "seed"), tasks, arms, repetitions)
+		m.Analysis.Design = rapid.SampledFrom(manifest.Designs()).Draw(t, "design")
+		blocks := manifest.DrawOrder(m)
 		for i, block := range blocks {
 			for position, cell := range block.Cells {
 				cells[[3]int{block.Task, block.Repetition, cell.Arm}], ids[cell.ID] = true, true
 				counts[cell.Arm*arms+position]++
 			}
-			if slices.Max(counts)-slices.Min(counts) > 1 || block.Task != blocks[i-i%repetitions].Task {
+			inTurn := block.Repetition == i/tasks
+			if m.Analysis.Design == manifest.Fixed {
+				inTurn = block.Task == blocks[i-i%repetitions].Task
+			}
+			if slices.Max(counts)-slices.Min(counts) > 1 || !inTurn {
 				t.Fatalf("block %d: positions %v in %v", i, counts, blocks)
 			}
 		}
@@ -49,8 +55,10 @@ func TestEveryCellRunsOnceAndPositionsStayBalanced(t *testing.T) {
 
 func TestASeedAlwaysGivesTheSameOrder(t *testing.T) {
 	var got []byte
-	for seed := range int64(2) {
-		for _, block := range manifest.DrawOrder(study(seed, 3, 3, 2)) {
+	for seed, design := range []manifest.Design{"", manifest.Fixed, manifest.Sequential} {
+		m := study(int64(seed), 3, 3, 2)
+		m.Analysis.Design = design
+		for _, block := range manifest.DrawOrder(m) {
 			got = fmt.Appendf(got, "seed %d task %d repetition %d: %v\n", seed, block.Task, block.Repetition, block.Cells)
 		}
 	}

@@ -97,7 +97,7 @@ func TestASequentialRunDoesNotDependOnTiming(t *testing.T) {
 		draw := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "") }
 		tasks, repetitions, budget := 60-draw(0, 59), draw(1, 3), event.Budget{Tokens: opt.Of(int64(25_000 - draw(0, 24_700)))}
 		spends := map[string]int{"arm0": 60, "arm1": draw(1, 90), "arm2": draw(1, 90)}
-		finish := func(parallel int) (*history.Run, *validity.Progress) {
+		finish := func(parallel int) *validity.Progress {
 			run := newRun(tasks, repetitions, 3, 0, func(m *manifest.Manifest) {
 				m.Analysis.Design, m.Analysis.Metric, m.Analysis.Margin, m.Budget = manifest.Sequential, metric.Tokens, 0.2, budget
 			})
@@ -144,10 +144,10 @@ func TestASequentialRunDoesNotDependOnTiming(t *testing.T) {
 				t.Fatalf("it ended at block %d, having spent %d", s.progress.Blocks(), run.Spent.Tokens)
 			}
 			apply(event.Event{Seal: &event.Seal{}})
-			return run, validity.ProgressOf(run)
+			return validity.ProgressOf(run)
 		}
-		_, alone := finish(1)
-		_, together := finish(draw(2, 12))
+		alone := finish(1)
+		together := finish(draw(2, 12))
 		for arm, stop := range alone.Stops {
 			// What was in flight when an arm stopped is paid for, so the budget can end sooner.
 			if look := together.Study.Arms[arm].Look; look < 10 && alone.Study.Arms[arm].Look < 10 && together.Stops[arm] != stop {
