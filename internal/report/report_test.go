@@ -283,12 +283,16 @@ func TestRequiringADecision(t *testing.T) {
 		in                    report.Input
 		adopt, noHarm, saving bool
 	}{
-		"unchanged":            {noWorse(input(200, 1, 100)), true, true, false},
-		"unchanged and small":  {noWorse(input(12, 3, 100)), false, true, false},
-		"a saving":             {noWorse(input(200, 1, 70)), true, true, true},
-		"within the margin":    {noWorse(input(400, 1, 105)), true, true, false},
-		"a quarter dearer":     {noWorse(input(200, 1, 125)), false, false, false},
-		"solves fewer":         {with(noWorse(input(60, 1, 50)), fails("lean", 20)), false, false, false},
+		"unchanged":           {noWorse(input(200, 1, 100)), true, true, false},
+		"unchanged and small": {noWorse(input(12, 3, 100)), false, true, false},
+		"a saving":            {noWorse(input(200, 1, 70)), true, true, true},
+		"within the margin":   {noWorse(input(400, 1, 105)), true, true, false},
+		"a quarter dearer":    {noWorse(input(200, 1, 125)), false, false, false},
+		"solves fewer":        {with(noWorse(input(60, 1, 50)), fails("lean", 20)), false, false, false},
+		"never works": {with(noWorse(input(2, 1, 70)), func(in *report.Input) {
+			spoil(&in.Cells[1], cell.ZeroWork)
+			spoil(&in.Cells[3], cell.ZeroWork)
+		}), false, false, false},
 		"one candidate of two": {noWorse(input(200, 1, 70, 140)), false, false, false},
 		"unfinished":           {with(noWorse(input(200, 1, 70)), unfinished(398)), false, true, false},
 	} {

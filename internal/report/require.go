@@ -39,7 +39,7 @@ func (r Report) Meets(requirement Requirement) (ok bool, why string) {
 		objections = r.savingObjections(requirement)
 	}
 	for _, c := range r.Comparisons {
-		if requirement == RequireAdopt && c.Decision != verdict.Adopt || requirement == RequireNoHarm && c.Decision == verdict.Reject {
+		if requirement == RequireAdopt && c.Decision != verdict.Adopt || requirement == RequireNoHarm && (c.Decision == verdict.Reject || c.Pairs == 0) {
 			objections = append(objections, c.Advice.String())
 		}
 	}

@@ -27,6 +27,9 @@ func FromRun(run *history.Run) Input {
 		Name: m.Study, Head: run.SealHash, Sandbox: m.Sandbox, Notes: runNotes(run), Diagnostics: diagnosticsOf(run),
 		Spent: usage.Amount{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
 	}
+	for _, recorded := range run.Cells {
+		input.AttemptCap = max(input.AttemptCap, recorded.Spec.Limits.USD.Or(0))
+	}
 	input.Gates = gatesOf(run)
 	input.Unknown, input.GatewayCosts = opt.Of(unknownOf(run)), gatewayCostsOf(run)
 	input.Notes = slices.Concat(spendNotes(run, input), gateNotes(input.Gates), input.Notes)
@@ -62,7 +65,6 @@ func markUnjudged(run *history.Run, progress *validity.Progress, cells []cell.Ce
 	for i, recorded := range run.Cells {
 		c := &cells[i]
 		c.AfterLook = progress.AfterLook(recorded)
-		// A cell that a finished run could not pay to replace is missing.
 		c.Pending = c.AfterLook || progress.Wants(recorded) && (c.Pending || !progress.Allows(recorded))
 	}
 }

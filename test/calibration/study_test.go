@@ -64,7 +64,7 @@ func (s study) run(random *rand.Rand, room []cell.Cell) (verdict.Study, money.US
 	for block := 0; block < s.Tasks*s.Repetitions; block++ {
 		// As the runner does, set aside each attempt's cap, here of three mean runs.
 		if total, capped := budget.USD.Get(); capped && !course.Over() && spent+dollars(3*s.meanSpend()*float64(len(arms))) > total {
-			course.End(block)
+			course.End()
 			break
 		}
 		if course.Over() && block >= course.Blocks()+s.inFlight {

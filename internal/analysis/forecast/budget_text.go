@@ -19,14 +19,19 @@ func (f Forecast) Gist() string {
 	}
 	own := f.ownAnswer()
 	text := fmt.Sprintf("%s buys about %s, at %s.", p.USD, phrase.Count(p.Pairs, "pair"), p.price())
+	if f.fillsSchedule() {
+		text += fmt.Sprintf(" That is all of its %s; give a higher `repetitions` to spend more.", phrase.Count(f.Size.Repetitions, "round"))
+	}
 	text += fmt.Sprintf(" If the change %s, the chance of showing it is %s.", f.hope(own.Question), percent(own.Adopt))
 	if needed, known := own.Needed.Get(); !known {
-		text += " No budget gives an 80% chance on " + phrase.Count(f.Size.Tasks, "task") + phrase.When(!f.OpenEnded, " with "+phrase.Count(f.Size.Repetitions, "repetition")) + "."
+		text += " No budget gives an 80% chance on " + phrase.Count(f.Size.Tasks, "task") + phrase.When(!f.OpenEnded || f.Analysis.Scope == manifest.ScopeSuite, " with "+phrase.Count(f.Size.Repetitions, "repetition")) + "."
 	} else if own.Adopt < 0.8 {
 		text += " An 80% chance takes about " + needed.String() + "."
 	}
 	return text + phrase.When(p.MoreTasks, " More tasks would help more than more money.")
 }
+
+func (f Forecast) fillsSchedule() bool { return f.Budget.Pairs == f.Size.Tasks*f.Size.Repetitions }
 
 func (f Forecast) ownAnswer() Answer {
 	own := verdict.GoalOf(f.Analysis).Question
@@ -58,9 +63,14 @@ func (a Answer) smallest() string {
 	if !known {
 		return "none"
 	}
-	return fmt.Sprintf(map[manifest.Question]string{
-		manifest.Saving: "saves %.0f%%", manifest.Better: "+%.0f points", manifest.NoWorse: "within %.0f%%",
-	}[a.Question], wholePercent(effect))
+	switch percent := int(wholePercent(effect)); a.Question {
+	case manifest.Better:
+		return "+" + phrase.Count(percent, "point")
+	case manifest.NoWorse:
+		return fmt.Sprintf("within %d%%", percent)
+	default:
+		return fmt.Sprintf("saves %d%%", percent)
+	}
 }
 
 func wholePercent(fraction float64) float64 { return math.Ceil(math.Round(1000*fraction) / 10) }
@@ -70,6 +80,9 @@ func (f Forecast) writeBudget(page doc.Lines) {
 	chance := func(p float64) string { return fmt.Sprintf("%.0f%%", math.Floor(math.Round(1000*p)/10)) }
 	for _, a := range f.Budget.Questions {
 		needed := "more tasks"
+		if f.Analysis.Scope == manifest.ScopeSuite {
+			needed = "more repetitions"
+		}
 		if usd, known := a.Needed.Get(); known {
 			needed = usd.String()
 		}
@@ -83,6 +96,7 @@ func (f Forecast) writeBudget(page doc.Lines) {
 func (f Forecast) chancesText() string {
 	unchanged := f.Budget.Questions[0].Unchanged
 	return fmt.Sprintf("The smallest effect is what the budget detects 4 times in 5. The other columns suppose that the change %s (saving), %s (better) or %s (no_worse). "+
+		"A gain needs a control that fails at least that often. "+
 		"If the change does nothing, the chance that `saving` is decided is %s, for about %s.",
 		f.hope(manifest.Saving), f.hope(manifest.Better), f.hope(manifest.NoWorse), percent(unchanged.Decision), unchanged.Expected)
 }

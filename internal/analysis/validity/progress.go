@@ -46,7 +46,7 @@ func ProgressOf(run *history.Run) *Progress {
 	p := NewProgress(run)
 	p.Advance()
 	if run.Sealed && p.sequential() && !p.Over() {
-		p.End(p.begun())
+		p.End()
 	}
 	return p
 }

@@ -10,6 +10,7 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/evidence/metric"
 )
 
 // Advice is a decision in plain words. A sentence that does not apply is empty.
@@ -41,12 +42,12 @@ func (f *finding) advice(c Comparison) Advice {
 		a.Price = f.price(size)
 		cost := phrase.Count(2*size.Tasks*size.Repetitions, "attempt")
 		if price, known := a.Price.Get(); known {
-			cost += ", about " + price.String()
+			cost += ", about " + price.String() + phrase.When(f.AttemptCap > 0, "; give it a total_usd of "+f.budgetFor(price).String())
 		}
 		a.Next += fmt.Sprintf(" a new study of about %s (%s).%s", size, cost, next.outlook)
 	}
 	if f.solvesMore() && f.goal.Question != manifest.Better && f.byNumbers() != Adopt {
-		a.Next += " If solving more is what you want, ask `question: better`."
+		a.Next = "If solving more is what you want, ask `question: better`. If spend is what matters: " + strings.ToLower(a.Next[:1]) + a.Next[1:]
 	}
 	return a
 }
@@ -61,7 +62,7 @@ func (f *finding) reason(c Comparison) string {
 	}
 	var sentences []string
 	if most := c.MostInfluential.Or(Influence{}); most.WholeEffect {
-		sentences = append(sentences, fmt.Sprintf("one task, %s, is the whole effect on spend: without it, a solved task takes %s.", most.Task, f.amount(most.RatioWithout)))
+		sentences = append(sentences, fmt.Sprintf("one task, %s, is the whole effect on spend: without it, a solved task takes %s.", most.Task, amount(f.Analysis.Metric, most.RatioWithout)))
 	}
 	sentences = append(sentences, f.ground(c)+".", f.observed())
 	if fell := c.SuccessFellOn; len(fell) > 0 {
@@ -125,17 +126,20 @@ func (f *finding) ground(c Comparison) string {
 }
 
 // amount is a ratio of spend as "18% less time".
-func (f *finding) amount(ratio float64) string {
+func amount(measure metric.Metric, ratio float64) string {
 	if Percent(math.Abs(ratio-1), Nearest) == "0" {
-		return f.Analysis.Metric.WithNoun("as " + f.Analysis.Metric.Info().Much)
+		return measure.WithNoun("as " + measure.Info().Much)
 	}
-	return f.Analysis.Metric.WithNoun(change(f.Analysis.Metric, ratio, Nearest))
+	return measure.WithNoun(change(measure, ratio, Nearest))
 }
 
 func (f *finding) observed() string {
 	success := "success was " + difference(f.result.Success.Difference.Or(0))
+	if dollars, known := f.dollarRatio.Get(); known && f.Analysis.Metric == metric.Time {
+		success += ". In dollars, it spent " + amount(metric.USD, dollars) + " per solved task"
+	}
 	if ratio, known := f.result.PerSolved.Ratio.Get(); known {
-		return fmt.Sprintf("against %s, it spent %s per solved task, and %s.", f.control.Name, f.amount(ratio), success)
+		return fmt.Sprintf("against %s, it spent %s per solved task, and %s.", f.control.Name, amount(f.Analysis.Metric, ratio), success)
 	}
 	return fmt.Sprintf("against %s, %s.", f.control.Name, success)
 }
@@ -179,10 +183,10 @@ func (f *finding) ruledOut() string {
 	// A bound that leaves next to everything open rules nothing out.
 	const mostSaved = 0.9
 	spend := "Nothing yet on spend."
-	switch lower, _, known := f.result.PerSolved.Get(); {
+	switch lower, upper, known := f.result.PerSolved.Get(); {
 	case known && lower >= 1:
 		spend = "It saves nothing."
-	case known && 1-lower < mostSaved:
+	case known && (1-lower < mostSaved || upper < 1):
 		spend = "It saves at most " + Percent(1-lower, Up) + "%."
 	}
 	if upper := f.result.Success.Upper.Or(0); upper > 0 {

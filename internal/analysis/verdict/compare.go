@@ -91,7 +91,7 @@ type finding struct {
 	measured        stats.Estimates
 	dropped, result Result
 	missing         opt.Value[Missing]
-	// dollarRatio is dollars per solved task. It is only worked out for a saving in tokens.
+	// dollarRatio is dollars per solved task. It is only worked out for a saving in tokens, and beside time.
 	dollarRatio opt.Value[float64]
 	// savesOnlyWarm says that the spend condition fails once carried-over cache reads are repriced.
 	savesOnlyWarm bool
@@ -115,7 +115,7 @@ func find(study Study, p pairing) *finding {
 		f.result = worse(f.dropped, filled)
 		f.missing = opt.Of(Missing{incomplete, f.dropped, filled})
 	}
-	if f.savesTokens() {
+	if f.savesTokens() || p.measure == metric.Time {
 		p.measure = metric.USD
 		tasks, _ = p.dropped()
 		f.dollarRatio = stableIfKnown(f.estimate(tasks).PerSolved.Value)

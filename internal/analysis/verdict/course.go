@@ -126,11 +126,8 @@ func (c *Course) Add(cells []cell.Cell, cost usage.Spend) (looked bool) {
 	return false
 }
 
-// End takes the last look after so many blocks, done or not, because the budget allows no further attempt.
-func (c *Course) End(blocks int) {
-	c.blocks = blocks
-	c.take(len(c.sizes))
-}
+// End takes the last look, because the budget allows no further attempt. A block that it could not finish is not judged.
+func (c *Course) End() { c.take(len(c.sizes)) }
 
 func (c *Course) take(number int) {
 	a, arms := c.Study.Analysis, c.Study.Arms
@@ -202,7 +199,7 @@ func (c *Course) Explain() (sentences []string) {
 		}
 	}
 	if c.Over() && c.blocks < c.size.Tasks*c.size.Repetitions && slices.ContainsFunc(c.Study.Arms, c.ranToTheEnd) {
-		sentences = append(sentences, "The run ended on its budget, which is its size, so it is complete.")
+		sentences = append(sentences, "The run ended on its budget, which is its size, so it is complete. What is left would not cover the caps of the next attempts.")
 	}
 	return sentences
 }

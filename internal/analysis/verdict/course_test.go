@@ -62,7 +62,7 @@ func TestTheBudgetBringsLooksForward(t *testing.T) {
 		}
 	}
 	course := newStudy(40, 1, 50).with(inSequence).course(1000, event.Budget{USD: opt.Of(150 * money.Dollar)})
-	course.End(40)
+	course.End()
 	if got := verdict.Compare(course.Study)[0]; !course.Over() || got.Look != opt.Of(10) {
 		t.Errorf("ending on the budget gives %+v", got)
 	}

@@ -38,14 +38,20 @@ func TestDecisions(t *testing.T) {
 		want  verdict.Decision
 		says  string
 	}{
-		"saves":                 {newStudy(100, 1, 70).asks(saving), verdict.Adopt, "Adopt lean: it saves, and success holds."},
-		"too small to say":      {newStudy(12, 1, 70).asks(saving), verdict.Undecided, "do not show whether it saves"},
-		"success unproven":      {newStudy(30, 1, 30).asks(saving), verdict.Undecided, "do not show that success holds"},
-		"saves nothing":         {newStudy(100, 1, 100).asks(saving), verdict.Drop, "It saves at most 10.8%."},
+		"saves":            {newStudy(100, 1, 70).asks(saving), verdict.Adopt, "Adopt lean: it saves, and success holds."},
+		"too small to say": {newStudy(12, 1, 70).asks(saving), verdict.Undecided, "do not show whether it saves"},
+		"success unproven": {newStudy(30, 1, 30).asks(saving), verdict.Undecided, "do not show that success holds"},
+		"saves nothing":    {newStudy(100, 1, 100).asks(saving), verdict.Drop, "It saves at most 10.8%."},
+		"saves nearly all": {newStudy(100, 1, 5).asks(saving), verdict.Adopt, "It saves at most 95.6%."},
+		"never works": {newStudy(12, 1, 70).asks(saving).with(func(s *study) {
+			for task := range 12 {
+				spoil(s.cell(task, "lean"), cell.Invalid, 0)
+			}
+		}), verdict.Undecided, "Most results are missing."},
 		"saves next to nothing": {newStudy(100, 1, 99).asks(saving), verdict.Drop, "unlikely to save enough"},
 		"dearer":                {newStudy(100, 1, 130).asks(saving), verdict.Reject, "It saves nothing."},
 		"cheap and broken":      {newStudy(100, 1, 30).fail("lean", 30).asks(saving), verdict.Reject, "Success fell on t0, t1, t10, t11, t12 and 25 more."},
-		"the wrong question":    {newStudy(100, 1, 180).fail("base", 45).asks(saving), verdict.Drop, "only if spend matters more than success. If solving more is what you want, ask `question: better`"},
+		"the wrong question":    {newStudy(100, 1, 180).fail("base", 45).asks(saving), verdict.Drop, "ask `question: better`. If spend is what matters: keep base."},
 		"solves more":           {newStudy(100, 1, 400).fail("base", 45).asks(better), verdict.Adopt, "it solves more"},
 		"at too high a price":   {newStudy(100, 1, 400).fail("base", 45).asks(better).with(within(0.5)), verdict.Reject, "than the margin allows"},
 		"at a fair price":       {newStudy(100, 1, 180).fail("base", 45).asks(better).with(within(0.5)), verdict.Adopt, "it solves more"},
@@ -81,6 +87,29 @@ func TestTheNextStepHasAPrice(t *testing.T) {
 	}
 }
 
+func TestTheNextStepNamesABudgetThatBuysIt(t *testing.T) {
+	s := newStudy(12, 1, 30).asks(manifest.Saving)
+	s.AttemptCap = 2 * money.Dollar
+	if got := s.compare().Advice.Next; !strings.Contains(got, "35 tasks with 1 repetition (70 attempts, about $45.50; give it a total_usd of $55.00)") {
+		t.Error(got)
+	}
+}
+
+func TestTheNextStepBuysTasksAndNotRepetitions(t *testing.T) {
+	got := newStudy(10, 19, 50).asks(manifest.Saving).compare()
+	if got.Advice.Size != opt.Of(verdict.Size{Tasks: 35, Repetitions: 1}) || got.Needed != opt.Of(verdict.Size{Tasks: 35, Repetitions: 19}) {
+		t.Errorf("got %v and %v", got.Advice.Size, got.Needed)
+	}
+}
+
+func TestNoWorseGoesOnWhileEitherConditionMayShowHarm(t *testing.T) {
+	s := newStudy(12, 1, 100).fail("lean", 6).asks(manifest.NoWorse)
+	s.Analysis.Design, s.Arms[1].Look = manifest.Sequential, 9
+	if got := s.compare(); got.Decision != verdict.Undecided {
+		t.Error(got.Advice)
+	}
+}
+
 func TestOneTaskThatIsTheWholeEffectComesFirst(t *testing.T) {
 	s := newStudy(40, 1, 100).asks(manifest.Saving)
 	setSpend(s.cell(7, "base"), 2000)
@@ -111,7 +140,8 @@ func TestTimeIsAMetric(t *testing.T) {
 	for i := range s.Cells {
 		s.Cells[i].Millis = opt.Of(int64(10_000 - i%2*4000))
 	}
-	if got := s.compare(); got.Decision != verdict.Adopt || !strings.Contains(got.Advice.Reason, "40% less time") {
+	if got := s.compare(); got.Decision != verdict.Adopt || !strings.Contains(got.Advice.Reason, "40% less time") ||
+		!strings.Contains(got.Advice.Reason, "In dollars, it spent 100% more per solved task.") {
 		t.Error(got.Advice)
 	}
 }

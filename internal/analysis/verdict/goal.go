@@ -95,16 +95,23 @@ func (c Condition) short(gain Gain, look method.Look) bool {
 }
 
 // futile reports whether more runs are unlikely to meet the condition, and the gain is unlikely to be what was hoped.
-func (g Goal) futile(c Condition, gain Gain, look method.Look, hasty bool) bool {
+func (c Condition) futile(gain Gain, look method.Look, hasty bool) bool {
 	// Each early look is another chance to drop a good candidate, so it asks for more.
 	errors := 2.25
 	if hasty || look.Last() {
 		errors = 1.28
 	}
-	doubt := max(errors*gain.SE, 0.9*gain.Spread)
-	// Whoever asks whether a change is no worse needs to hear that it is worse, so the run goes on while it may show that.
-	mayShowHarm := g.Question == manifest.NoWorse && !look.Last() && c.Floor-gain.Value > max(look.Bar, 0)*gain.SE
-	return c.short(gain, look) && gain.Value+doubt < c.Hoped && !mayShowHarm
+	return c.short(gain, look) && gain.Value+max(errors*gain.SE, 0.9*gain.Spread) < c.Hoped
+}
+
+// mayShowHarm keeps a run going: whoever asks whether a change is no worse needs to hear that it is worse.
+func (g Goal) mayShowHarm(s Standing, look method.Look) bool {
+	onCourse := func(floor float64, seen opt.Value[Gain]) bool {
+		gain, known := seen.Get()
+		return known && floor-gain.Value > max(look.Bar, 0)*gain.SE
+	}
+	return g.Question == manifest.NoWorse && !look.Last() &&
+		(onCourse(g.Spend.Or(Condition{}).Floor, s.Spend) || onCourse(g.Success.Floor, s.Success))
 }
 
 func (g Goal) futileOnSpend(s Standing, look method.Look) bool {
@@ -112,12 +119,12 @@ func (g Goal) futileOnSpend(s Standing, look method.Look) bool {
 	gain, known := s.Spend.Get()
 	// In a study that is large enough for its question, a good candidate seldom falls short of the bar.
 	largeEnough := condition.Hoped-condition.Floor >= 2.5*gain.SE*math.Sqrt(float64(look.Percent)/100)
-	return applies && known && !g.meetsSpend(s) && g.futile(condition, gain, look, largeEnough)
+	return applies && known && !g.meetsSpend(s) && condition.futile(gain, look, largeEnough)
 }
 
 func (g Goal) futileOnSuccess(s Standing, look method.Look) bool {
 	gain, known := s.Success.Get()
-	return known && !g.meetsSuccess(s) && g.futile(g.Success, gain, look, false)
+	return known && !g.meetsSuccess(s) && g.Success.futile(gain, look, false)
 }
 
 // Decide is the decision at a look, going by the numbers alone.
@@ -127,7 +134,7 @@ func (g Goal) Decide(s Standing, look method.Look) Decision {
 		return Adopt
 	case g.harmsSpend(s) || g.harmsSuccess(s):
 		return Reject
-	case g.futileOnSpend(s, look) || g.futileOnSuccess(s, look):
+	case (g.futileOnSpend(s, look) || g.futileOnSuccess(s, look)) && !g.mayShowHarm(s, look):
 		return Drop
 	}
 	return Undecided

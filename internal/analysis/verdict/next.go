@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,20 +27,26 @@ func (f *finding) next(c Comparison) step {
 		return step{words: "Finish the run: the same `paircheck run` resumes it."}
 	case f.Evidence == Rehearsal:
 		return step{words: "Run a study for real. `paircheck plan` gives its price."}
-	case c.Decision != Undecided && f.solvesMore():
-		return step{words: "Keep " + c.Control + " only if spend matters more than success."}
 	case c.Decision != Undecided:
 		return step{words: "Keep " + c.Control + ". Spend nothing more on " + c.Candidate + " as it is."}
 	case passes && slices.Equal(doubts, []Blocker{BlockReview}) && !f.candidate.Review.Done:
 		return step{words: "Score the outputs with `paircheck review`, which is free."}
 	case passes:
-		return step{words: "Put that right, and run", size: opt.Of(f.size())}
+		return step{words: "Put that right, and run", size: opt.Of(f.sameSize())}
 	case f.goal.Met(f.standing(f.dropped)):
-		return step{words: "Find out why results are missing, and run", size: opt.Of(f.size())}
+		return step{words: "Find out why results are missing, and run", size: opt.Of(f.sameSize())}
+	case f.missing.Or(Missing{}).Pairs > f.result.Pairs:
+		return step{words: "Most results are missing. Find out why before you spend more."}
 	case f.result.Tasks < stats.MinTasks || f.goal.Spend.Known() && !f.dropped.PerSolved.Upper.Known():
 		return f.leastStudy()
 	}
 	return f.largerStudy(c)
+}
+
+// sameSize is this study's size. A round that has barely begun does not count.
+func (f *finding) sameSize() Size {
+	tasks := max(1, f.measured.Tasks)
+	return Size{tasks, max(1, (f.measured.Pairs+tasks/2)/tasks)}
 }
 
 // leastStudy is the next step where there is no noise to go by.
@@ -73,7 +80,7 @@ func (f *finding) largerStudy(c Comparison) step {
 	standing := f.standing(f.dropped)
 	seenSpend, seenSuccess := standing.Spend.Or(Gain{}), standing.Success.Or(Gain{})
 	spend, success := aim(f.goal.Spend.Or(Condition{Floor: math.Inf(-1)}), seenSpend), aim(f.goal.Success, seenSuccess)
-	keep, size := "Keep "+c.Control+", or run", f.sizeFor(spend, success)
+	keep, size := "Keep "+c.Control+", or run", f.cheapestFor(spend, success)
 	hoped := " That would probably show " + hopes[f.goal.Question] + "."
 	if spend == seenSpend.Value && f.goal.Question == manifest.Saving {
 		hoped = " That would probably show this saving, if success is unchanged."
@@ -82,7 +89,7 @@ func (f *finding) largerStudy(c Comparison) step {
 	case (spend != seenSpend.Value || success != seenSuccess.Value) && size.Known() && size != opt.Of(f.size()):
 		return step{keep, size, hoped}
 	case c.Needed.Known():
-		return step{keep, c.Needed, " That would probably settle it, if these estimates are true."}
+		return step{keep, cmp.Or(f.cheapestFor(seenSpend.Value, seenSuccess.Value), c.Needed), " That would probably settle it, if these estimates are true."}
 	}
 	return step{words: "Keep " + c.Control + ": no practical size is likely to settle it."}
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"paircheck/internal/analysis/method"
 	"paircheck/internal/analysis/stats"
@@ -91,6 +92,22 @@ func (f *finding) size() Size {
 	return Size{f.measured.Tasks, divideUp(f.measured.Pairs, max(1, f.measured.Tasks))}
 }
 
+// cheapestFor is sizeFor, but with a new task for each pair, which tells more than a repetition does.
+func (f *finding) cheapestFor(spend, success float64) opt.Value[Size] {
+	if f.Analysis.Scope == manifest.ScopeSuite || f.measured.Pairs == f.measured.Tasks {
+		return f.sizeFor(spend, success)
+	}
+	var singles []stats.Task
+	for _, pairs := range f.tasks {
+		singles = slices.AppendSeq(singles, slices.Chunk(pairs, 1))
+	}
+	// The pairs show how one run of a task varies. That is still known only from so many tasks.
+	once, more := *f, float64(f.measured.Pairs)/float64(f.measured.Tasks)
+	single := f.estimate(singles)
+	once.measured.Pairs, once.measured.PerSolved.SE, once.measured.Success.Variance = f.measured.Tasks, single.PerSolved.SE*math.Sqrt(more), single.Success.Variance
+	return once.sizeFor(spend, success)
+}
+
 // sizeFor is the size of a new study, no smaller than this one, that would probably meet both conditions with these gains.
 func (f *finding) sizeFor(spend, success float64) opt.Value[Size] {
 	size := f.size()
@@ -135,6 +152,12 @@ func (f *finding) price(size Size) opt.Value[money.USD] {
 	const mostCents = float64(math.MaxInt64/money.Cent) / 2
 	cents := math.Ceil(stable(pair * float64(size.Tasks) * float64(size.Repetitions) / float64(money.Cent)))
 	return opt.Of(money.USD(min(cents, mostCents)) * money.Cent)
+}
+
+// budgetFor is a total that buys a study of this price. It allows for chance, and for the caps that the last pair sets aside.
+func (f *finding) budgetFor(price money.USD) money.USD {
+	dollars := (1.1*float64(price) + 2*float64(f.AttemptCap)) / float64(money.Dollar)
+	return money.USD(min(math.Ceil(dollars), 1e9)) * money.Dollar
 }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }

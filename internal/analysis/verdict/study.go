@@ -4,6 +4,7 @@ package verdict
 import (
 	"paircheck/internal/analysis/delivery"
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
@@ -67,6 +68,8 @@ type Study struct {
 	Manifest digest.Hash
 	// Unisolated says that the attempts ran without a real sandbox.
 	Unisolated bool
+	// AttemptCap is the highest cap on an attempt's dollars, or 0.
+	AttemptCap money.USD
 	// Billed says that the provider's own export confirms the dollars.
 	Billed bool
 }

@@ -243,15 +243,17 @@ func TestABundleMustFollowFromItsEvents(t *testing.T) {
 		"rounding": {func(c *ledger.BundleContents) {
 			c.Report = bytes.Replace(c.Report, []byte(`"difference": 0,`), []byte(`"difference": 1e-15,`), 1)
 		}, ""},
-		"a verdict": {set("comparisons.0.verdict", `"saving"`), "/comparisons/0/verdict it has saving"},
-		"a claim":   {set("comparisons.0.claim.allowed", `true`), "/claim/allowed"},
-		"a ratio":   {set("comparisons.0.per_solved.ratio", `0.5`), "/per_solved/ratio"},
-		"a count":   {set("cells.1.tokens.total", `1`), "/cells/1/tokens/total"},
-		"no cells":  {set("cells", `[]`), "/cells/0"},
-		"no seal":   {func(c *ledger.BundleContents) { c.Events = c.Events[:len(c.Events)-1] }, "/complete"},
-		"less text": {func(c *ledger.BundleContents) { c.Held = c.Held[1:] }, "is missing"},
-		"more text": {func(c *ledger.BundleContents) { c.WithText = false }, "should withhold"},
-		"withheld":  {func(c *ledger.BundleContents) { c.Withheld = nil }, "list of withheld"},
+		"a verdict":  {set("comparisons.0.verdict", `"saving"`), "/comparisons/0/verdict it has saving"},
+		"a decision": {set("comparisons.0.decision", `"adopt"`), `decision it has ["adopt"]`},
+		"a time":     {set("arms.1.time_ms", `1`), "time_ms"},
+		"a claim":    {set("comparisons.0.claim.allowed", `true`), "/claim/allowed"},
+		"a ratio":    {set("comparisons.0.per_solved.ratio", `0.5`), "/per_solved/ratio"},
+		"a count":    {set("cells.1.tokens.total", `1`), "/cells/1/tokens/total"},
+		"no cells":   {set("cells", `[]`), "/cells/0"},
+		"no seal":    {func(c *ledger.BundleContents) { c.Events = c.Events[:len(c.Events)-1] }, "/complete"},
+		"less text":  {func(c *ledger.BundleContents) { c.Held = c.Held[1:] }, "is missing"},
+		"more text":  {func(c *ledger.BundleContents) { c.WithText = false }, "should withhold"},
+		"withheld":   {func(c *ledger.BundleContents) { c.Withheld = nil }, "list of withheld"},
 	} {
 		contents, err := bundleContents(fixture, true)
 		c.change(&contents)

@@ -287,6 +287,10 @@ func (p *Prepared) checkBudget() error {
 	if short := validity.Shortfall(p.study.Budget, usage.Spend{}, caps); short != "" {
 		return problem.At(p.study.Pos("limits"), "the budget cannot cover the first block: "+short, raiseBudget)
 	}
+	if total, capped := p.Manifest.Budget.USD.Get(); capped && caps.USD > total/4 && !p.finished() {
+		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf("the run will end with up to %s of its %s unspent, since a block starts only if all its caps fit; "+
+			"lower attempt_usd to buy more pairs", caps.USD, total))
+	}
 	return nil
 }
 
