@@ -106,14 +106,15 @@ var usual = []string{"30x1", "100x1", "100x3", "100x3-looks", "120", "240", "450
 
 func TestFalseOnSpend(t *testing.T) {
 	for _, c := range [][2]string{
-		{"quiet", "none"}, {"typical", "none"}, {"noisy", "none"}, {"typical", "size-linked"}, {"heavy", "size-linked"}, {"heavy", "blow-up"}, {"quiet", "blow-up"},
+		{"quiet", "none"}, {"typical", "none"}, {"noisy", "none"}, {"heavy", "size-linked"}, {"heavy", "blow-up"}, {"quiet", "blow-up"},
 	} {
 		simulated(t, c[0], c[1], savesNothing, documentedLimit, usual...)
 		simulated(t, c[0], c[1], aTenthDearer, documentedLimit, "100x1", "240")
 	}
 	simulated(t, "typical", "none", betterButDearer, documentedLimit, "100x1", "240")
 	simulated(t, "heavy", "blow-up", betterButDearer, documentedLimit, "100x1", "240")
-	// typical is fitted to real runs, and with rare dear ones added it is as hard as they are.
+	// typical is fitted to real runs, and with skew added it is as hard as they are.
+	simulated(t, "typical", "size-linked", savesNothing, realLimit, usual...)
 	simulated(t, "typical", "blow-up", savesNothing, realLimit, usual...)
 }
 

@@ -10,8 +10,24 @@ import (
 
 var full = flag.Bool("full", false, "work out every figure, from the full number of studies")
 
-// quick is what runs without -full, and from how many studies. The targets stay the same.
-var quick = map[string]int{}
+// quick is what runs without -full, and from how many studies.
+var quick = map[string]int{
+	"TestFalseOnSpend/saving/typical/none/120":               1000,
+	"TestFalseOnSpend/saving/quiet/blow-up/100x1":            2000,
+	"TestFalseOnSpend/no_worse/heavy/size-linked/100x1":      2000,
+	"TestFalseOnSuccess/better/typical/none/120":             1000,
+	"TestFalseInHardDesigns/saving/typical/none/suite-12x5":  1000,
+	"TestFalseInHardDesigns/saving/typical/none/240-missing": 500,
+	"TestFalseOnRealRuns/saving/terminus-kira/blow-up/100x1": 2000,
+	"TestOneRunIsTheBill/100x1":                              1000,
+	"TestWrongRefusals/unchanged/30x1":                       1000,
+	"TestWrongRefusals/saves-a-fifth/23":                     1000,
+	"TestDollars/terminus-kira":                              300,
+	"TestRace/terminus-kira":                                 100,
+	"TestPlannedSize/saving/quiet/0.1/100x3/1":               2000,
+	"TestPlannedBudget/typical":                              1000,
+	"TestPlannedFromAPilot/typical":                          500,
+}
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(2000) // the heap is small, and short-lived

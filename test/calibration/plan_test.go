@@ -17,7 +17,11 @@ import (
 func expectPromisedPower(t *testing.T, planned fmt.Stringer, power float64) {
 	t.Helper()
 	t.Logf("%s: planned %s, power %.1f", t.Name(), planned, power)
-	if power < 77 || power > 85 {
+	var chance float64
+	if !*full {
+		chance = 3 // of so few studies
+	}
+	if power < 77-chance || power > 85+chance {
 		t.Error("the plan does not deliver 77 to 85%")
 	}
 }

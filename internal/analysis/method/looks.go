@@ -68,6 +68,10 @@ func Level(a manifest.Analysis, look, candidates int) stats.Level {
 	if Of(a).Guarded {
 		level.Spend, level.Guarded = level.Spend/2, true
 	}
+	if a.SpendMargin.Known() {
+		// Such a study drops fewer candidates early, which leaves no error unspent.
+		at.spend = at.success
+	}
 	level.Spend, level.Success = stats.Stretched(level.Spend, at.spend), stats.Stretched(level.Success, at.success)
 	return level
 }
