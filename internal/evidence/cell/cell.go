@@ -47,6 +47,8 @@ type Cell struct {
 	Requests opt.Value[int64] `json:"requests"`
 	// AfterLook says that the cell comes after the look at which its arm stopped. It is not judged, even if it ran.
 	AfterLook bool `json:"after_look,omitzero"`
+	// Pending says that the analysis has not got to the cell, or to its replacement. It never gets to one that is AfterLook.
+	Pending bool `json:"-"`
 
 	// Unknown is a cautious estimate of what cut replies and failed tries cost beyond Tokens and USD.
 	Unknown usage.Spend `json:"unknown,omitzero"`
@@ -54,8 +56,6 @@ type Cell struct {
 	Shape *Shape `json:"-"`
 	// Versions holds the share of the cell's replies that came from each version of each model.
 	Versions map[Version]float64 `json:"-"`
-	// Pending says that the analysis has not got to the cell, or to its replacement. It never gets to one that is AfterLook.
-	Pending bool `json:"-"`
 	// ColdExtra is how much more those carried reads would have cost without the cache.
 	ColdExtra money.USD `json:"-"`
 	// Recorded is what the meter saw of the completed attempts, even if Tokens or USD is unknown.

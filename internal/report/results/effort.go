@@ -23,6 +23,9 @@ func (s *sheet) readEffort(row []string) {
 	if s.header.seconds >= 0 {
 		s.times = append(s.times, field(s.header.seconds))
 	}
+	if s.header.requests < 0 {
+		return
+	}
 	if requests, ok := parseRepetition(field(s.header.requests)); ok && requests <= maxRequests {
 		s.cells[len(s.cells)-1].Requests = opt.Of(int64(requests))
 	}
