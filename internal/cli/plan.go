@@ -70,7 +70,7 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 		return err
 	}
 	var loaded *study.Study
-	design := forecast.Plain(budget)
+	var design forecast.Design
 	if path != "" || !budget.Known() || paths.Exists(study.FileIn(".")) {
 		loaded, err = study.Load(cmp.Or(path, "."))
 		if err != nil {
@@ -80,6 +80,8 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 			fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 		}
 		design = designFor(*loaded, budget)
+	} else {
+		design = forecast.Plain(budget)
 	}
 	design.Price = price
 	if price.Known() && (design.Analysis.Design != manifest.Sequential || !design.Budget.USD.Known()) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
-	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/manifest"
@@ -53,7 +52,7 @@ func (r Report) Meets(requirement Requirement) (ok bool, why string) {
 func (r Report) savingObjections(requirement Requirement) (objections []string) {
 	comparisons := r.Comparisons
 	if study := r.study; verdict.GoalOf(r.Analysis).Question != manifest.Saving {
-		study.Analysis.Question, study.Analysis.SpendMargin = manifest.Saving, opt.Value[float64]{}
+		study.Analysis = study.Analysis.AskingInstead(manifest.Saving)
 		comparisons = verdict.Compare(study)
 	}
 	for _, c := range comparisons {

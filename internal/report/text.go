@@ -38,7 +38,7 @@ func (p page) verdicts(r Report) {
 	}
 	if len(r.Comparisons) > 1 {
 		p.Gap()
-		p.Paragraph(doc.Bold, "", r.Overview())
+		p.Paragraph(doc.Bold, "", r.overview())
 	}
 	for _, c := range r.Comparisons {
 		p.comparison(r, c)
@@ -62,8 +62,8 @@ func (p page) evidence(r Report) {
 	p.provenance(r)
 }
 
-// Overview gives every candidate's decision.
-func (r Report) Overview() string {
+// overview gives every candidate's decision.
+func (r Report) overview() string {
 	var headlines []string
 	for _, c := range r.Comparisons {
 		headlines = append(headlines, c.Advice.Headline+".")

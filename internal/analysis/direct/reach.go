@@ -48,7 +48,7 @@ func reachOf(design forecast.Design, block usage.Amount, ratio opt.Value[float64
 	}
 	reach := Reach{Pairs: int(affordable), Limited: int(affordable) < planned}
 	// The direct effect is on spend alone, so it is sized as a saving, whatever the study asks.
-	design.Analysis.Question, design.Analysis.SpendMargin = manifest.Saving, opt.Value[float64]{}
+	design.Analysis = design.Analysis.AskingInstead(manifest.Saving)
 	design.Limits = design.Limits[:min(len(design.Limits), max(1, reach.Pairs))]
 	design.Repetitions = max(1, reach.Pairs/len(design.Limits))
 

@@ -66,9 +66,10 @@ type shop struct {
 	noise Noise
 	// block is the price of one cell of each arm. unspent is what the last block's caps leave over.
 	block, unspent float64
+	source         PriceSource
 }
 
-func shopFor(d Design, noise Noise) (shop, PriceSource) {
+func shopFor(d Design, noise Noise) shop {
 	caps := make([]money.USD, len(d.Limits))
 	for i, limits := range d.Limits {
 		caps[i] = limits.USD.Or(0)
@@ -84,15 +85,12 @@ func shopFor(d Design, noise Noise) (shop, PriceSource) {
 	case usualCap > 0 && usualCap < TypicalAttempt:
 		block, source = times(usualCap, arms), CapPrice
 	}
-	return shop{d, noise, float64(block), max(0, float64(times(usualCap, arms)-block))}, source
+	return shop{d, noise, float64(block), max(0, float64(times(usualCap, arms)-block)), source}
 }
 
 func (s shop) schedule(question manifest.Question, budget float64) schedule {
 	bought := s.scheduleAt(s.size())
-	if question != bought.analysis.Question {
-		bought.analysis.SpendMargin = opt.Value[float64]{}
-	}
-	bought.analysis = bought.analysis.Asking(question)
+	bought.analysis = bought.analysis.AskingInstead(question)
 	bought.worth, bought.most = budget/s.block, max(0, math.Floor((budget-s.unspent)/s.block))
 	return bought
 }
@@ -106,15 +104,14 @@ func cents(amount float64) money.USD {
 	return money.USD(math.Round(min(amount, 1e18)/float64(money.Cent))) * money.Cent
 }
 
-func purchaseOf(d Design, noise Noise, budget money.USD, saving float64) *Purchase {
-	s, source := shopFor(d, noise)
-	own := s.schedule(d.Analysis.Question, float64(budget))
+func (s shop) purchase(budget money.USD, saving float64) *Purchase {
+	own := s.schedule(s.Analysis.Question, float64(budget))
 	p := &Purchase{
-		USD: budget, Attempt: money.USD(s.block) / money.USD(len(d.Arms)), Source: source,
+		USD: budget, Attempt: money.USD(s.block) / money.USD(len(s.Arms)), Source: s.source,
 		Pairs: own.pairs(), Tasks: min(own.pairs(), own.size.Tasks), MoreTasks: s.needsTasks(float64(budget), saving),
 	}
 	if p.Tasks >= stats.MinTasks {
-		p.SuccessMargin = opt.Of(rounded(own.outlook(noise, p.Pairs).NarrowestMargin(method.Level(d.Analysis, 0, own.candidates))))
+		p.SuccessMargin = opt.Of(rounded(own.outlook(s.noise, p.Pairs).NarrowestMargin(method.Level(s.Analysis, 0, own.candidates))))
 	}
 	for _, question := range manifest.Questions() {
 		bought, hoped := s.schedule(question, float64(budget)), hopedFor(question, saving)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"paircheck/internal/analysis/stats"
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/doc"
 	"paircheck/internal/base/phrase"
@@ -25,7 +26,7 @@ func (f Forecast) Gist() string {
 	text += fmt.Sprintf(" If the change %s, the chance of showing it is %s.", f.hope(own.Question), percent(own.Adopt))
 	if needed, known := own.Needed.Get(); !known {
 		text += " No budget gives an 80% chance on " + phrase.Count(f.Size.Tasks, "task") + phrase.When(!f.OpenEnded || f.Analysis.Scope == manifest.ScopeSuite, " with "+phrase.Count(f.Size.Repetitions, "repetition")) + "."
-	} else if own.Adopt < 0.8 {
+	} else if own.Adopt < stats.Power {
 		text += " An 80% chance takes about " + needed.String() + "."
 	}
 	return text + phrase.When(p.MoreTasks, " More tasks would help more than more money.")

@@ -85,8 +85,8 @@ func Make(d Design, noise Noise, saving float64) Forecast {
 	if len(d.Arms) > 1 {
 		planned := d.scheduleAt(f.Size)
 		if total, capped := d.Budget.USD.Get(); capped && d.Analysis.Design == manifest.Sequential {
-			prices, _ := shopFor(d, noise)
-			planned, f.Budget = prices.schedule(d.Analysis.Question, float64(total)), purchaseOf(d, noise, total, saving)
+			prices := shopFor(d, noise)
+			planned, f.Budget = prices.schedule(d.Analysis.Question, float64(total)), prices.purchase(total, saving)
 			if f.Cost.Expected.Known() {
 				f.Cost.Expected = opt.Of(f.ownAnswer().Expected)
 			}

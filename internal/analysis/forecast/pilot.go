@@ -113,26 +113,13 @@ func pilotWarnings(pilot verdict.Study, seen verdict.Size, e stats.Estimates, ru
 
 // blockCost adds up each arm's mean cell. An arm that the pilot lacks gets the mean of all arms.
 func blockCost(cells []cell.Cell, arms []string) opt.Value[money.USD] {
-	block := opt.Of(money.USD(0))
-	for _, arm := range arms {
-		mean := meanCost(cells, func(c *cell.Cell) bool { return c.Arm == arm })
-		if !mean.Known() {
-			mean = meanCost(cells, func(*cell.Cell) bool { return true })
-		}
-		block = opt.Add(block, mean)
-	}
-	return block
-}
-
-func meanCost(cells []cell.Cell, counts func(*cell.Cell) bool) opt.Value[money.USD] {
-	var total, n money.USD
-	for i := range cells {
-		if usd, known := cells[i].USD.Get(); known && cells[i].Status == cell.Valid && counts(&cells[i]) {
-			total, n = sum(total, usd+cells[i].Lost.USD), n+1
-		}
-	}
-	if n == 0 {
+	var block money.USD
+	ofAll := verdict.MeanCost(cells, func(*cell.Cell) bool { return true })
+	if !ofAll.Known() {
 		return opt.Value[money.USD]{}
 	}
-	return opt.Of(total / n)
+	for _, arm := range arms {
+		block += money.USD(verdict.MeanCost(cells, func(c *cell.Cell) bool { return c.Arm == arm }).Or(ofAll.Or(0)))
+	}
+	return opt.Of(block)
 }

@@ -67,8 +67,7 @@ func (f *finding) reason(c Comparison) string {
 	sentences = append(sentences, f.ground(c)+".", f.observed())
 	if fell := c.SuccessFellOn; len(fell) > 0 {
 		const named = 5
-		sentences = append(sentences, "success fell on "+strings.Join(fell[:min(len(fell), named)], ", ")+
-			phrase.When(len(fell) > named, fmt.Sprintf(" and %d more", len(fell)-named))+".")
+		sentences = append(sentences, "success fell on "+phrase.Few(fell, named)+".")
 	}
 	for i := 1; i < len(sentences); i++ {
 		sentences[i] = phrase.Capital(sentences[i])

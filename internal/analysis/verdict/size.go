@@ -137,21 +137,29 @@ func (f *finding) sizeFor(spend, success float64) opt.Value[Size] {
 func (f *finding) price(size Size) opt.Value[money.USD] {
 	var pair float64
 	for _, arm := range []string{f.control.Name, f.candidate.Name} {
-		var total money.USD
-		var cells int
-		for i := range f.Cells {
-			if c := &f.Cells[i]; c.Arm == arm && c.Status == cell.Valid && c.USD.Known() {
-				total, cells = total+c.USD.Or(0)+c.Lost.USD, cells+1
-			}
-		}
-		if cells == 0 {
+		mean, known := MeanCost(f.Cells, func(c *cell.Cell) bool { return c.Arm == arm }).Get()
+		if !known {
 			return opt.Value[money.USD]{}
 		}
-		pair += float64(total) / float64(cells)
+		pair += mean
 	}
 	const mostCents = float64(math.MaxInt64/money.Cent) / 2
 	cents := math.Ceil(stable(pair * float64(size.Tasks) * float64(size.Repetitions) / float64(money.Cent)))
 	return opt.Of(money.USD(min(cents, mostCents)) * money.Cent)
+}
+
+// MeanCost is what a valid cell cost on average, with its lost attempts, in the units of money.USD and not rounded.
+func MeanCost(cells []cell.Cell, counts func(*cell.Cell) bool) opt.Value[float64] {
+	var total, n float64
+	for i := range cells {
+		if usd, known := cells[i].USD.Get(); known && cells[i].Status == cell.Valid && counts(&cells[i]) {
+			total, n = total+float64(usd+cells[i].Lost.USD), n+1
+		}
+	}
+	if n == 0 {
+		return opt.Value[float64]{}
+	}
+	return opt.Of(total / n)
 }
 
 // budgetFor is a total that buys a study of this price. It allows for chance, and for the caps that the last pair sets aside.

@@ -53,6 +53,14 @@ func Share(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
+// Few lists the first names, and counts the rest.
+func Few(names []string, shown int) string {
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
 // Capital begins a sentence with a clause that starts with a plain letter.
 func Capital(clause string) string {
 	first := min(1, len(clause))

@@ -62,13 +62,7 @@ func Suggest[T ~string](word T, choices []T) string {
 }
 
 // Some lists the first few of what may be many names.
-func Some(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func Some(names []string) string { return phrase.Few(names, 3) }
 
 // List gathers problems, so that the user can put them all right in one go.
 type List struct {

@@ -79,6 +79,14 @@ func (a Analysis) Asking(question Question) Analysis {
 	return a
 }
 
+// AskingInstead is Asking, but a spend margin that was meant for another question is not kept.
+func (a Analysis) AskingInstead(question Question) Analysis {
+	if question != a.Question {
+		a.SpendMargin = opt.Value[float64]{}
+	}
+	return a.Asking(question)
+}
+
 func DefaultAnalysis() Analysis {
 	return Analysis{Metric: metric.USD, Scope: ScopeTasks, Margin: DefaultMargin, Method: LatestMethod, Design: Fixed, Question: Saving}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strings"
 
 	"paircheck/internal/base/opt"
 )
@@ -14,19 +13,13 @@ const maxSeconds, maxRequests = 1e7, 1e7
 
 // readEffort reads the newest cell's time and requests. What cannot be read is unknown, since few verdicts rest on them.
 func (s *sheet) readEffort(row []string) {
-	field := func(at int) string {
-		if at < 0 || at >= len(row) {
-			return ""
-		}
-		return strings.TrimSpace(row[at])
-	}
 	if s.header.seconds >= 0 {
-		s.times = append(s.times, field(s.header.seconds))
+		s.times = append(s.times, fieldAt(row, s.header.seconds))
 	}
 	if s.header.requests < 0 {
 		return
 	}
-	if requests, ok := parseRepetition(field(s.header.requests)); ok && requests <= maxRequests {
+	if requests, ok := parseRepetition(fieldAt(row, s.header.requests)); ok && requests <= maxRequests {
 		s.cells[len(s.cells)-1].Requests = opt.Of(int64(requests))
 	}
 }

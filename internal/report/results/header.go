@@ -170,8 +170,10 @@ func (h header) checkRepeats(file string) error {
 }
 
 // field returns a column of a row, without the spaces around it. A column that the file lacks is empty.
-func (h *header) field(row []string, c column) string {
-	if at := h.position[c]; at >= 0 && at < len(row) {
+func (h *header) field(row []string, c column) string { return fieldAt(row, h.position[c]) }
+
+func fieldAt(row []string, at int) string {
+	if at >= 0 && at < len(row) {
 		return strings.TrimSpace(row[at])
 	}
 	return ""

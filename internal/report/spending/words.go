@@ -126,10 +126,7 @@ func Advice(arm profile.Arm) (lines []string) {
 
 func someTools(names []string) string {
 	const listed = 24
-	if len(names) <= listed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
+	return phrase.Few(names, listed)
 }
 
 // Suggest words one thing to try.

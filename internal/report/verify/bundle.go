@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +57,7 @@ func (r *Result) checkBundle(trees *treeKeeper) error {
 	case !slices.Equal(withheld, read.Withheld):
 		return errors.New("its list of withheld blobs is not that of the run")
 	}
-	if err := cmp.Or(sameReport(read.Report, r.report), sameLaterFields(read.Report, r.report)); err != nil {
+	if err := sameReport(read.Report, r.report); err != nil {
 		return err
 	}
 	r.Withheld = len(withheld)

@@ -118,7 +118,7 @@ func sameReport(stored []byte, computed report.Report) error {
 		a, saidErr := said.ReadToken()
 		b, foundErr := found.ReadToken()
 		if err := cmp.Or(saidErr, foundErr); err == io.EOF { //nolint:errorlint // never wrapped
-			return nil
+			return sameLaterFields(stored, encoded)
 		} else if err != nil {
 			return err
 		}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"github.com/tidwall/gjson"
-
-	"paircheck/internal/report"
 )
 
 // laterFields lists the numbers and decisions that reports have gained since the contract. An old bundle lacks them.
@@ -14,13 +12,9 @@ var laterFields = []string{
 }
 
 // sameLaterFields names the first of those that a stored report has, and that is not the computed one's.
-func sameLaterFields(stored []byte, computed report.Report) error {
-	encoded, err := encode(computed)
-	if err != nil {
-		return err
-	}
+func sameLaterFields(stored, computed []byte) error {
 	for _, path := range laterFields {
-		if said, found := gjson.GetBytes(stored, path).Raw, gjson.GetBytes(encoded, path).Raw; said != "[]" && said != found {
+		if said, found := gjson.GetBytes(stored, path).Raw, gjson.GetBytes(computed, path).Raw; said != "[]" && said != found {
 			return fmt.Errorf("report.json does not follow from the events: for %s it has %.80s, and they give %.80s", path, said, found)
 		}
 	}

@@ -36,17 +36,23 @@ func newRun(tasks, repetitions, arms, retries int, changes ...func(*manifest.Man
 	return history.New(m, "manifest")
 }
 
+// beginSession returns what records the session's further events.
+func beginSession(t *rapid.T, run *history.Run, budget event.Budget) (apply func(event.Event)) {
+	apply = func(e event.Event) {
+		if err := run.Apply(e, "head"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	apply(event.Event{Frozen: &event.Frozen{Manifest: "manifest"}})
+	apply(event.Event{Session: &event.Session{Budget: budget}})
+	return apply
+}
+
 func TestTheScheduleKeepsItsOrderAndItsBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		draw := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "") }
 		run, total, parallel := newRun(draw(1, 4), draw(1, 3), draw(1, 3), draw(0, 1)), int64(draw(1, 4000)), draw(1, 8)
-		apply := func(e event.Event) {
-			if err := run.Apply(e, "head"); err != nil {
-				t.Fatal(err)
-			}
-		}
-		apply(event.Event{Frozen: &event.Frozen{Manifest: "manifest"}})
-		apply(event.Event{Session: &event.Session{Budget: event.Budget{Tokens: opt.Of(total)}}})
+		apply := beginSession(t, run, event.Budget{Tokens: opt.Of(total)})
 		s := newSchedule(run)
 		var running []*history.Attempt
 		started, short := 0, ""
@@ -101,13 +107,7 @@ func TestASequentialRunDoesNotDependOnTiming(t *testing.T) {
 			run := newRun(tasks, repetitions, 3, 0, func(m *manifest.Manifest) {
 				m.Analysis.Design, m.Analysis.Metric, m.Analysis.Margin, m.Budget = manifest.Sequential, metric.Tokens, 0.2, budget
 			})
-			apply := func(e event.Event) {
-				if err := run.Apply(e, "head"); err != nil {
-					t.Fatal(err)
-				}
-			}
-			apply(event.Event{Frozen: &event.Frozen{Manifest: "manifest"}})
-			apply(event.Event{Session: &event.Session{Budget: budget}})
+			apply := beginSession(t, run, budget)
 			s := newSchedule(run)
 			for running := []*history.Attempt{}; ; {
 				if len(running) == 0 && draw(0, 9) == 0 {
