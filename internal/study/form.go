@@ -67,7 +67,10 @@ type ExpectForm struct {
 type TaskForm struct {
 	Repo         string     `yaml:"repo,omitempty"`
 	Commit       string     `yaml:"commit,omitempty"`
+	Remove       []string   `yaml:"remove,omitempty"`
 	Tags         []string   `yaml:"tags,omitempty"`
+	Unit         string     `yaml:"unit,omitempty"`
+	Doubts       []string   `yaml:"doubts,omitempty"`
 	CheckTimeout string     `yaml:"check_timeout,omitempty"`
 	Setup        string     `yaml:"setup,omitempty"`
 	SetupInputs  []string   `yaml:"setup_inputs,omitempty"`

@@ -20,14 +20,19 @@ import (
 // Task is a valid task folder.
 type Task struct {
 	Name string
-	// Dir and Repo are absolute and without links. Repo is empty if the files are in workspace/.
+	// Dir and Repo are absolute and without links. With a Repo, workspace/ is laid over the commit's files, less Remove.
 	Dir          string
 	Repo, Commit string
+	Remove       paths.Patterns
 	// SettingsFile is task.yaml, task.yml, or empty if the task has neither.
 	SettingsFile string
 	CheckTimeout time.Duration
 	Tags         []string
-	Setup        Setup
+	// Unit is shared by tasks that are one to the statistics. If it is empty, the task stands alone.
+	Unit string
+	// Doubts say why the task may be unfair, or its check weak.
+	Doubts []string
+	Setup  Setup
 	// Restore covers the paths whose changes are undone before the check.
 	Restore paths.Patterns
 	// Container is nil for a task without an image, and Translated for one in our own format.
@@ -138,6 +143,9 @@ func (t *Task) readSettings(path string) error {
 		"commit":        func(n yamlfile.Node) { t.Commit = readWord(n) },
 		"check_timeout": func(n yamlfile.Node) { t.CheckTimeout = n.Duration() },
 		"tags":          func(n yamlfile.Node) { t.Tags = n.Texts() },
+		"unit":          func(n yamlfile.Node) { t.Unit = n.Text() },
+		"doubts":        func(n yamlfile.Node) { t.Doubts = n.Texts() },
+		"remove":        func(n yamlfile.Node) { t.Remove = readPatterns(n) },
 		"restore":       func(n yamlfile.Node) { t.Restore = readPatterns(n) },
 		"limits":        func(n yamlfile.Node) { n.Map(t.limits.keys()) },
 	}
@@ -169,8 +177,8 @@ func (t Task) checkEntries(problems *problem.List) {
 		}
 	}
 	switch {
-	case t.Repo != "" && paths.Exists(filepath.Join(t.Dir, "workspace")):
-		problems.At(t.PosOf("repo"), "the task has both a repo and a workspace folder", "remove one of them")
+	case t.Repo == "" && len(t.Remove) > 0:
+		problems.At(t.PosOf("remove"), "remove needs a repo", "delete the files from the workspace folder instead")
 	case t.Repo != "" && t.Commit == "":
 		problems.At(t.PosOf("repo"), "repo needs a commit", "add `commit:` with the hash that the task starts from")
 	case t.Repo == "" && t.Commit != "":

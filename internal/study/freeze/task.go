@@ -16,6 +16,7 @@ import (
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
+	"paircheck/internal/files/workspace"
 	"paircheck/internal/study"
 )
 
@@ -83,15 +84,20 @@ func (f *freezer) spec(arm frozenArm, task study.Task, prompt string) manifest.S
 }
 
 func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
-	if task.Repo == "" {
-		files := f.part(task, "workspace")
-		// Only a link can bring the task's own folder, or the run's, into its workspace.
-		if folder := paths.Real(filepath.Join(task.Dir, "workspace")); paths.Within(task.Dir, folder) || paths.Within(f.RunFolder, folder) {
-			f.problems.At(task.Pos(), "the workspace holds the task itself or the run folder",
-				"use `repo` and `commit` in "+cmp.Or(task.SettingsFile, "task.yaml")+", or a copy of the files")
-		}
-		return files
+	own := f.part(task, "workspace")
+	// Only a link can bring the task's own folder, or the run's, into its workspace.
+	if folder := paths.Real(filepath.Join(task.Dir, "workspace")); paths.Within(task.Dir, folder) || paths.Within(f.RunFolder, folder) {
+		f.problems.At(task.Pos(), "the workspace holds the task itself or the run folder",
+			"use `repo` and `commit` in "+cmp.Or(task.SettingsFile, "task.yaml")+", or a copy of the files")
 	}
+	if task.Repo == "" {
+		return own
+	}
+	return workspace.Start(f.checkout(ctx, task), own, task.Remove.Covers)
+}
+
+// checkout returns the files of a task's commit.
+func (f *freezer) checkout(ctx context.Context, task study.Task) tree.Tree {
 	repository := f.repository(ctx, task.PosOf("repo"), task.Repo)
 	if repository == nil {
 		return nil
