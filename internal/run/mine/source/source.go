@@ -1,0 +1,124 @@
+// Package source finds the functions of Go, Python, JavaScript and TypeScript files, and takes out their bodies.
+package source
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Function is a named function or method that lies in no other.
+type Function struct {
+	// Name has the type or class before a dot.
+	Name string
+	// Start and End are the offsets of its body, less the braces or the docstring.
+	Start, End int
+}
+
+// ShortName is the name without its type or class.
+func (f Function) ShortName() string { return f.Name[strings.LastIndexByte(f.Name, '.')+1:] }
+
+// Language is a family of files that can be parsed, and whose tests can use one another's code.
+type Language string
+
+const (
+	Go         Language = "Go"
+	Python     Language = "Python"
+	JavaScript Language = "JavaScript"
+)
+
+// LanguageOf returns "" for any other file. TypeScript counts as JavaScript.
+func LanguageOf(file string) Language {
+	switch extension := path.Ext(file); {
+	case extension == ".go":
+		return Go
+	case extension == ".py":
+		return Python
+	case loaders[extension] != 0:
+		return JavaScript
+	}
+	return ""
+}
+
+// MaxBytes is the largest file that is parsed.
+const MaxBytes = 1 << 20
+
+// Parse returns the functions of each file, given the files' texts. One that does not parse is left out.
+func Parse(ctx context.Context, texts map[string]string) (map[string][]Function, error) {
+	functions, python := map[string][]Function{}, map[string]string{}
+	for file, text := range texts {
+		var found []Function
+		var parsed bool
+		switch language := LanguageOf(file); {
+		case len(text) > MaxBytes || !utf8.ValidString(text):
+		case language == Go:
+			found, parsed = parseGo(text)
+		case language == JavaScript:
+			found, parsed = parseScript(file, text)
+		case language == Python:
+			python[file] = text
+		}
+		if parsed {
+			functions[file] = found
+		}
+	}
+	if len(python) == 0 {
+		return functions, nil
+	}
+	return functions, parsePython(ctx, python, functions)
+}
+
+// Stub returns a file's text with a function that only fails.
+func Stub(file, text string, f Function) string {
+	newline := "\n"
+	if strings.Contains(text[f.Start:f.End], "\r\n") {
+		newline = "\r\n"
+	}
+	first := strings.TrimLeft(text[f.Start:f.End], "\r\n")
+	indent := first[:len(first)-len(strings.TrimLeft(first, " \t"))]
+	closing := text[len(strings.TrimRight(text[:f.End], " \t")):f.End]
+	with := func(body string) string { return text[:f.Start] + body + text[f.End:] }
+	switch LanguageOf(file) {
+	case Python:
+		return with(indent + "raise NotImplementedError" + newline)
+	case Go:
+		return withoutUnusedImports(text, with(newline+indent+`panic("not implemented")`+newline+closing))
+	default:
+		return with(newline + indent + `throw new Error("not implemented");` + newline + closing)
+	}
+}
+
+var (
+	commentLine = regexp.MustCompile(`^(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$))`)
+	// A line that only copies a value, or opens or closes what holds such lines.
+	copyLine = regexp.MustCompile(`^(?:(?:return )?[&\w.\[\]]*\s*[({]?|[#\w.]+(?:: ?[^=]+)?\s*(?::?=|:)\s*[&\w."'{}\[\]]+|[)}\]]+)[,;]?$`)
+)
+
+// Lines returns the lines of code in a text, without their indentation.
+func Lines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && !commentLine.MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// IsTrivial reports whether writing a body would be no task.
+func IsTrivial(body string) bool {
+	const fewestLines = 3
+	lines := Lines(body)
+	return len(lines) < fewestLines || !slices.ContainsFunc(lines, func(line string) bool { return !copyLine.MatchString(line) })
+}
+
+// lineStarts returns the offset of each line, and last the text's length.
+func lineStarts(text string, ending *regexp.Regexp) []int {
+	starts := []int{0}
+	for _, match := range ending.FindAllStringIndex(text, -1) {
+		starts = append(starts, match[1])
+	}
+	return append(starts, len(text))
+}
