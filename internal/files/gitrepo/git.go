@@ -24,12 +24,13 @@ func command(ctx context.Context, folder string, args ...string) *exec.Cmd {
 	return git
 }
 
+// output returns what git printed, even if it then failed.
 func output(git *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
 	git.Stderr = &stderr
 	stdout, err := git.Output()
 	if err != nil {
-		return nil, fmt.Errorf("git: %s (%w)", strings.TrimSpace(stderr.String()), err)
+		return stdout, fmt.Errorf("git: %s (%w)", strings.TrimSpace(stderr.String()), err)
 	}
 	return stdout, nil
 }
@@ -37,14 +38,20 @@ func output(git *exec.Cmd) ([]byte, error) {
 // Installed reports whether git runs. On macOS, being on PATH does not show that.
 func Installed(ctx context.Context) bool { return command(ctx, "", "--version").Run() == nil }
 
-// Checkouts returns every folder that shares a repository's history: its main one and its worktrees.
-// It returns none if git cannot say.
-func Checkouts(ctx context.Context, folder string) (folders []string) {
-	listing, _ := output(command(ctx, folder, "worktree", "list", "--porcelain"))
-	for line := range strings.Lines(string(listing)) {
-		if checkout, ok := strings.CutPrefix(line, "worktree "); ok {
-			folders = append(folders, strings.TrimSuffix(checkout, "\n"))
-		}
+// isolated runs git in a repository of our own making, with none of the user's or the system's settings.
+type isolated struct {
+	folder    string
+	variables []string
+}
+
+func (g isolated) run(ctx context.Context, input string, args ...string) ([]byte, error) {
+	git := command(ctx, g.folder, append([]string{"-c", "core.fsync=none"}, args...)...)
+	git.Env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_DIR=.git",
+		"GIT_AUTHOR_DATE=2020-01-01T12:00:00Z", "GIT_COMMITTER_DATE=2020-01-01T12:00:00Z",
+	}, g.variables...)
+	if input != "" {
+		git.Stdin = strings.NewReader(input)
 	}
-	return folders
+	return output(git)
 }

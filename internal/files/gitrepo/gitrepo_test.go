@@ -19,8 +19,8 @@ import (
 
 func git(t *testing.T, folder string, args ...string) string {
 	t.Helper()
-	command := exec.Command(testenv.Program(t, "git"), args...)
-	command.Dir, command.Env = folder, []string{"GIT_CONFIG_NOSYSTEM=1"}
+	command := exec.Command(testenv.Program(t, "git"), append([]string{"-c", "user.name=a", "-c", "user.email=a@b", "-c", "protocol.file.allow=always"}, args...)...)
+	command.Dir, command.Env = folder, []string{"GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %v: %s", args, output)
@@ -71,21 +71,14 @@ func TestTheCommitDependsOnlyOnTheFiles(t *testing.T) {
 
 func TestSourceReadsACommitAndChangesNothing(t *testing.T) {
 	folder := repository(t, project)
-	scan := func(folder string) tree.Tree {
-		files, err := tree.Scan(folder, &blob.Batch{}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return files
-	}
-	want := scan(folder)
+	want := scan(t, folder)
 	want.Put("vendor/module", tree.Entry{Kind: tree.Folder})
 	git(t, folder, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/module")
 	git(t, folder, "commit", "-m", "Add a submodule")
 	git(t, folder, "tag", "-a", "v1", "-m", "v1")
 	git(t, folder, "rm", "run")
 	git(t, folder, "commit", "-m", "Remove a file")
-	before := scan(folder + "/.git")
+	before := scan(t, folder+"/.git")
 
 	t.Setenv("GIT_DIR", t.TempDir())
 	var batch blob.Batch
@@ -102,7 +95,7 @@ func TestSourceReadsACommitAndChangesNothing(t *testing.T) {
 	store, copied := blob.Store{Dir: t.TempDir()}, t.TempDir()
 	err = errors.Join(err, batch.Save(store), got.Write(copied, store))
 	source.Close()
-	if diff := cmp.Diff(want, scan(copied)) + cmp.Diff(before, scan(folder+"/.git")); err != nil || diff != "" {
+	if diff := cmp.Diff(want, scan(t, copied)) + cmp.Diff(before, scan(t, folder+"/.git")); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 }

@@ -53,29 +53,35 @@ func (r Repository) Log(ctx context.Context, revisions string) ([]Commit, error)
 type Change struct {
 	Path           string
 	Added, Deleted bool
+	// Submodule says that the path is one before or after, and so stands for all that is below it.
+	Submodule bool
 	// Content is the same for the same change in any commit.
 	Content string
 }
 
-// Changes compares two commits. Submodules are left out, as they are from a workspace.
+// Changes compares two commits. A changed submodule is one path.
 func (r Repository) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	listing, err := output(command(ctx, r.Folder, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=all", from, to, "--"))
+	listing, err := output(command(ctx, r.Folder, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"))
 	var changes []Change
 	for pair := range slices.Chunk(strings.Split(string(listing), "\x00"), 2) {
 		if len(pair) == 2 {
-			changes = append(changes, Change{Path: pair[1], Added: strings.HasSuffix(pair[0], "A"), Deleted: strings.HasSuffix(pair[0], "D"), Content: pair[0]})
+			modes := strings.Fields(strings.TrimPrefix(pair[0], ":"))[:2]
+			changes = append(changes, Change{
+				Path: pair[1], Added: strings.HasSuffix(pair[0], "A"), Deleted: strings.HasSuffix(pair[0], "D"),
+				Submodule: slices.Contains(modes, submoduleMode), Content: pair[0],
+			})
 		}
 	}
 	return changes, err
 }
 
-// Patch returns what `git apply` needs to take some paths from one commit to another.
+// Patch compares some paths as git stores them, without submodules. Source.Patch is the one to apply to a checkout.
 func (r Repository) Patch(ctx context.Context, from, to string, paths []string) ([]byte, error) {
 	if len(paths) == 0 {
 		return nil, nil // to git, no path is every path
 	}
-	args := []string{"--literal-pathspecs", "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all", from, to, "--"}
-	return output(command(ctx, r.Folder, append(args, paths...)...))
+	args := slices.Concat([]string{"--literal-pathspecs", "diff-tree", "-r", "--ignore-submodules=all"}, patchOptions, []string{from, to, "--"}, paths)
+	return output(command(ctx, r.Folder, args...))
 }
 
 func (r Repository) Paths(ctx context.Context, commit string) ([]string, error) {

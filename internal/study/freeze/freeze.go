@@ -85,13 +85,16 @@ type freezer struct {
 	problems problem.List
 	programs map[digest.Hash]manifest.Program
 	setups   map[digest.Hash]*pendingSetup
+	gaps     gitrepo.Gaps
+	// keptStored names the tasks and arms that resume with files as git stores them.
+	keptStored []string
 }
 
 // Study freezes a study. Agents' versions are left for the runner, which can start them.
 func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error) {
 	f := &freezer{
 		Frozen:  &Frozen{Inputs: &blob.Batch{}, Programs: &blob.Batch{}, Interpreters: map[string]digest.Hash{}, repositories: map[string]*gitrepo.Source{}},
-		Options: options, study: s, programs: map[digest.Hash]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{},
+		Options: options, study: s, programs: map[digest.Hash]manifest.Program{}, setups: map[digest.Hash]*pendingSetup{}, gaps: gitrepo.Gaps{},
 	}
 	f.study = f.keepSettingsUnread()
 	m := manifest.Manifest{
@@ -134,6 +137,7 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 	}
 	f.warnOfUnusedRemovals(arms)
 	f.warnOfUnusedPaths(arms)
+	f.warnOfCheckouts()
 	f.warnOfDocuments(arms, m.Tasks)
 	f.warnOfWindowsScripts(arms)
 	f.warnOfDifferences(arms)

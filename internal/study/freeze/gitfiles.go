@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"paircheck/internal/base/digest"
@@ -37,7 +38,19 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	if source == nil {
 		return "", ref
 	}
-	files, err := f.withDocuments(ctx, source, string(ref.Commit), arm)
+	files, dangling, err := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) {
+		return source.Checkout(ctx, string(ref.Commit), keep, f.gaps)
+	})
+	// A run that froze the files as git stores them, as the first release did, resumes with them.
+	if at := f.earlierArm(arm); at >= 0 && f.store(files) != f.Earlier.Arms[at].Files {
+		stored, _, storedErr := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) { return source.Stored(ctx, string(ref.Commit), keep) })
+		if storedErr == nil && f.store(stored) == f.Earlier.Arms[at].Files {
+			files, err, f.keptStored = stored, nil, append(f.keptStored, "arm "+strconv.Quote(arm.Name))
+		}
+	}
+	if len(dangling) > 0 {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("arm %q takes links from git, but not what they lead to; add that to `paths`: %s", arm.Name, problem.Some(dangling)))
+	}
 	if err != nil {
 		f.problems.At(pos, fmt.Sprintf("cannot read commit %s: %v", ref.Commit, err), "fetch it whole")
 	}
@@ -54,11 +67,11 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 var markdownPath = regexp.MustCompile(`^.*\.md\b`)
 
 // withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
-// It follows nothing else, which might be the task's own code.
-func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, commit string, arm study.Arm) (tree.Tree, error) {
+// It follows nothing else, which might be the task's own code. It also names the links that lead nowhere.
+func (f *freezer) withDocuments(arm study.Arm, read func(keep func(name string) bool) (tree.Tree, error)) (tree.Tree, []string, error) {
 	patterns, documents := arm.Git.Patterns(), map[string]bool{}
 	for {
-		files, err := source.Subtree(ctx, commit, func(name string) bool { return documents[name] || patterns.Covers(name) })
+		files, err := read(func(name string) bool { return documents[name] || patterns.Covers(name) })
 		known := len(documents)
 		var dangling []string
 		for name, entry := range files {
@@ -81,10 +94,7 @@ func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, com
 			continue
 		}
 		slices.Sort(dangling)
-		if len(dangling) > 0 {
-			f.Warnings = append(f.Warnings, fmt.Sprintf("arm %q takes links from git, but not what they lead to; add that to `paths`: %s", arm.Name, problem.Some(dangling)))
-		}
-		return files, err
+		return files, dangling, err
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -14,9 +13,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
-	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
-	"paircheck/internal/files/workspace"
 	"paircheck/internal/study"
 )
 
@@ -93,38 +90,7 @@ func (f *freezer) workspace(ctx context.Context, task study.Task) tree.Tree {
 	if task.Repo == "" {
 		return own
 	}
-	return workspace.Start(f.checkout(ctx, task), own, task.Remove.Covers)
-}
-
-// checkout returns the files of a task's commit.
-func (f *freezer) checkout(ctx context.Context, task study.Task) tree.Tree {
-	repository := f.repository(ctx, task.PosOf("repo"), task.Repo)
-	if repository == nil {
-		return nil
-	}
-	files, err := repository.Tree(ctx, task.Commit)
-	if err != nil {
-		f.problems.At(task.PosOf("commit"), fmt.Sprintf("cannot read commit %s: %v", task.Commit, err),
-			"check `repo` and `commit`, and fetch the commit if it is missing")
-	}
-	if inside, err := filepath.Rel(task.Repo, task.Dir); err == nil && files[inside].Kind == tree.Folder {
-		f.problems.At(task.PosOf("commit"), "this commit holds the task's own folder, so the agent would see the check",
-			"start from a commit without it, or keep tasks outside the repository")
-	}
-	return files
-}
-
-// repository opens each one once. It returns nil if that fails.
-func (f *freezer) repository(ctx context.Context, pos problem.Pos, folder string) *gitrepo.Source {
-	if f.repositories[folder] == nil {
-		opened, err := gitrepo.Open(ctx, folder, f.Inputs)
-		if err != nil {
-			f.problems.At(pos, "cannot read the repository: "+err.Error(), "install git")
-			return nil
-		}
-		f.repositories[folder] = opened
-	}
-	return f.repositories[folder]
+	return f.checkout(ctx, task, own)
 }
 
 func (f *freezer) part(task study.Task, name string) tree.Tree {
