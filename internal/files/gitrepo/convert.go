@@ -3,6 +3,7 @@ package gitrepo
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -48,11 +49,11 @@ func (s *Source) applyRules(ctx context.Context, objects *store, rules, files []
 	}
 	return attributesOf, withIndex(ctx, objects, slices.Concat(rules, unconverted), func(git isolated) error {
 		return git.checkOutEach(ctx, unconverted, func(file listed, written string) error {
-			open, err := s.converted.keep(written)
+			kept, err := s.converted.keep(written)
 			if err != nil {
 				return err
 			}
-			entry, err := addFile(s.batch, file, open)
+			entry, err := addFile(s.batch, file, func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(kept.Outer())), nil })
 			if err == nil {
 				s.known[version{file.mode, file.object, attributesOf[file.name]}] = outcome{entry: entry}
 			}

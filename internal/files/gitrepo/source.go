@@ -14,8 +14,8 @@ import (
 type Source struct {
 	top   *store
 	batch *blob.Batch
-	// whileOpen bounds the processes that must outlast the call that starts them.
-	whileOpen func(*store) error
+	// start opens a submodule's store under the context of Open, since it is read until the batch is saved.
+	start func(*store) error
 
 	mutex sync.Mutex
 	known map[version]outcome
@@ -43,7 +43,7 @@ type outcome struct {
 // Open starts reading a repository into batch. It must stay open until the batch is saved.
 func Open(ctx context.Context, folder string, batch *blob.Batch) (*Source, error) {
 	source := &Source{
-		top: &store{folder: folder}, batch: batch, whileOpen: func(s *store) error { return s.open(ctx) },
+		top: &store{folder: folder}, batch: batch, start: func(s *store) error { return s.open(ctx) },
 		known: map[version]outcome{}, attributes: map[string]map[string]attributes{}, submodules: map[string]submodule{},
 	}
 	return source, source.top.open(ctx)

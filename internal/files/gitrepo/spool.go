@@ -10,8 +10,8 @@ type spool struct {
 	file *os.File
 }
 
-// keep copies a file, and returns a way to read the copy.
-func (s *spool) keep(name string) (func() (io.ReadCloser, error), error) {
+// keep copies a file, and returns the copy.
+func (s *spool) keep(name string) (*io.SectionReader, error) {
 	if s.file == nil {
 		file, err := os.CreateTemp("", temporaryPattern)
 		if err != nil {
@@ -32,7 +32,7 @@ func (s *spool) keep(name string) (func() (io.ReadCloser, error), error) {
 		return nil, err
 	}
 	size, err := io.Copy(s.file, content)
-	return func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(s.file, start, size)), nil }, err
+	return io.NewSectionReader(s.file, start, size), err
 }
 
 func (s *spool) close() {

@@ -37,7 +37,7 @@ func (s *Source) checkOutSubmodule(ctx context.Context, outer place, link listed
 		outer.gaps.add(noSubmodule, name)
 		return tree.Tree{}, nil
 	}
-	if err := s.whileOpen(found.store); err != nil {
+	if err := s.start(found.store); err != nil {
 		return nil, err
 	}
 	inner := place{store: found.store, prefix: name + "/", depth: outer.depth + 1, keep: outer.keep, gaps: outer.gaps}
