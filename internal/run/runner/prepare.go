@@ -116,6 +116,7 @@ func (p *Prepared) freeze(ctx context.Context, level sandbox.Level) (err error) 
 		SkipSetup: p.options.DryRun || p.finished(), Notice: p.options.Notice, FixedOrder: p.options.Policy.Order(), Today: study.Today()}
 	if p.earlier != nil {
 		options.Earlier, options.Snapshots, options.Begun = &p.earlier.Manifest, p.programs(p.earlier.Manifest), !p.correctable()
+		options.EarlierInputs = p.Folder.Inputs()
 		if options.Begun {
 			p.keepAddresses()
 		}

@@ -27,11 +27,11 @@ func (f *freezer) checkout(ctx context.Context, task study.Task, own tree.Tree) 
 	} else {
 		files, err = source.Checkout(ctx, task.Commit, gitrepo.Everything, f.gaps)
 	}
-	// A run that froze the files as git stores them, as the first release did, resumes with them.
-	if earlier := f.earlierTask(task).Workspace; earlier != "" && f.store(start(files)) != earlier {
+	started := start(files)
+	if earlier := f.earlierTask(task).Workspace; earlier != "" && f.store(started) != earlier {
 		stored, storedErr := source.Stored(ctx, task.Commit, gitrepo.Everything)
-		if storedErr == nil && f.store(start(stored)) == earlier {
-			files, err, f.keptStored = stored, nil, append(f.keptStored, task.Name)
+		if kept, same := f.earlierCheckout(earlier, started, start(stored)); storedErr == nil && same {
+			started, err, f.keptStored = kept, nil, append(f.keptStored, task.Name)
 		}
 	}
 	if err != nil {
@@ -42,7 +42,7 @@ func (f *freezer) checkout(ctx context.Context, task study.Task, own tree.Tree) 
 		f.problems.At(task.PosOf("commit"), "this commit holds the task's own folder, so the agent would see the check",
 			"start from a commit without it, or keep tasks outside the repository")
 	}
-	return start(files)
+	return started
 }
 
 // repository opens each one once. It returns nil if that fails.
@@ -61,7 +61,7 @@ func (f *freezer) repository(ctx context.Context, pos problem.Pos, folder string
 // warnOfCheckouts only warns, since many tests do not need what is missing.
 func (f *freezer) warnOfCheckouts() {
 	if len(f.keptStored) > 0 {
-		f.Warnings = append(f.Warnings, "this run began with files as git stores them, without submodules, Git LFS content or what .gitattributes asks for, "+
+		f.Warnings = append(f.Warnings, "this run began with some files as git stores them, without submodules, Git LFS content or what .gitattributes asks for, "+
 			"and goes on so; for a full checkout, start a run with another --out: "+problem.Some(f.keptStored))
 	}
 	if gaps := f.gaps.Sentences(); len(gaps) > 0 {

@@ -32,8 +32,8 @@ type Options struct {
 	// Earlier is the manifest of the run being resumed. What was chosen for the user then stands:
 	// the method, the seed, the list prices and the agents' snapshots.
 	Earlier *manifest.Manifest
-	// Snapshots holds the agents of the earlier manifest.
-	Snapshots blob.Store
+	// Snapshots holds the agents of the earlier manifest, and EarlierInputs the rest.
+	Snapshots, EarlierInputs blob.Store
 	// Begun says that the earlier run can no longer be corrected, so its budget stands, and a `command` agent that was updated does not replace its own.
 	Begun bool
 	// Keys has each arm's real key, where it is at hand.

@@ -41,11 +41,10 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	files, dangling, err := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) {
 		return source.Checkout(ctx, string(ref.Commit), keep, f.gaps)
 	})
-	// A run that froze the files as git stores them, as the first release did, resumes with them.
 	if at := f.earlierArm(arm); at >= 0 && f.store(files) != f.Earlier.Arms[at].Files {
 		stored, _, storedErr := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) { return source.Stored(ctx, string(ref.Commit), keep) })
-		if storedErr == nil && f.store(stored) == f.Earlier.Arms[at].Files {
-			files, err, f.keptStored = stored, nil, append(f.keptStored, "arm "+strconv.Quote(arm.Name))
+		if kept, same := f.earlierCheckout(f.Earlier.Arms[at].Files, files, stored); storedErr == nil && same {
+			files, err, f.keptStored = kept, nil, append(f.keptStored, "arm "+strconv.Quote(arm.Name))
 		}
 	}
 	if len(dangling) > 0 {

@@ -104,6 +104,17 @@ func (f *freezer) earlierTask(task study.Task) manifest.Task {
 	return manifest.Task{}
 }
 
+// earlierCheckout returns the files that a run froze, if they differ from today's only by being as git stores them.
+// The first release froze all of them so, and any run does those that had yet to be fetched.
+func (f *freezer) earlierCheckout(earlier digest.Hash, now, stored tree.Tree) (_ tree.Tree, same bool) {
+	if f.store(stored) == earlier {
+		return stored, true
+	}
+	kept, err := tree.Load(f.EarlierInputs, earlier)
+	changed := func(name string) bool { return kept[name] != stored[name] }
+	return kept, err == nil && f.Begun && !slices.ContainsFunc(tree.Differences(kept, now), changed)
+}
+
 // keepSettingsUnread returns the study as the run that is resumed read it. The first release took a task.yml
 // for one of the checker's files.
 func (f *freezer) keepSettingsUnread() *study.Study {
