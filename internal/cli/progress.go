@@ -169,16 +169,29 @@ func (d *display) Gate(p gate.Progress) {
 }
 
 // miningDisplay is a mine.Observer that shows progress.
-type miningDisplay struct{ display *display }
+type miningDisplay struct{ *display }
 
 func (m miningDisplay) Update(p mine.Progress) {
-	m.display.draw(fmt.Sprintf("%d/%d commits, %d kept, %d being tested", p.Seen, p.Commits, p.Kept, p.Running))
+	line := fmt.Sprintf("%d/%d, %d kept", p.Seen, p.Candidates, p.Kept)
+	for _, step := range p.Running {
+		line += fmt.Sprintf("; %.14s %s", step.Task, step.Phase)
+	}
+	m.draw(line)
+}
+
+// Began prints a line where there is no live one.
+func (m miningDisplay) Began(step mine.Step, p mine.Progress) {
+	if m.Width() == 0 {
+		m.Notice(fmt.Sprintf("[%d/%d] %s: %s", p.Seen, p.Candidates, step.Task, step.Phase))
+	}
 }
 
 func (m miningDisplay) Tried(outcome mine.Outcome, p mine.Progress) {
-	text := "kept"
-	if outcome.Dropped != "" {
-		text = "dropped: " + outcome.Dropped.Explain()
+	text := "dropped: " + outcome.Explain()
+	if outcome.Dropped == "" {
+		text = "kept"
+	} else if outcome.Dropped == mine.Slow {
+		text = "its tests are slow, so it waits until the rest are done"
 	}
-	m.display.Notice(fmt.Sprintf("[%d/%d] %s: %s", p.Seen, p.Commits, outcome.Task, text))
+	m.Notice(fmt.Sprintf("[%d/%d] %s: %s", p.Seen, p.Candidates, outcome.Task, text))
 }

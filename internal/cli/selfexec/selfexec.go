@@ -10,6 +10,7 @@ import (
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/agent/proxywrap"
 	"paircheck/internal/base/version"
+	"paircheck/internal/run/testrun"
 	"paircheck/internal/study/harbor"
 )
 
@@ -29,6 +30,8 @@ func Dispatch() {
 		syscall.Exit(proxywrap.Main(os.Args[2:]))
 	case harbor.CheckCommand:
 		syscall.Exit(harbor.Check(os.Args[len(os.Args)-1]))
+	case testrun.Command:
+		syscall.Exit(testrun.Main(os.Args[2:]))
 	case "--version": // the builtin agent is asked too
 		_, err := fmt.Println("paircheck", version.String())
 		if err == nil { // else the command line tries again, and reports the failure

@@ -88,6 +88,8 @@ type Host struct {
 	Transport http.RoundTripper
 	// StudyDir is what an arm's relative mounts are relative to.
 	StudyDir string
+	// IdleBytes, unless it is 0, bounds what is kept of workspaces for later attempts.
+	IdleBytes int64
 
 	shared sharedTrees
 	bases  bases
@@ -122,6 +124,8 @@ type attempt struct {
 	fatal error
 	// background is as in agent.Launch.
 	background []string
+	// visitor is nil, except in some trials.
+	visitor Visitor
 }
 
 // Run runs an attempt that has been reserved, and emits its receipt. Ending ctx interrupts it. If its work is stored by then,

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (b *bases) take(key, parent string) *base {
 }
 
 // release returns the folders of the bases for which there is no longer room.
-func (b *bases) release(used *base) (dropped []string) {
+func (b *bases) release(used *base, room int64) (dropped []string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	used.users--
@@ -67,7 +68,7 @@ func (b *bases) release(used *base) (dropped []string) {
 		switch kept := b.kept[at]; {
 		case kept.users > 0:
 		// The latest stays whatever its size, for the block's next arm.
-		case kept.made && (idle == 0 || idle+kept.bytes <= maxIdleBytes):
+		case kept.made && (idle == 0 || idle+kept.bytes <= room):
 			idle += kept.bytes
 		default:
 			dropped, b.kept = append(dropped, kept.folder), slices.Delete(b.kept, at, at+1)
@@ -80,7 +81,7 @@ func (b *bases) release(used *base) (dropped []string) {
 func (a *attempt) cleanUp() {
 	_ = paths.Remove(a.folder)
 	if a.base != nil {
-		for _, folder := range a.bases.release(a.base) {
+		for _, folder := range a.bases.release(a.base, cmp.Or(a.IdleBytes, maxIdleBytes)) {
 			_ = paths.Remove(folder)
 		}
 	}

@@ -135,8 +135,14 @@ func (a *attempt) startChecker(ctx context.Context, workspace string, printed io
 	if err := errors.Join(a.placeTests(workspace), a.write(a.Task.Checker, files), a.copySetupHome(box.HostHome())); err != nil {
 		return sandbox.Exit{Stopped: true}, err
 	}
-	argv := []string{box.Mount(files, sandbox.Inputs+"/task") + "/check"}
-	exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Stdout: printed, Stderr: printed, Timeout: time.Duration(a.Task.CheckTimeout)})
+	if a.visitor != nil {
+		a.visitor.Before(box.HostHome())
+		defer a.visitor.After(box.HostHome())
+	}
+	exit, err := box.Run(ctx, sandbox.Command{
+		Argv: []string{box.Mount(files, sandbox.Inputs+"/task") + "/check"}, Env: map[string]string{"PAIRCHECK": box.Self()},
+		Stdout: printed, Stderr: printed, Timeout: time.Duration(a.Task.CheckTimeout),
+	})
 	if _, unstarted := errors.AsType[*sandbox.StartError](err); unstarted {
 		const notFound = 127 // as a shell would say
 		_, err = fmt.Fprintln(printed, "paircheck:", err)

@@ -18,10 +18,16 @@ type Trial struct {
 	Solution, Checker opt.Value[int]
 }
 
+// Visitor is shown the checker's HOME, as a folder of the host, before and after it runs.
+type Visitor interface {
+	Before(home string)
+	After(home string)
+}
+
 // Try runs the checker on a new workspace. Unless solving is nil, the task's solution first runs
-// in the agent's place, and prints there.
-func (h *Host) Try(ctx context.Context, spec Spec, solving, checking io.Writer) (trial Trial, err error) {
-	a := &attempt{Host: h, Spec: spec, folder: paths.NewScratchIn(h.Scratch)}
+// in the agent's place, and prints there. The visitor may be nil.
+func (h *Host) Try(ctx context.Context, spec Spec, solving, checking io.Writer, visitor Visitor) (trial Trial, err error) {
+	a := &attempt{Host: h, Spec: spec, folder: paths.NewScratchIn(h.Scratch), visitor: visitor}
 	defer a.cleanUp()
 	if err := a.prepare(ctx); err != nil {
 		return trial, err

@@ -19,36 +19,27 @@ const DefaultRounds = 3
 // Prove tries a frozen task so many times untouched and then solved, each time in a new workspace.
 // It stops at the first side that shows a flaw. An error means that a trial could not be run.
 func Prove(ctx context.Context, host *attempt.Host, spec attempt.Spec, rounds int) (Soundness, error) {
-	trials, err := repeat(ctx, host, spec, false, rounds)
+	before, err := repeat(ctx, host, spec, false, rounds)
 	if err != nil {
 		return Soundness{}, err
 	}
-	before := judgeUntouched(trials)
-	if before.Flaw != "" || spec.Task.Solution == "" {
-		return before, nil
+	if untouched := Judge(before, nil); untouched.Flaw != "" || spec.Task.Solution == "" {
+		return untouched, nil
 	}
-	trials, err = repeat(ctx, host, spec, true, rounds)
+	after, err := repeat(ctx, host, spec, true, rounds)
 	if err != nil {
 		return Soundness{}, err
 	}
-	after := judgeSolved(trials)
-	after.Slow = before.Slow
-	return after, nil
+	return Judge(before, after), nil
 }
 
-func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bool, rounds int) ([]trial, error) {
-	var trials []trial
+func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bool, rounds int) ([]Trial, error) {
+	var trials []Trial
 	for range max(rounds, 1) {
-		solved, checked := clip.Writer{Limit: clip.LogBytes}, clip.Writer{Limit: clip.LogBytes}
-		var solving io.Writer
-		if solve {
-			solving = &solved
-		}
-		statuses, err := host.Try(ctx, spec, solving, &checked)
+		last, err := Try(ctx, host, spec, solve, nil)
 		if err != nil {
 			return nil, err
 		}
-		last := trial{statuses, solved.LastLines(), checked.LastLines()}
 		trials = append(trials, last)
 		// The task is already known to be flawed, so do not wait for another timeout.
 		tooSlow := solve && !last.passed() && (!last.Solution.Known() || !last.Checker.Known())
@@ -57,6 +48,17 @@ func repeat(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bo
 		}
 	}
 	return trials, nil
+}
+
+// Try runs the checker once in a new workspace, after the solution if solve is set. The visitor may be nil.
+func Try(ctx context.Context, host *attempt.Host, spec attempt.Spec, solve bool, visitor attempt.Visitor) (Trial, error) {
+	solved, checked := clip.Writer{Limit: clip.LogBytes}, clip.Writer{Limit: clip.LogBytes}
+	var solving io.Writer
+	if solve {
+		solving = &solved
+	}
+	statuses, err := host.Try(ctx, spec, solving, &checked, visitor)
+	return Trial{statuses, solved.LastLines(), checked.LastLines()}, err
 }
 
 // Flaw is why a task is not sound.

@@ -9,22 +9,25 @@ import (
 	"paircheck/internal/run/attempt"
 )
 
-// trial is one run of the checker, with the ends of what was printed.
-type trial struct {
+// Trial is one run of the checker, with the ends of what was printed.
+type Trial struct {
 	attempt.Trial
 	solving, checking string
 }
 
-func (t trial) passed() bool { return t.Checker == opt.Of(0) }
+// Output is the end of what the checker printed. It is raw text.
+func (t Trial) Output() string { return t.checking }
+
+func (t Trial) passed() bool { return t.Checker == opt.Of(0) }
 
 // countPasses counts the passes, and returns the first trial that failed, or else the first.
-func countPasses(trials []trial) (passes int, failed trial) {
+func countPasses(trials []Trial) (passes int, failed Trial) {
 	for _, t := range trials {
 		if t.passed() {
 			passes++
 		}
 	}
-	return passes, trials[max(0, slices.IndexFunc(trials, func(t trial) bool { return !t.passed() }))]
+	return passes, trials[max(0, slices.IndexFunc(trials, func(t Trial) bool { return !t.passed() }))]
 }
 
 func flaky(passes, of int, where, output string) Soundness {
@@ -34,9 +37,20 @@ func flaky(passes, of int, where, output string) Soundness {
 	}
 }
 
-func judgeUntouched(trials []trial) Soundness {
+// Judge says what the trials before the solution show, and those after it if there are any.
+func Judge(before, after []Trial) Soundness {
+	untouched := judgeUntouched(before)
+	if untouched.Flaw != "" || len(after) == 0 {
+		return untouched
+	}
+	solved := judgeSolved(after)
+	solved.Slow = untouched.Slow
+	return solved
+}
+
+func judgeUntouched(trials []Trial) Soundness {
 	passes, failed := countPasses(trials)
-	switch fault := slices.IndexFunc(trials, func(t trial) bool { return event.CannotJudge(t.Checker) }); {
+	switch fault := slices.IndexFunc(trials, func(t Trial) bool { return event.CannotJudge(t.Checker) }); {
 	case passes == len(trials):
 		return Soundness{
 			Flaw: PassesUntouched, Cause: "the check passes on the untouched workspace, so doing nothing solves the task",
@@ -51,11 +65,11 @@ func judgeUntouched(trials []trial) Soundness {
 			Fix: "install what it needs where the sandbox can see it; if the missing file is the agent's to write, exit 1, or write a reward of 0 where a reward file decides", Output: trials[fault].checking,
 		}
 	}
-	return Soundness{Slow: slices.ContainsFunc(trials, func(t trial) bool { return !t.Checker.Known() })}
+	return Soundness{Slow: slices.ContainsFunc(trials, func(t Trial) bool { return !t.Checker.Known() })}
 }
 
 // judgeSolved lets the checker alone decide: a solution's own status only explains a failure.
-func judgeSolved(trials []trial) Soundness {
+func judgeSolved(trials []Trial) Soundness {
 	switch passes, failed := countPasses(trials); {
 	case passes == len(trials):
 		return Soundness{Solvable: true}

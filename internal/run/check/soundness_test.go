@@ -58,7 +58,7 @@ func TestFolder(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, err := ProveFolder(t.Context(), writeTask(t, c.check, c.solution, c.settings), TaskOptions{Rounds: 2, Sandbox: sandbox.Process})
+			got, err := proveFolder(t, writeTask(t, c.check, c.solution, c.settings), sandbox.Process)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -77,15 +77,25 @@ func TestSolutionIsIsolated(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "solution"), []byte("test -e '"+folder+"/check' || touch done\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := ProveFolder(t.Context(), folder, TaskOptions{Rounds: 1}); err != nil || !got.Sound() {
+	if got, err := proveFolder(t, folder, sandbox.Bwrap); err != nil || !got.Sound() {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestFolderThatIsNoTask(t *testing.T) {
 	for _, folder := range []string{t.TempDir(), filepath.Dir(writeTask(t, "false", "", ""))} {
-		if _, err := ProveFolder(t.Context(), folder, TaskOptions{}); err == nil {
+		if _, err := proveFolder(t, folder, ""); err == nil {
 			t.Errorf("%s passed for a task", folder)
 		}
 	}
+}
+
+func proveFolder(t *testing.T, folder string, level sandbox.Level) (Soundness, error) {
+	loader := Loader{Sandbox: level}
+	defer loader.Close()
+	host, spec, err := loader.Load(t.Context(), folder, nil)
+	if err != nil {
+		return Soundness{}, err
+	}
+	return Prove(t.Context(), host, spec, 2)
 }

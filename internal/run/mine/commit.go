@@ -1,35 +1,28 @@
 package mine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
 	"paircheck/internal/files/gitrepo"
 )
 
-// Beyond these, a commit is an import or a reformatting rather than a piece of work.
+// Beyond these, a commit is an import or a reformatting, whatever kinds of file it changes.
 const (
 	maxFiles      = 200
 	maxPatchBytes = 512 << 10
 )
 
-// commit is one from the history, with the task that it would make.
-type commit struct {
-	Outcome
-	parent, prompt string
-	layout         Layout
-	commands       Commands
-	// hidden holds the tests and runner files that the commit wrote, and deleted those that it deleted.
-	hidden, deleted []string
-	solution        []byte
-}
-
 // split is a commit's changes, by where they go.
 type split struct {
-	tests, code, newCode, solution, hidden, deleted []string
+	tests, runner, code, newCode, solution, deleted []string
 	// content is the same for commits that make the same change.
 	content digest.Hash
 }
@@ -51,9 +44,9 @@ func splitChanges(layout Layout, changes []gitrepo.Change) split {
 		case change.Deleted:
 			s.deleted = append(s.deleted, change.Path)
 		case role == Test:
-			s.hidden, s.tests = append(s.hidden, change.Path), append(s.tests, change.Path)
+			s.tests = append(s.tests, change.Path)
 		default:
-			s.hidden = append(s.hidden, change.Path)
+			s.runner = append(s.runner, change.Path)
 		}
 	}
 	s.content = digest.Of(content)
@@ -66,95 +59,78 @@ func (s split) flaw() Reason {
 		return NoTests
 	case len(s.code) == 0:
 		return NoCode
-	case len(s.solution)+len(s.hidden) > maxFiles:
+	case len(s.solution)+len(s.tests)+len(s.runner) > maxFiles:
 		return TooLarge
 	}
 	return ""
 }
 
-// examine decides all that can be decided without running a test. Commits must come to it in order.
-func (m *miner) examine(ctx context.Context, logged gitrepo.Commit) commit {
-	c := commit{Outcome: Outcome{Commit: logged.Hash}}
-	var err error
-	c.Dropped, err = m.fill(ctx, &c, logged)
-	if err != nil {
-		c.Dropped, c.Detail = Unreadable, err.Error()
-	}
-	return c
+// commit is a candidate from the history.
+type commit struct {
+	*miner
+	logged  gitrepo.Commit
+	changes []gitrepo.Change
+	// seen holds the changes of the newer commits.
+	seen map[digest.Hash]bool
 }
 
-func (m *miner) fill(ctx context.Context, c *commit, logged gitrepo.Commit) (Reason, error) {
-	if len(logged.Parents) == 0 {
+func (m *miner) commits() (candidates []candidate) {
+	seen := map[digest.Hash]bool{}
+	for _, logged := range m.history {
+		c := &commit{miner: m, logged: logged, seen: seen}
+		candidates = append(candidates, candidate{c.screen, c.fill})
+	}
+	return candidates
+}
+
+func (c *commit) screen(ctx context.Context, d *draft) (_ Reason, err error) {
+	d.Commit = c.logged.Hash
+	if len(c.logged.Parents) == 0 {
 		return NoParent, nil
 	}
-	c.parent = logged.Parents[0]
-	if len(logged.Parents) > 1 {
-		message, whole, err := m.branchMessage(ctx, logged)
-		if err != nil || !whole {
-			return Merge, err
-		}
-		logged.Message = message
+	d.start = c.logged.Parents[0]
+	message, whole := c.logged.Message, true
+	if len(c.logged.Parents) > 1 {
+		message, whole, err = c.branchMessage(ctx)
 	}
-	changes, err := m.repository.Changes(ctx, c.parent, logged.Hash)
-	if flaw := splitChanges(m.Layout, changes).flaw(); err != nil || flaw != "" {
-		return flaw, err
+	if err != nil || !whole {
+		return Merge, err
 	}
-	after, err := m.project(ctx, logged.Hash)
-	if err != nil {
-		return "", err
+	changes, err := c.repository.Changes(ctx, d.start, d.Commit)
+	var changed []string
+	for _, change := range changes {
+		changed = append(changed, change.Path)
 	}
-	c.layout = m.Layout.Running(m.Test, after.Files)
-	parts := splitChanges(c.layout, changes)
-	c.prompt = Prompt(logged.Message, m.people)
-	switch {
-	case parts.flaw() != "":
-		return parts.flaw(), nil
-	case c.prompt == "":
+	parts := splitChanges(c.Layout.Running(c.Test, changed).Reading(changed, "", ""), changes)
+	if err != nil || parts.flaw() != "" {
+		return parts.flaw(), err
+	}
+	d.prompt = Prompt(message, c.people)
+	switch name := taskName(d.Commit, d.prompt); {
+	case d.prompt == "":
 		return NoPrompt, nil
-	case m.seen[parts.content]:
+	case c.seen[parts.content] || paths.IsFolder(filepath.Join(c.Out, reversedPrefix+name)):
 		return Duplicate, nil
+	default:
+		c.seen[parts.content], c.changes, d.Task = true, changes, name
+		return "", nil
 	}
-	m.seen[parts.content] = true
-	c.Task, c.hidden, c.deleted = Name(logged.Hash, c.prompt), parts.hidden, parts.deleted
-
-	before, err := m.project(ctx, c.parent)
-	if err != nil {
-		return "", err
-	}
-	changed := slices.Concat(parts.tests, parts.code)
-	c.commands = guess(before, changed, m.Test)
-	if setup, given := m.Setup.Get(); given {
-		c.commands = Commands{Test: c.commands.Test, Setup: setup, SetupInputs: m.SetupInputs}
-	}
-	if c.commands.Test == "" {
-		return NoCommand, nil
-	}
-	c.commands.Test = c.layout.Expand(c.commands.Test, parts.tests, after.Files)
-	c.Test = c.commands.Test
-	c.solution, err = m.repository.Patch(ctx, c.parent, logged.Hash, parts.solution)
-	if err != nil || len(c.solution) > maxPatchBytes {
-		return TooLarge, err
-	}
-	if err := m.flag(ctx, c, parts); err != nil || m.DropFlagged && (c.ThinPrompt || len(c.UngivenNames) > 0) {
-		return Flagged, err
-	}
-	return "", nil
 }
 
 // branchMessage returns a merge's message with those of the commits that it brought in. The merge is a task
 // as a whole only if none of those could be one, as when a branch has its tests and its code in separate commits.
-func (m *miner) branchMessage(ctx context.Context, merge gitrepo.Commit) (message string, whole bool, err error) {
-	branch, err := m.repository.Log(ctx, merge.Parents[0]+".."+merge.Hash)
+func (c *commit) branchMessage(ctx context.Context) (message string, whole bool, err error) {
+	branch, err := c.repository.Log(ctx, c.logged.Parents[0]+".."+c.logged.Hash)
 	if err != nil {
 		return "", false, err
 	}
-	messages := []string{merge.Message}
+	messages := []string{c.logged.Message}
 	for _, logged := range slices.Backward(branch[1:]) {
 		if len(logged.Parents) != 1 {
 			return "", false, nil
 		}
-		changes, err := m.repository.Changes(ctx, logged.Parents[0], logged.Hash)
-		if err != nil || splitChanges(m.Layout, changes).flaw() == "" {
+		changes, err := c.repository.Changes(ctx, logged.Parents[0], logged.Hash)
+		if err != nil || splitChanges(c.Layout, changes).flaw() == "" {
 			return "", false, err
 		}
 		messages = append(messages, logged.Message)
@@ -162,33 +138,107 @@ func (m *miner) branchMessage(ctx context.Context, merge gitrepo.Commit) (messag
 	return strings.Join(messages, "\n\n"), true, nil
 }
 
-func (m *miner) project(ctx context.Context, hash string) (Project, error) {
-	files, err := m.repository.Paths(ctx, hash)
-	return Project{Files: files, GoImports: m.goImports, Read: func(file string) string {
-		if !slices.Contains(files, file) {
-			return ""
+func (c *commit) fill(ctx context.Context, d *draft) (Reason, error) {
+	before, beforeErr := c.snapshot(ctx, d.start)
+	after, afterErr := c.snapshot(ctx, d.Commit)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return "", err
+	}
+	parts, programs := c.split(d, after.Project)
+	if parts.flaw() != "" || len(parts.code) > maxCodeFiles {
+		return cmp.Or(parts.flaw(), TooLarge), nil
+	}
+	seen, err := c.describe(ctx, d, parts, before.Project, after.Project)
+	if err != nil {
+		return "", err
+	}
+	d.ThinPrompt, d.UngivenNames = isThin(d.prompt), seen.ungivenNames()
+	switch {
+	case len(patchLines(seen.code, '+'))+len(patchLines(seen.code, '-')) > maxCodeLines:
+		return TooLarge, nil
+	case seen.spellsOut():
+		return SpelledOut, nil
+	case c.DropFlagged && (d.ThinPrompt || len(d.UngivenNames) > 0):
+		return Flagged, nil
+	}
+	patch, err := c.source.Patch(ctx, d.start, d.Commit, parts.solution)
+	if errors.Is(err, gitrepo.ErrTooLarge) || len(patch) > maxPatchBytes {
+		return TooLarge, nil
+	}
+	d.solution, d.gaps, d.programs, d.ownTests = applying(patch), distinct(slices.Concat(after.gaps, before.gaps)), programs, seen.tests
+	d.tags, d.notes = []string{"mined"}, []string{"Mined from commit " + d.Commit + "."}
+
+	doubts, written := seen.unstated(), slices.Concat(parts.tests, parts.runner)
+	if c.Tests == Visible || c.Tests == Auto && len(doubts) > 0 {
+		// What was written goes too, in case it is a submodule that has lost files.
+		d.Tests, d.shown, d.removed = Visible, only(after.tree, written), slices.Concat(parts.deleted, c.submodules(written))
+		d.commands = c.commands(after.Project, programs, parts.code)
+		if c.Tests == Auto {
+			d.notes = append(d.notes, "Its tests are visible because "+strings.Join(doubts, "; ")+".")
 		}
-		text, _ := m.repository.File(ctx, hash, file) // an unreadable commit fails later, when it is tried
-		return string(text)
-	}}, err
+		return "", err
+	}
+	d.Tests, d.Doubts, d.hidden, d.deleted = Hidden, doubts, only(after.tree, written), parts.deleted
+	// Setup sees the parent's manifests. But the commit may bring a project's first test.
+	project := before.Project
+	project.Files = distinct(slices.Concat(before.Files, programs))
+	d.commands = c.commands(project, programs, parts.code)
+	if d.ThinPrompt {
+		d.tags = append(d.tags, "thin-prompt")
+	}
+	if len(d.UngivenNames) > 0 {
+		d.tags = append(d.tags, "ungiven-names")
+	}
+	return "", err
 }
 
-// flag notes what may make the prompt unfair.
-func (m *miner) flag(ctx context.Context, c *commit, parts split) error {
-	tests, err := m.repository.Patch(ctx, c.parent, c.Commit, parts.tests)
-	if err != nil {
-		return err
+// split gives the draft its layout, and returns the changes by it, with the test programs to run.
+func (c *commit) split(d *draft, after Project) (split, []string) {
+	d.layout = c.Layout.Running(c.Test, after.Files)
+	all := d.layout.testPrograms(after.Files)
+	parts := splitChanges(d.layout, c.changes)
+	sources := slices.DeleteFunc(parts.code, func(file string) bool { return !sourceFile.MatchString(file) })
+	tests := after.texts(affected(parts.tests, all))
+	// Where no source file changes, the files that the tests name are the code.
+	if len(sources) == 0 {
+		tests = ""
 	}
-	code, err := m.repository.Patch(ctx, c.parent, c.Commit, parts.code)
-	if err != nil {
-		return err
+	d.layout = d.layout.Reading(after.Files, tests, after.texts(sources))
+	parts = splitChanges(d.layout, c.changes)
+	// A fixture far from any test would stand for those at the top.
+	chosen := slices.DeleteFunc(slices.Clone(parts.tests), func(file string) bool { return tests != "" && matches(file, d.layout.fixtures) })
+	if len(chosen) == 0 {
+		chosen = parts.tests
 	}
-	var folders []string
+	return parts, affected(chosen, all)
+}
+
+func (c *commit) submodules(among []string) (found []string) {
+	for _, change := range c.changes {
+		if change.Submodule && slices.Contains(among, change.Path) {
+			found = append(found, change.Path)
+		}
+	}
+	return found
+}
+
+var dependencyFiles = []string{"**/{go.mod,requirements*.txt,pyproject.toml,setup.cfg,package.json,Cargo.toml,pom.xml,*.gradle,*.gradle.kts}"}
+
+func (c *commit) describe(ctx context.Context, d *draft, parts split, before, after Project) (change, error) {
+	code, codeErr := c.repository.Patch(ctx, d.start, d.Commit, parts.code)
+	tests, testsErr := c.repository.Patch(ctx, d.start, d.Commit, parts.tests)
+	folders := map[string]bool{}
 	for _, file := range slices.Concat(parts.code, parts.tests) {
-		folders = append(folders, path.Dir(file))
+		folders[path.Dir(file)] = true
 	}
-	names := ungivenNames(c.prompt, code, tests, parts.newCode)
-	known, err := m.repository.Words(ctx, c.parent, names, folders)
-	c.ThinPrompt, c.UngivenNames = isThin(c.prompt), slices.DeleteFunc(names, func(name string) bool { return slices.Contains(known, name) })
-	return err
+	around := slices.DeleteFunc(slices.Clone(before.Files), func(file string) bool { return !folders[path.Dir(file)] || !sourceFile.MatchString(file) })
+	programs := d.layout.testPrograms(parts.tests)
+	return change{
+		prompt: d.prompt, code: string(code), tests: string(tests), newFiles: parts.newCode,
+		before: before.texts(parts.code), after: after.texts(parts.code), around: before.texts(slices.Concat(around, parts.code)),
+		fixtures: slices.DeleteFunc(slices.Clone(parts.tests), func(file string) bool {
+			return sourceFile.MatchString(file) || slices.Contains(programs, file) || path.Ext(file) == ""
+		}),
+		needs: filter(parts.runner, dependencyFiles...),
+	}, errors.Join(codeErr, testsErr)
 }

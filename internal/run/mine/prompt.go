@@ -70,11 +70,11 @@ func isThin(prompt string) bool {
 
 var slugWord = regexp.MustCompile(`[a-z0-9]+`)
 
-// Name returns a task's name: the start of its commit's hash, and the first words of its prompt.
-func Name(commit, prompt string) string {
+// taskName returns a name that starts with a hash's first digits, and goes on with the first words of a text.
+func taskName(hash, text string) string {
 	const longest = 44
-	subject, _, _ := strings.Cut(prompt, "\n")
-	name := commit[:10]
+	subject, _, _ := strings.Cut(text, "\n")
+	name := hash[:10]
 	for _, word := range slugWord.FindAllString(strings.ToLower(subject), -1) {
 		if len(name)+1+len(word) > longest {
 			break

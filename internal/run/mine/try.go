@@ -3,94 +3,186 @@ package mine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/run/attempt"
 	"paircheck/internal/run/check"
 )
 
-// Names that start with a dot are no tasks to a study.
-const (
-	stateFolder   = ".mined"
-	tryingPrefix  = ".trying-"
-	recordVersion = 1
-)
-
-// record is what a trial showed, kept so that mining can resume.
-type record struct {
-	Version int `json:"version"`
-	// Trial identifies what was tried. Another command, say, makes another trial.
-	Trial   digest.Hash `json:"trial"`
-	Outcome Outcome     `json:"outcome"`
-}
-
-func (m *miner) recordFile(c commit) string {
-	return filepath.Join(m.Out, stateFolder, c.Commit+".json")
-}
-
-func (m *miner) trial(c commit) digest.Hash {
-	return digest.Of(fmt.Appendf(Check(c.commands, c.deleted),
-		"%q %q %q %d %d", c.commands.Setup, c.commands.SetupInputs, c.layout.Restore(), m.Timeout, m.Rounds))
-}
-
-// earlierOutcome returns what an earlier run settled. An existing task belongs to the user, and is never written again.
-func (m *miner) earlierOutcome(c commit) (_ Outcome, settled bool) {
-	var earlier record
-	text, err := os.ReadFile(m.recordFile(c))
-	recorded := err == nil && json.Unmarshal(text, &earlier) == nil && earlier.Version == recordVersion
-	kept := recorded && earlier.Outcome.Dropped == ""
-	if kept {
-		c.Outcome = earlier.Outcome
-	}
-	c.Earlier, earlier.Outcome.Earlier = true, true
-	switch {
-	case paths.IsFolder(filepath.Join(m.Out, c.Task)):
-		return c.Outcome, true
-	case m.Retry || !recorded || earlier.Trial != m.trial(c):
-		return Outcome{}, false
-	case kept:
-		c.Dropped = Removed
-		return c.Outcome, true
-	}
-	// These two are more likely the machine's fault than the commit's, so try again.
-	return earlier.Outcome, earlier.Outcome.Dropped != cannotJudge && earlier.Outcome.Dropped != CannotTry
-}
-
 // try writes a task under a hidden name, and gives it its own only once it is proved sound.
-func (m *miner) try(ctx context.Context, c commit) (_ Outcome, err error) {
-	folder := filepath.Join(m.Out, tryingPrefix+c.Task)
-	defer func() { err = errors.Join(err, paths.Remove(folder)) }()
-	var result check.Soundness
-	err = m.write(ctx, c, folder)
-	if err == nil {
-		result, err = check.ProveFolder(ctx, folder, check.TaskOptions{Rounds: m.Rounds})
+// tried is false if the draft was settled without that.
+func (m *miner) try(ctx context.Context, c candidate, d *draft) (tried bool, err error) {
+	d.drop(c.fill(ctx, d))
+	d.Test = strings.ToValidUTF8(d.commands.Test, "\uFFFD")
+	if d.Dropped == "" && d.Test == "" {
+		d.Dropped = NoCommand
 	}
+	if ctx.Err() != nil || d.Dropped != "" || m.wasDropped(d) {
+		return false, ctx.Err()
+	}
+	folder, trial := filepath.Join(m.Out, tryingPrefix+d.Task), m.trial(d)
+	p := &proof{miner: m, draft: d, cache: paths.NewScratchIn(m.scratch), evidence: evidence{ownTests: d.ownTests}}
+	defer func() { err = errors.Join(err, paths.Remove(folder), paths.Remove(p.cache)) }()
+	failure := p.prove(ctx, folder)
 	switch {
 	case ctx.Err() != nil:
-		return Outcome{}, ctx.Err()
-	case err != nil:
-		c.Dropped, c.Detail = CannotTry, err.Error()
-		if !m.Setup.Known() && c.commands.Setup != "" {
-			c.Detail += "\nThe setup was guessed; --setup replaces it: " + c.commands.Setup
+		return true, ctx.Err()
+	case failure != nil:
+		d.Dropped, d.Detail = CannotTry, failure.Error()
+		if isSetupFailure(failure) {
+			d.Cause = "its setup failed"
 		}
-	case !result.Sound():
-		c.Dropped, c.Detail = Reason(result.Flaw), strings.TrimSpace(result.Cause+"\n"+result.Output)
-	default:
-		if err := os.Rename(folder, filepath.Join(m.Out, c.Task)); err != nil {
-			return Outcome{}, err
+		if !m.Setup.Known() && d.commands.Setup != "" {
+			d.Detail += "\nThe setup was guessed; --setup replaces it: " + d.commands.Setup
+		}
+	case d.Dropped == Slow:
+		return true, nil
+	case d.Dropped == "":
+		if err := p.finish(folder); err != nil {
+			return true, err
 		}
 	}
-	c.Detail, c.Test = strings.ToValidUTF8(c.Detail, "\uFFFD"), strings.ToValidUTF8(c.Test, "\uFFFD")
-	text, err := json.Marshal(record{recordVersion, m.trial(c), c.Outcome})
-	if err != nil {
-		return Outcome{}, err
-	}
-	// A record that is cut short does not parse, and its commit is tried again.
-	return c.Outcome, os.WriteFile(m.recordFile(c), append(text, '\n'), 0o644)
+	d.Detail, d.Cause = strings.ToValidUTF8(d.Detail, "\uFFFD"), strings.ToValidUTF8(d.Cause, "\uFFFD")
+	return true, m.remember(d, trial)
 }
+
+// proof is the trial of one draft.
+type proof struct {
+	miner *miner
+	*draft
+	evidence evidence
+	host     *attempt.Host
+	spec     attempt.Spec
+	// cache holds what its runs compiled.
+	cache string
+}
+
+// prove leaves the draft's Dropped empty if it is sound. An error means that it could not be tried.
+func (p *proof) prove(ctx context.Context, folder string) (err error) {
+	if err := p.miner.write(p.draft, folder); err != nil {
+		return err
+	}
+	load := func() (err error) {
+		p.host, p.spec, err = p.miner.loader.Load(ctx, folder, func(string) { p.enter(SettingUp) })
+		return err
+	}
+	if p.maker == nil {
+		err = load()
+	} else {
+		err = p.maker.prepare(ctx, p, load)
+	}
+	// One run a side shows most flaws. Even where other tasks have tested the solved files, the solution itself runs once.
+	e, solved := &p.evidence, false
+	for rounds := p.miner.Rounds; err == nil && p.Dropped == ""; {
+		switch {
+		case len(e.after) == 0, len(e.before) > 0 && (len(e.after) < rounds || !solved):
+			solved, err = true, p.runAfter(ctx)
+		case len(e.before) < rounds:
+			err = p.runBefore(ctx)
+		default:
+			return nil
+		}
+		if err == nil && p.Dropped == "" && len(e.before) > 0 {
+			p.judge()
+		}
+	}
+	return err
+}
+
+func (p *proof) judge() {
+	reason, soundness := p.evidence.judge()
+	after := p.evidence.after
+	timedOut := slices.ContainsFunc(after, func(r run) bool { return !r.Checker.Known() })
+	// More runs tell a broken test from a flaky one.
+	if reason == "" || soundness.Flaw == check.FailsAfterSolution && len(after) < p.miner.Rounds && !timedOut {
+		return
+	}
+	p.Dropped, p.Detail = reason, strings.TrimSpace(soundness.Cause+"\n"+soundness.Output)
+	switch {
+	case timedOut:
+		p.Cause = "they run out of time; see --timeout"
+	case soundness.Flaw == check.FailsAfterSolution || reason == Skipped || reason == cannotJudge:
+		p.Cause = strings.Join(distinct(append([]string{causeIn(soundness.Output)}, p.gaps...)), "; also, ")
+	}
+}
+
+func (p *proof) runAfter(ctx context.Context) error {
+	p.enter(TestingAfter)
+	r, cut, err := p.run(ctx, true, p.patience())
+	if cut {
+		p.Dropped = Slow
+	}
+	p.evidence.after = append(p.evidence.after, r)
+	if err == nil && p.maker != nil {
+		p.maker.share(p.draft, r, cut)
+	}
+	return err
+}
+
+func (p *proof) runBefore(ctx context.Context) error {
+	p.enter(TestingBefore)
+	limit, otherwise := p.patience(), Slow
+	// A commit may well fix a hang. But where our own edit causes one, every failed attempt would wait it out.
+	if p.maker != nil {
+		limit, otherwise = p.miner.pace.patience(), Hangs
+		for _, r := range p.evidence.after {
+			limit = max(limit, slowFactor*r.took)
+		}
+	}
+	r, cut, err := p.run(ctx, false, limit)
+	if cut || p.maker != nil && err == nil && !r.Checker.Known() {
+		p.Dropped = otherwise
+	}
+	p.evidence.before = append(p.evidence.before, r)
+	return err
+}
+
+func (p *proof) patience() time.Duration {
+	if p.patient {
+		return p.miner.Timeout
+	}
+	return p.miner.pace.patience()
+}
+
+// run says whether it was cut short, before the task's own timeout.
+func (p *proof) run(ctx context.Context, solve bool, limit time.Duration) (r run, cut bool, err error) {
+	task, spec := *p.spec.Task, p.spec
+	task.CheckTimeout, spec.Task = manifest.Duration(min(limit, p.miner.Timeout)), &task
+	visit := &visit{from: []string{p.cache}, to: p.cache}
+	if p.maker != nil {
+		visit.from = append(visit.from, p.maker.cache)
+		if solve {
+			visit.to = p.maker.cache
+		}
+	}
+	r.Trial, err = check.Try(ctx, p.host, spec, solve, visit)
+	r.results, r.took = visit.results, visit.took
+	p.miner.pace.note(r.took)
+	return r, err == nil && !r.Checker.Known() && limit < p.miner.Timeout, err
+}
+
+// finish gives a sound task its final check and prompt, and its name.
+func (p *proof) finish(folder string) error {
+	required := p.evidence.required()
+	if p.ExitStatusOnly = len(required.TurnGreen)+len(required.StayGreen) == 0; p.ExitStatusOnly {
+		p.commands.Recorded = ""
+	}
+	if p.Tests == Visible {
+		p.prompt += "\n\n" + askToPass(p.evidence.failing(), p.programs, p.commands)
+	}
+	if err := p.miner.writeTerms(p.draft, folder, required); err != nil {
+		return err
+	}
+	return os.Rename(folder, filepath.Join(p.miner.Out, p.Task))
+}
+
+var setupFailure = regexp.MustCompile(`, setup (?:exited|ran out)`)
+
+func isSetupFailure(err error) bool { return setupFailure.MatchString(err.Error()) }

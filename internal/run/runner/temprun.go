@@ -51,8 +51,22 @@ func NewTempRun(ctx context.Context, s *study.Study, notice func(string)) (*Temp
 }
 
 // Spec returns what an arm's attempt at a task would be, by their indexes in the manifest.
-func (s *TempRun) Spec(task, arm int) attempt.Spec {
-	m := &s.Manifest
+func (s *TempRun) Spec(task, arm int) attempt.Spec { return specIn(&s.Manifest, task, arm) }
+
+// Add freezes another study's first task and arm, for the same Host to try. Calls may run side by side.
+func (s *TempRun) Add(ctx context.Context, other *study.Study, notice func(string)) (attempt.Spec, error) {
+	p, err := Prepare(ctx, other, Options{Notice: notice, temporary: true})
+	if err != nil {
+		return attempt.Spec{}, err
+	}
+	defer p.Close()
+	if err := p.frozen.Inputs.Save(s.Host.Inputs); err != nil {
+		return attempt.Spec{}, withAdvice(err, "cannot set up the task", attempt.MakeRoom)
+	}
+	return specIn(&p.Manifest, 0, 0), nil
+}
+
+func specIn(m *manifest.Manifest, task, arm int) attempt.Spec {
 	return attempt.Spec{Spec: m.Tasks[task].Specs[arm], Task: &m.Tasks[task], Arm: &m.Arms[arm], Git: m.Git, Prices: m.Prices.Table()}
 }
 

@@ -58,7 +58,7 @@ func tryCommands(ctx context.Context, loaded *study.Study, targets []contextguar
 	for _, task := range tasks {
 		at := slices.IndexFunc(temp.Manifest.Tasks, func(frozen manifest.Task) bool { return frozen.Name == contextguard.NativeName(task.ID) })
 		printed := clip.Writer{Limit: 1 << 20}
-		trial, err := temp.Host.Try(ctx, temp.Spec(at, 0), nil, &printed)
+		trial, err := temp.Host.Try(ctx, temp.Spec(at, 0), nil, &printed, nil)
 		if err != nil {
 			return err
 		}
