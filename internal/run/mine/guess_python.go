@@ -39,7 +39,7 @@ func guessPython(p Project, root, test string) Commands {
 			wanted = append(wanted, requirements(p, file, nil)...)
 		}
 	}
-	if test == "" || len(wanted) > 0 && strings.Contains(test, "pytest") {
+	if (test == "" || len(wanted) > 0 && strings.Contains(test, "pytest")) && !slices.Contains(wanted, "pytest") {
 		wanted = append(wanted, "pytest")
 	}
 	if len(wanted) == 0 {

@@ -104,7 +104,7 @@ func (k *maker) bodies(functions map[string][]source.Function) []*edit {
 			name := taskName(string(digest.OfText(unit(file, f))), camelHump.ReplaceAllString(f.Name, "$1 $2"))
 			edits = append(edits, &edit{
 				outcome: Outcome{Commit: k.history[0].Hash, Function: unit(file, f), Task: name}, tag: removedBody, file: file, function: f, original: body,
-				prompt: fmt.Sprintf("Write the body of `%s` in %s. For now it only fails, as not implemented. Keep its signature.", f.Name, file),
+				prompt: fmt.Sprintf("Write the body of `%s` in %s. For now it does nothing. Keep its signature.", f.Name, file),
 				texts:  func() map[string]string { return map[string]string{file: source.Stub(file, text, f)} },
 			})
 		}
@@ -150,7 +150,7 @@ func (k *maker) fill(e *edit, d *draft) Reason {
 	d.tags, d.notes = []string{"made", e.tag}, []string{fmt.Sprintf("Made from commit %s, as %s.", e.outcome.Commit, strings.ReplaceAll("a "+e.tag, "-", " "))}
 	d.unit = cmp.Or(e.outcome.Function, e.outcome.Commit)
 	if copied := k.copyOf(e); copied != "" {
-		d.Detail = "a copy is in " + copied
+		d.Cause, d.Detail = "it is in the repository twice", "a copy is in "+copied
 		return CopyInReach
 	}
 	d.programs = e.tests

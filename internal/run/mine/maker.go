@@ -1,9 +1,12 @@
 package mine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -47,6 +50,8 @@ func solvedKey(d *draft) string {
 	return fmt.Sprintf("%s %q %q", checkScript(d.commands, nil), d.commands.Setup, d.removed)
 }
 
+var installedPackage = regexp.MustCompile(`^.*(?:-packages|node_modules)/(?:@[^/]+/)?[^/]+`)
+
 // prepare loads a task, unless another has shown that to be in vain, and gives it the runs that others have made.
 func (k *maker) prepare(ctx context.Context, p *proof, load func() error) error {
 	k.mutex.Lock()
@@ -70,7 +75,7 @@ func (k *maker) prepare(ctx context.Context, p *proof, load func() error) error 
 	}
 	copied, err := k.installedCopy(ctx, p)
 	if copied != "" {
-		p.Dropped, p.Detail = CopyInReach, "a copy is in "+copied
+		p.Dropped, p.Cause, p.Detail = CopyInReach, "it is installed in "+cmp.Or(installedPackage.FindString(copied), path.Dir(copied)), "a copy is in "+copied
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package mine
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -55,61 +54,30 @@ func TestThin(t *testing.T) {
 	}
 }
 
-func TestUngivenNames(t *testing.T) {
-	solution := "+++ b/x\n+func (s *S) Total() int {\n+\tLimit int\n+def given(x):\n+export async function load(a) {\n+pub fn parse() {\n+  public int size() {\n+def unused():\n+    local = 1\n-def gone():\n"
-	tests := "+Total Limit given load parse size local gone slug\n unused\n"
-	got := ungivenNames("Add `Given`.", []byte(solution), []byte(tests), []string{"p/slug.py"})
-	if want := []string{"Limit", "Total", "load", "parse", "size", "slug"}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestGuess(t *testing.T) {
-	type files = map[string]string
-	node := `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}`
-	for _, c := range []struct {
-		files                       files
-		changed, given, test, setup string
-	}{
-		{files{"go.mod": "require x v1"}, "a.go", "", "go test", "go mod download"},
-		{files{"go.mod": "", "package.json": node, "package-lock.json": ""}, "web/a.ts", "", "npm test", "npm ci"},
-		{files{"package.json": node, "yarn.lock": ""}, "a.js", "make test", "make test", "yarn install"},
-		{files{"package.json": `{"scripts": {"test": "echo no test specified"}}`}, "a.js", "", "", ""},
-		{files{"pyproject.toml": "[project]\nname='a'\ndependencies=['b>1']\n[dependency-groups]\ndev=['c', 'a[x]', {include-group='d'}]", "src/a.py": ""}, "a.py", "", "PYTHONPATH=src python3 -m pytest", "-q 'b>1' c pytest"},
-		{files{"test_a.py": "", "requirements.txt": ""}, "a.py", "python3 -m unittest", "unittest", "-r requirements.txt"},
-		{files{"test_a.py": ""}, "a.py", "python3 -m unittest", "unittest", ""},
-		{files{"test_a.py": "", "requirements-dev.txt": "-r base.in\nsix>=1 # why\n", "base.in": "-e .[x]\nidna\n"}, "a.py", "", "pytest", "-q idna 'six>=1' pytest"},
-		{files{"Cargo.toml": ""}, "a.rs", "", "cargo test", "cargo fetch"},
-		{files{"pom.xml": ""}, "A.java", "", "-o test", "mvn"},
-		{files{"a.rb": ""}, "a.rb", "", "", ""},
-	} {
-		got := guess(Project{Files: slices.Sorted(maps.Keys(c.files)), Read: func(file string) string { return c.files[file] }}, []string{c.changed}, c.given)
-		if !strings.Contains(got.Test, c.test) || !strings.Contains(got.Setup, c.setup) || (got.Test == "") != (c.test == "") || (got.Setup == "") != (c.setup == "") {
-			t.Errorf("%v: got %+v, want %q and %q", c.files, got, c.test, c.setup)
+func TestFixturesBelongToTheTests(t *testing.T) {
+	files := strings.Fields("a.py a_test.py snapshots/a.txt snapshots/b.txt pkg/snapshots/store.py out/want.json rates.json cases/1.in README.md other/x.json")
+	layout := Layout{}.Reading(files, `open("out/want.json"); open('rates.json'); glob("cases/*"); print("see the other thing")`, `load("rates.json")`)
+	for _, file := range files {
+		want := slices.Contains(strings.Fields("a_test.py snapshots/a.txt snapshots/b.txt out/want.json cases/1.in"), file)
+		if (layout.Role(file) == Test) != want || matches(file, layout.Restore()) != want {
+			t.Errorf("%s: a test is not %v", file, want)
 		}
 	}
+	if !matches("snapshots/new.txt", layout.Restore()) {
+		t.Error("a snapshot that an agent adds would stay")
+	}
 }
 
-func TestExpand(t *testing.T) {
-	files := []string{"a/a_test.go", "a/b_test.go", "a/testdata/x_test.go", "it's/test_a.py", "r_test.go"}
+func TestAffected(t *testing.T) {
+	programs := Layout{}.testPrograms([]string{"a/a_test.go", "a/b_test.go", "a/testdata/x_test.go", "it's/test_a.py", "r_test.go"})
 	for changed, want := range map[string]string{
 		"a/a_test.go":          "./a/a_test.go | ./a",
 		"a/testdata/x_test.go": "./a/a_test.go ./a/b_test.go | ./a",
 		"it's/test_a.py":       `'./it'"'"'s/test_a.py' | './it'"'"'s'`,
 		"testdata/x":           "./r_test.go | .",
 	} {
-		if got := (Layout{}).Expand("{files} | {dirs}", []string{changed}, files); got != want {
+		if got := expand("{files} | {dirs}", affected([]string{changed}, programs)); got != want {
 			t.Errorf("%s: got %s, want %s", changed, got, want)
 		}
-	}
-}
-
-func TestGoSetupCompilesOnlyWhatIsImportedFromOutside(t *testing.T) {
-	commands, _ := guessGo(Project{
-		Read:      func(string) string { return "module example/app\n" },
-		GoImports: []string{`import "os"`, "\tdb \"example/application\"", "\t\"example/app/own\"", "\t\"example/app\"", "\t\"all\"", "\t\"os\""},
-	}, "")
-	if want := "GOPROXY=off go list -e -export example/application os testing >/dev/null"; commands.Setup != want {
-		t.Errorf("got %q, want %q", commands.Setup, want)
 	}
 }

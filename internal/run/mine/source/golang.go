@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -35,6 +36,44 @@ func parseGo(text string) (functions []Function, parsed bool) {
 		functions = append(functions, Function{name, int(function.Body.Lbrace-firstPos) + 1, int(function.Body.Rbrace - firstPos)})
 	}
 	return functions, true
+}
+
+// zeroReturn returns the statement that gives a function's zero results, or "" if it has none.
+func zeroReturn(text string, f Function) string {
+	file, err := parseGoFile(text)
+	if err != nil {
+		return ""
+	}
+	var zeros []string
+	for _, declaration := range file.Decls {
+		function, is := declaration.(*ast.FuncDecl)
+		if !is || function.Body == nil || int(function.Body.Rbrace-firstPos) != f.End || function.Type.Results.NumFields() == 0 {
+			continue
+		}
+		for _, result := range function.Type.Results.List {
+			if len(result.Names) > 0 {
+				return "return"
+			}
+			zeros = append(zeros, zeroOf(text[result.Type.Pos()-firstPos:result.Type.End()-firstPos]))
+		}
+		return "return " + strings.Join(zeros, ", ")
+	}
+	return ""
+}
+
+var (
+	nilType    = regexp.MustCompile(`^(?:\*|\[\]|<-|(?:map|chan|func|interface)\b|(?:error|any)$)`)
+	numberType = regexp.MustCompile(`^(?:u?int\d*|float\d+|byte|rune)$`)
+)
+
+func zeroOf(written string) string {
+	switch {
+	case nilType.MatchString(written):
+		return "nil"
+	case numberType.MatchString(written):
+		return "0"
+	}
+	return cmp.Or(map[string]string{"bool": "false", "string": `""`}[written], "*new("+written+")")
 }
 
 // withoutUnusedImports lets a file compile after a body is gone.

@@ -71,8 +71,10 @@ func Parse(ctx context.Context, texts map[string]string) (map[string][]Function,
 	return functions, parsePython(ctx, python, functions)
 }
 
-// Stub returns a file's text with a function that only fails.
+// Stub returns a file's text with a function that does nothing. One that raised an error would fail every test that
+// merely calls it, and deleting that line would then solve the task.
 func Stub(file, text string, f Function) string {
+	const todo = "TODO: not implemented"
 	newline := "\n"
 	if strings.Contains(text[f.Start:f.End], "\r\n") {
 		newline = "\r\n"
@@ -83,11 +85,15 @@ func Stub(file, text string, f Function) string {
 	with := func(body string) string { return text[:f.Start] + body + text[f.End:] }
 	switch LanguageOf(file) {
 	case Python:
-		return with(indent + "raise NotImplementedError" + newline)
+		return with(indent + "pass  # " + todo + newline)
 	case Go:
-		return withoutUnusedImports(text, with(newline+indent+`panic("not implemented")`+newline+closing))
+		body := newline + indent + "// " + todo + newline
+		if statement := zeroReturn(text, f); statement != "" {
+			body += indent + statement + newline
+		}
+		return withoutUnusedImports(text, with(body+closing))
 	default:
-		return with(newline + indent + `throw new Error("not implemented");` + newline + closing)
+		return with(newline + indent + "// " + todo + newline + closing)
 	}
 }
 

@@ -81,8 +81,9 @@ func TestParseFindsBodies(t *testing.T) {
 
 func TestGoStubCompiles(t *testing.T) {
 	const text = "package a\n\nimport \"os\"\nimport (\n\t_ \"embed\"\n\t\"fmt\"\n\t\"sort\" // why\n\n\t\"example.com/go-yaml/v3\"\n\tx \"example.com/y\"\n)\n\n" +
-		"func F() {\n\tsort.Ints(x.A(yaml.B, os.Args))\n\tfmt.Println()\n}\n\nvar _ = fmt.Sprint\n"
-	const want = "package a\n\nimport (\n\t_ \"embed\"\n\t\"fmt\"\n\n)\n\nfunc F() {\n\tpanic(\"not implemented\")\n}\n\nvar _ = fmt.Sprint\n"
+		"func F() (*T, int, x.S, error) {\n\tsort.Ints(x.A(yaml.B, os.Args))\n\tfmt.Println()\n}\n\nvar _ = fmt.Sprint\n"
+	const want = "package a\n\nimport (\n\t_ \"embed\"\n\t\"fmt\"\n\n\tx \"example.com/y\"\n)\n\nfunc F() (*T, int, x.S, error) {\n" +
+		"\t// TODO: not implemented\n\treturn nil, 0, *new(x.S), nil\n}\n\nvar _ = fmt.Sprint\n"
 	functions, _ := parseGo(text)
 	if got := Stub("a.go", text, functions[0]); got != want {
 		t.Errorf("got\n%s", got)
