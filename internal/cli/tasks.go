@@ -7,19 +7,15 @@ import (
 	"os"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
-	"paircheck/internal/base/termtext"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/run/check"
 	"paircheck/internal/run/mine"
 	"paircheck/internal/sandbox"
-	"paircheck/internal/study"
-	"paircheck/internal/study/starter"
 )
 
 func tasksCommand() *cobra.Command {
@@ -128,7 +124,7 @@ func (f *mineFlags) run(ctx context.Context) error {
 		return err
 	}
 	if len(result.Kept()) > 0 {
-		if err := f.offerStudy(unisolated != nil); err != nil {
+		if err := offerStudy(ctx, f.Out, f.Repo, f.Revisions, unisolated != nil); err != nil {
 			return err
 		}
 	}
@@ -150,19 +146,4 @@ func (f *mineFlags) print(result mine.Result) error {
 	}
 	_, err := fmt.Print(result.Text())
 	return err
-}
-
-func (f *mineFlags) offerStudy(unisolated bool) error {
-	if file := study.FileIn(f.Out); paths.Exists(file) {
-		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
-	} else {
-		choices := studyChoices("mined", unisolated)
-		if err := starter.WriteMinedStudy(f.Out, choices); err != nil {
-			return err
-		}
-		fmt.Fprintf(os.Stderr, "\nWrote %s, for the %s agent.\n", termtext.Line(file), choices.Name)
-	}
-	fmt.Fprintf(os.Stderr, "Try it for free:\n  paircheck check %[1]s\n  paircheck run %[1]s --rehearse\n", termtext.Line(shellescape.Quote(f.Out)))
-	printGist(os.Stderr, f.Out)
-	return nil
 }
