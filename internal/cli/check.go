@@ -29,6 +29,7 @@ the solution, and is not flaky. Then rehearse each arm once through its real age
 It needs no key and leaves run folders alone. It lists every problem at once, and then exits 1.`,
 		Example: `  paircheck check my-study
   paircheck check my-study --rounds 10 -j 8     # look harder for flaky checks
+  paircheck check my-study --task 'fix-*'       # only some tasks
   paircheck check my-study --format json`,
 		Args: arguments(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -38,6 +39,7 @@ It needs no key and leaves run folders alone. It lists every problem at once, an
 	command.Flags().IntVarP(&flags.Parallel, "jobs", "j", defaultParallel, "try `N` tasks or arms at a time")
 	command.Flags().IntVar(&flags.Rounds, "rounds", check.DefaultRounds, "run each check `N` times before the solution, and as often after it")
 	command.Flags().StringVar(&flags.format, "format", "text", "the result's form: text, json")
+	addPickFlags(command, &flags.Pick)
 	return command
 }
 

@@ -25,7 +25,10 @@ import (
 	"paircheck/internal/study"
 )
 
-type planFlags struct{ pilot, saving, noise, format, budget, price string }
+type planFlags struct {
+	pilot, saving, noise, format, budget, price string
+	pick                                        manifest.Pick
+}
 
 func planCommand() *cobra.Command {
 	var flags planFlags
@@ -50,6 +53,7 @@ It is free, needs no key, agent or sandbox, and writes nothing.`,
 	command.Flags().StringVar(&flags.saving, "saving", "20%", "the `SAVING` that you hope for, such as 0.2 or 20%")
 	command.Flags().StringVar(&flags.noise, "noise", "", "without a pilot, the `LEVEL` to assume: "+strings.Join(forecast.Levels(), ", ")+" (default: typical)")
 	command.Flags().StringVar(&flags.format, "format", "text", "the plan's `FORM`: text or json")
+	addPickFlags(command, &flags.pick)
 	return command
 }
 
@@ -71,8 +75,8 @@ func (f *planFlags) plan(command *cobra.Command, path string) error {
 	}
 	var loaded *study.Study
 	var design forecast.Design
-	if path != "" || !budget.Known() || paths.Exists(study.FileIn(".")) {
-		loaded, err = study.Load(cmp.Or(path, "."))
+	if path != "" || !budget.Known() || !f.pick.IsZero() || paths.Exists(study.FileIn(".")) {
+		loaded, err = study.LoadPicked(cmp.Or(path, "."), f.pick)
 		if err != nil {
 			return err
 		}
@@ -145,6 +149,7 @@ func parseSaving(text string) (float64, error) {
 func designOf(s *study.Study) forecast.Design {
 	d := forecast.Design{
 		Name: s.Name, Analysis: s.Analysis, Repetitions: s.RepetitionsFor(false), OpenEnded: s.OpenEnded, Retries: s.Retries, Canary: s.Canary, Budget: s.Budget,
+		Siblings: len(s.Tasks) - len(s.Units().Group(s.TaskNames())),
 	}
 	for _, arm := range s.Arms {
 		d.Arms = append(d.Arms, arm.Name)
@@ -173,5 +178,5 @@ func (f *planFlags) noiseFor(command *cobra.Command, s *study.Study, d forecast.
 			fmt.Fprintln(os.Stderr, "warning: expected dollars are at the pilot's prices, and today's differ for", termtext.Line(change))
 		}
 	}
-	return forecast.FromPilot(verdict.Study{Arms: pilot.Arms, Cells: pilot.Cells, Complete: pilot.Complete, Evidence: pilot.Evidence}, d)
+	return forecast.FromPilot(verdict.Study{Arms: pilot.Arms, Cells: pilot.Cells, Units: pilot.Units, Complete: pilot.Complete, Evidence: pilot.Evidence}, d)
 }

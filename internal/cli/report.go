@@ -71,7 +71,7 @@ func (f *reportFlags) report(command *cobra.Command, source string) error {
 	}
 	switch met, why := built.Meets(report.Requirement(f.require)); {
 	case !built.Complete:
-		return statusError{statusStopped, problem.New("--require needs a finished run", "resume it with `paircheck run`")}
+		return statusError{statusStopped, problem.New("--require needs a finished run", "resume it with "+built.ResumeCommand())}
 	case !met:
 		return statusError{statusCheckFailed, fmt.Errorf("--require %s is not met: %s", f.require, why)}
 	}

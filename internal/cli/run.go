@@ -33,6 +33,7 @@ type runFlags struct {
 	runner.Options
 	output
 	fleet fleet.Executor
+	pick  manifest.Pick
 	// temporary says that the run folder is about to be removed, so it is not worth naming.
 	temporary bool
 }
@@ -75,6 +76,7 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
 		},
 	}
 	flags.addFlags(command, ".paircheck/<name> beside the study")
+	addPickFlags(command, &flags.pick)
 	command.Flags().BoolVar(&flags.Rehearse, "rehearse", false, "use a free scripted provider that plays each task's solution")
 	command.Flags().BoolVar(&flags.DryRun, "dry-run", false, "print the order and the exact commands, and write nothing")
 	command.Flags().StringVar(&flags.fleet.DSN, "fleet", "", "run the attempts on workers, through the PostgreSQL database at `DSN`")
@@ -85,11 +87,11 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
 
 // load does not let a task.yml strand a run that began before such files were read.
 func (f *runFlags) load(path string) (*study.Study, error) {
-	loaded, err := study.Load(path)
+	loaded, err := study.LoadPicked(path, f.pick)
 	if err == nil {
 		return loaded, nil
 	}
-	if earlier, earlierErr := study.LoadWithoutYML(path); earlierErr == nil && runner.BeganByFirstMethod(earlier, f.Options) {
+	if earlier, earlierErr := study.LoadWithoutYML(path, f.pick); earlierErr == nil && runner.BeganByFirstMethod(earlier, f.Options) {
 		earlier.Warnings = append(earlier.Warnings, "this run began before paircheck read task.yml, so it goes on without it; a new run would be refused: "+err.Error())
 		return earlier, nil
 	}

@@ -12,15 +12,18 @@ import (
 	"paircheck/internal/evidence/metric"
 )
 
+// UnitColumn holds a task's unit, without which the CSV would be read back with bounds that are too narrow.
+const UnitColumn = "task_unit"
+
 // CSVHeader names the columns of the CSV view.
-func CSVHeader(measure metric.Metric) []string {
-	return withTime(measure, []string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"},
-		metric.Time.Info().Column)
+func CSVHeader(measure metric.Metric, hasUnits bool) []string {
+	header := []string{"task", "arm", "repetition", "success", "tokens", "cost_usd", "status", "reasons", "attempts", "evidence"}
+	return with(hasUnits, with(measure == metric.Time, header, metric.Time.Info().Column), UnitColumn)
 }
 
-// withTime adds a field before the last, if time is the metric. Other studies keep the columns that scripts know.
-func withTime(measure metric.Metric, row []string, field string) []string {
-	if measure != metric.Time {
+// with adds a field before the last, if the study needs it. Other studies keep the columns that scripts know.
+func with(needed bool, row []string, field string) []string {
+	if !needed {
 		return row
 	}
 	return slices.Insert(row, len(row)-1, field)
@@ -28,8 +31,8 @@ func withTime(measure metric.Metric, row []string, field string) []string {
 
 // writeCSV writes one row for each cell, as a results CSV. Spend is empty unless it counts.
 func writeCSV(w io.Writer, r Report) error {
-	rows := csv.NewWriter(w)
-	_ = rows.Write(CSVHeader(r.Analysis.Metric))
+	rows, hasUnits := csv.NewWriter(w), len(r.study.Units) > 0
+	_ = rows.Write(CSVHeader(r.Analysis.Metric, hasUnits))
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		// Read back, a cell that the run has not got to would count as missing, against the candidate.
@@ -44,10 +47,12 @@ func writeCSV(w io.Writer, r Report) error {
 			spent, known := measure.Of(c)
 			return phrase.When(known && c.Status == cell.Valid, measure.Info().Decimal(spent))
 		}
-		_ = rows.Write(withTime(r.Analysis.Metric, []string{
+		row := with(r.Analysis.Metric == metric.Time, []string{
 			csvtext.Escape(c.Task), csvtext.Escape(c.Arm), strconv.Itoa(c.Repetition), success, spend(metric.Tokens), spend(metric.USD),
 			string(c.Status), phrase.Join(c.Reasons, " "), strconv.Itoa(c.Attempts), string(r.Evidence),
-		}, spend(metric.Time)))
+		}, spend(metric.Time))
+		unit := r.study.Units[c.Task]
+		_ = rows.Write(with(hasUnits, row, phrase.When(unit != 0, strconv.Itoa(unit))))
 	}
 	rows.Flush()
 	return rows.Error() // the first error of any Write

@@ -69,8 +69,10 @@ type Report struct {
 	Gates        []Gate                  `json:"gates,omitempty"`
 	Billed       bool                    `json:"billed"`
 	Excluded     []Exclusion             `json:"excluded"`
-	Notes        []string                `json:"notes"`
-	Cells        []cell.Cell             `json:"cells"`
+	// Unsolved names the tasks that have an outcome, and that no arm solved.
+	Unsolved []string    `json:"unsolved_tasks"`
+	Notes    []string    `json:"notes"`
+	Cells    []cell.Cell `json:"cells"`
 
 	breakdown *Breakdown
 	study     verdict.Study
@@ -90,6 +92,7 @@ func Build(in Input) Report {
 		Comparisons: verdict.Compare(in.Study),
 		Movements:   movements(in.Study),
 		Excluded:    exclusionsOf(in.Arms, in.Cells),
+		Unsolved:    unsolvedIn(in.Cells),
 		Notes:       notes,
 		Cells:       in.Cells,
 		breakdown:   in.Breakdown,
@@ -134,7 +137,7 @@ func markUnknownSpend(given []cell.Cell, measure metric.Metric) []cell.Cell {
 }
 
 func notesOn(in Input) []string {
-	notes := slices.Clone(in.Notes)
+	notes := slices.Concat(in.Notes, taskNotes(in.Study))
 	for i := range in.Cells {
 		c := &in.Cells[i]
 		unsplit := c.Tokens.Total.Known() && !c.Tokens.Input.Known()

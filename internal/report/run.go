@@ -23,9 +23,13 @@ func FromRun(run *history.Run) Input {
 	input := Input{
 		Study: verdict.Study{
 			Analysis: m.Analysis, Cells: make([]cell.Cell, len(run.Cells)), Complete: run.Sealed, Evidence: evidenceOf(m), Manifest: run.ManifestHash,
+			Units: m.Units(), Tags: map[string][]string{}, Pick: m.Pick,
 		},
 		Name: m.Study, Head: run.SealHash, Sandbox: m.Sandbox, Notes: runNotes(run), Diagnostics: diagnosticsOf(run),
 		Spent: usage.Amount{Tokens: opt.Of(run.Spent.Tokens), USD: run.Spent.Dollars()}, InFlight: opt.Of(inFlight(run)),
+	}
+	for _, task := range m.Tasks {
+		input.Tags[task.Name] = task.Tags
 	}
 	for _, recorded := range run.Cells {
 		input.AttemptCap = max(input.AttemptCap, recorded.Spec.Limits.USD.Or(0))

@@ -13,6 +13,8 @@ import (
 // commentLimit keeps Markdown within the 65,536 characters of a pull-request comment.
 const commentLimit = 60_000
 
+const unsolvedShown = 10
+
 // page writes a report's sections.
 type page struct{ doc.Document }
 
@@ -48,6 +50,10 @@ func (p page) verdicts(r Report) {
 
 func (p page) evidence(r Report) {
 	p.exclusions(r)
+	if unsolved := r.DescribeUnsolved(unsolvedShown); unsolved != "" {
+		p.Gap()
+		p.Paragraph(doc.Plain, doc.Indent, unsolved)
+	}
 	for i, line := range r.Setup() {
 		if i == 0 {
 			p.Gap()

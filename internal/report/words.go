@@ -33,13 +33,20 @@ func (r Report) Banners() (banners []doc.Banner) {
 // Basis says what a comparison's numbers rest on.
 func Basis(c verdict.Comparison) string {
 	text := phrase.When(c.Question == manifest.Saving, fmt.Sprintf("Verdict: %s. ", c.Verdict)) +
-		fmt.Sprintf("Tasks: %s. Paired runs: %s.", Whole(c.Tasks), Whole(c.Pairs))
+		fmt.Sprintf("Tasks: %s%s. Paired runs: %s.", Whole(c.Tasks), phrase.When(c.Pooled(), ", in "+phrase.Count(c.Units, "unit")), Whole(c.Pairs))
+	if kinds, known := c.Kinds.Get(); known {
+		text += " " + phrase.Capital(kinds.String()) + "."
+	}
+	counted, driver := "tasks", "The task that drove it most is"
+	if c.Pooled() {
+		counted, driver = "units", "The unit that drove it most is that of"
+	}
 	if effective, known := c.EffectiveTasks.Get(); known {
-		text += fmt.Sprintf(" Spend is spread as over %.1f equal tasks (n_eff).", effective)
+		text += fmt.Sprintf(" Spend is spread as over %.1f equal %s (n_eff).", effective, counted)
 	}
 	if most, known := c.MostInfluential.Get(); known {
-		text += fmt.Sprintf(" The task that drove it most is %s; without it, the change per solved task is %s.",
-			most.Task, ratioScale.Change(most.RatioWithout, verdict.Nearest))
+		text += fmt.Sprintf(" %s %s; without it, the change per solved task is %s.",
+			driver, most.Task, ratioScale.Change(most.RatioWithout, verdict.Nearest))
 	}
 	return text
 }

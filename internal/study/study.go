@@ -3,6 +3,7 @@ package study
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -61,12 +62,16 @@ type Study struct {
 	Analysis manifest.Analysis
 	Prices   price.Table
 	Arms     []Arm
+	// Tasks holds those that Pick chose.
 	Tasks    []Task
+	Pick     manifest.Pick
 	Warnings []string
 	// Uncapped lets a paid run go without a total, and an attempt without the default attempt_usd.
 	// No key sets it: it is for a command whose own contract has no such caps.
 	Uncapped bool
 
+	// unpicked are the other tasks, which may be invalid.
+	unpicked   []Task
 	limits     limits
 	priceFiles []litellm.Prices
 	// ownPrices holds the models whose rates the study writes out.
@@ -105,12 +110,19 @@ const (
 )
 
 // Load reads a study from a file, or from a folder that holds one. It reports every problem that it can.
-func Load(path string) (*Study, error) { return load(path, "task.yaml", "task.yml") }
+func Load(path string) (*Study, error) { return LoadPicked(path, manifest.Pick{}) }
 
-// LoadWithoutYML is Load as the first release did it, which took a task.yml for one of the checker's files.
-func LoadWithoutYML(path string) (*Study, error) { return load(path, "task.yaml") }
+// LoadPicked is Load for some of a study's tasks. What is wrong with another task is no problem.
+func LoadPicked(path string, pick manifest.Pick) (*Study, error) {
+	return load(path, pick, "task.yaml", "task.yml")
+}
 
-func load(path string, settingsFiles ...string) (*Study, error) {
+// LoadWithoutYML is LoadPicked as the first release did it, which took a task.yml for one of the checker's files.
+func LoadWithoutYML(path string, pick manifest.Pick) (*Study, error) {
+	return load(path, pick, "task.yaml")
+}
+
+func load(path string, pick manifest.Pick, settingsFiles ...string) (*Study, error) {
 	var warnings []string
 	if paths.IsFolder(path) {
 		if found := existing(path, FileName, "study.yml"); len(found) == 2 {
@@ -128,7 +140,7 @@ func load(path string, settingsFiles ...string) (*Study, error) {
 	s := &Study{
 		File: path, Dir: filepath.Dir(paths.Real(path)), Repetitions: 3, Canary: true, Outage: time.Minute, Prices: price.Table{}, ownPrices: map[string]bool{},
 		Analysis: manifest.DefaultAnalysis(),
-		Warnings: warnings, settingsFiles: settingsFiles,
+		Warnings: warnings, Pick: pick, settingsFiles: settingsFiles,
 		lines: lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)
@@ -161,6 +173,9 @@ func load(path string, settingsFiles ...string) (*Study, error) {
 	s.included = file.Paths
 	s.checkArms(&file.Problems)
 	s.loadTasks(&file.Problems, taskPaths)
+	if err := s.checkPick(); err != nil {
+		return nil, errors.Join(file.Problems.Err(), err)
+	}
 	s.checkContainers(&file.Problems)
 	s.checkAnalysis(&file.Problems)
 	if file.Problems.Err() == nil {
@@ -202,7 +217,7 @@ func (s *Study) readSandbox(n yamlfile.Node) {
 // Inputs returns the files and folders that the study is made of. Of a task's repository, only commits are read.
 func (s *Study) Inputs() []string {
 	inputs := append([]string{s.File}, s.included...)
-	for _, task := range s.Tasks {
+	for _, task := range s.AllTasks() {
 		inputs = append(inputs, task.Dir)
 		entries, _ := os.ReadDir(task.Dir) // each may be a link to elsewhere
 		for _, entry := range entries {

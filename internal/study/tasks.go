@@ -13,6 +13,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/yamlfile"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/gitrepo"
 )
 
@@ -42,7 +43,12 @@ func (s *Study) loadTasks(problems *problem.List, entries []taskPath) {
 				"a task is a folder with prompt.md and check; paths are relative to the study file")
 		}
 		for _, folder := range folders {
-			name := filepath.Base(folder)
+			task, picked := s.loadIfPicked(problems, folder)
+			if !picked {
+				s.unpicked = append(s.unpicked, task)
+				continue
+			}
+			name := task.Name
 			if first, taken := found[name]; taken {
 				problems.At(entry.pos, fmt.Sprintf("duplicate task name %q: %s and %s", name, s.displayPath(first), s.displayPath(folder)),
 					"a folder's name is its task's id: rename one, or list it once")
@@ -50,7 +56,7 @@ func (s *Study) loadTasks(problems *problem.List, entries []taskPath) {
 				problems.At(entry.pos, fmt.Sprintf("the task name %q is not UTF-8", name), "rename the folder")
 			}
 			found[name] = folder
-			s.Tasks = append(s.Tasks, s.loadTask(problems, folder))
+			s.Tasks = append(s.Tasks, task)
 		}
 	}
 	slices.SortFunc(s.Tasks, func(a, b Task) int { return cmp.Compare(a.Name, b.Name) })
@@ -110,13 +116,34 @@ func (s *Study) WouldBeTask(folder string) bool {
 	})
 }
 
-// Private returns the folders that would give tasks away: the tasks, and every checkout of their repositories.
+// TaskNames returns the picked tasks' names in order.
+func (s *Study) TaskNames() []string {
+	names := make([]string, len(s.Tasks))
+	for i, task := range s.Tasks {
+		names[i] = task.Name
+	}
+	return names
+}
+
+// Units numbers the units that the picked tasks name, in the tasks' order.
+func (s *Study) Units() manifest.Units {
+	units, numbers := manifest.Units{}, map[string]int{}
+	for _, task := range s.Tasks {
+		if task.Unit != "" {
+			numbers[task.Unit] = cmp.Or(numbers[task.Unit], len(numbers)+1)
+			units[task.Name] = numbers[task.Unit]
+		}
+	}
+	return units
+}
+
+// Private returns the folders that would give tasks away: the tasks, picked or not, and every checkout of their repositories.
 func (s *Study) Private() []string {
 	var folders []string
 	seen := map[string]bool{"": true}
-	for _, task := range s.Tasks {
+	for _, task := range s.AllTasks() {
 		folders = append(folders, task.Dir)
-		if !seen[task.Repo] {
+		if !seen[task.Repo] && paths.IsFolder(task.Repo) {
 			seen[task.Repo], folders = true, append(folders, task.Repo)
 			for _, checkout := range gitrepo.Checkouts(context.Background(), task.Repo) {
 				folders = append(folders, paths.Real(checkout))

@@ -110,7 +110,7 @@ func (s shop) purchase(budget money.USD, saving float64) *Purchase {
 		USD: budget, Attempt: money.USD(s.block) / money.USD(len(s.Arms)), Source: s.source,
 		Pairs: own.pairs(), Tasks: min(own.pairs(), own.size.Tasks), MoreTasks: s.needsTasks(float64(budget), saving),
 	}
-	if p.Tasks >= stats.MinTasks {
+	if min(p.Tasks, own.units) >= stats.MinTasks {
 		p.SuccessMargin = opt.Of(rounded(own.outlook(s.noise, p.Pairs).NarrowestMargin(method.Level(s.Analysis, 0, own.candidates))))
 	}
 	for _, question := range manifest.Questions() {
@@ -157,7 +157,8 @@ func (s shop) needsTasks(budget, saving float64) bool {
 	question := s.Analysis.Question
 	richer, wider := s.schedule(question, 2*budget), s.schedule(question, budget)
 	wider.size = verdict.Size{Tasks: int(min(wider.most, stats.LargestSize)), Repetitions: 1}
-	if s.Analysis.Scope == manifest.ScopeSuite || wider.size.Tasks <= richer.size.Tasks {
+	wider.units = wider.size.Tasks
+	if s.Analysis.Scope == manifest.ScopeSuite || wider.units <= richer.units {
 		return false
 	}
 	hoped := hopedFor(question, saving)

@@ -31,20 +31,33 @@ type schedule struct {
 	analysis   manifest.Analysis
 	candidates int
 	size       verdict.Size
+	// units is how many of the tasks count as independent.
+	units int
 	// worth is how many blocks the budget would buy, and most how many of those can start. They are infinite without one.
 	worth, most float64
 }
 
 func (d Design) scheduleAt(size verdict.Size) schedule {
-	return schedule{d.Analysis, len(d.Arms) - 1, size, math.Inf(1), math.Inf(1)}
+	return schedule{d.Analysis, len(d.Arms) - 1, size, d.unitsIn(size.Tasks), math.Inf(1), math.Inf(1)}
 }
 
 // pairs is the most that the study runs.
 func (s schedule) pairs() int { return int(min(float64(s.size.Tasks*s.size.Repetitions), s.most)) }
 
+// counted is how many of the first pairs are those of a unit's first task, which the order puts before the others.
+// How much the others add is not known, so the plan counts on nothing.
+func (s schedule) counted(pairs int) int {
+	if s.analysis.Design != manifest.Sequential {
+		return min(pairs, s.units*s.size.Repetitions)
+	}
+	tasks := max(1, s.size.Tasks)
+	return pairs/tasks*s.units + min(pairs%tasks, s.units)
+}
+
 // outlook is the noise after so many pairs.
 func (s schedule) outlook(noise Noise, pairs int) stats.Outlook {
-	tasks, repetitions := float64(min(pairs, s.size.Tasks)), 1.0
+	pairs = s.counted(pairs)
+	tasks, repetitions := float64(min(pairs, s.units)), 1.0
 	if s.analysis.Design != manifest.Sequential {
 		tasks, repetitions = float64(pairs/s.size.Repetitions), float64(s.size.Repetitions)
 	} else if rounds, part := math.Modf(float64(pairs) / tasks); pairs > 0 {
@@ -58,7 +71,7 @@ func (s schedule) outlook(noise Noise, pairs int) stats.Outlook {
 
 // measures reports whether so many pairs give an interval on spend.
 func (s schedule) measures(pairs int) bool {
-	return min(pairs, s.size.Tasks) >= stats.MinTasks && (s.analysis.Scope != manifest.ScopeSuite || pairs > s.size.Tasks)
+	return min(pairs, s.units) >= stats.MinTasks && (s.analysis.Scope != manifest.ScopeSuite || pairs > s.size.Tasks)
 }
 
 // stage is a look, and what is expected of the bounds there.
@@ -107,7 +120,7 @@ type chances struct{ adopt, decided, pairs float64 }
 
 // chances follows made-up estimates from look to look, and judges them by the rule that judges real ones.
 func (s schedule) chances(noise Noise, truth effect) (c chances) {
-	if min(s.pairs(), s.size.Tasks) < stats.MinTasks {
+	if min(s.pairs(), s.units) < stats.MinTasks {
 		return chances{pairs: float64(s.pairs())}
 	}
 	goal, stages := verdict.GoalOf(s.analysis), s.stages(noise, truth)

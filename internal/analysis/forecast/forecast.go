@@ -21,7 +21,9 @@ type Design struct {
 	// Unmetered names the arms that no cap on spend holds.
 	Unmetered []string
 	// Limits has one entry for each task.
-	Limits      []manifest.Limits
+	Limits []manifest.Limits
+	// Siblings counts the tasks that share a unit with an earlier one.
+	Siblings    int
 	Repetitions int
 	// OpenEnded says that Repetitions is only a ceiling.
 	OpenEnded bool
@@ -46,6 +48,14 @@ func (d Design) size() verdict.Size {
 	return verdict.Size{Tasks: len(d.Limits), Repetitions: d.Repetitions}
 }
 
+// unitsIn is how many units so many tasks make, if they share units as the design's do.
+func (d Design) unitsIn(tasks int) int {
+	if d.Siblings == 0 || d.Analysis.Scope == manifest.ScopeSuite {
+		return tasks
+	}
+	return max(1, tasks*(len(d.Limits)-d.Siblings)/len(d.Limits))
+}
+
 // Forecast is what to expect of a study. Its JSON form is a public contract.
 type Forecast struct {
 	Schema   string            `json:"schema"`
@@ -53,6 +63,8 @@ type Forecast struct {
 	Analysis manifest.Analysis `json:"analysis"`
 	Arms     []string          `json:"arms"`
 	Size     verdict.Size      `json:"size"`
+	// Units is how many of the tasks count as independent. In a suite all do.
+	Units int `json:"units"`
 	// OpenEnded says that the size is only a ceiling.
 	OpenEnded bool `json:"open_ended"`
 	// Looks says after how many tasks each look comes, with `looks: true`.
@@ -76,7 +88,7 @@ func PowerOf(d Design, noise Noise, saving float64) *Power {
 func Make(d Design, noise Noise, saving float64) Forecast {
 	d.Analysis.Question = verdict.GoalOf(d.Analysis).Question
 	f := Forecast{
-		Schema: "paircheck.plan.v1", Study: d.Name, Analysis: d.Analysis, Arms: d.Arms, Size: d.size(), OpenEnded: d.OpenEnded,
+		Schema: "paircheck.plan.v1", Study: d.Name, Analysis: d.Analysis, Arms: d.Arms, Size: d.size(), Units: d.unitsIn(len(d.Limits)), OpenEnded: d.OpenEnded,
 		Attempts: attemptsOf(d), Cost: costOf(d, noise), Noise: noise.Source, Warnings: slices.Clone(noise.warnings),
 	}
 	if d.Analysis.Looks {
@@ -92,6 +104,10 @@ func Make(d Design, noise Noise, saving float64) Forecast {
 			}
 		}
 		f.Power = powerOf(d, planned, noise, saving)
+	}
+	if f.Units < f.Size.Tasks {
+		f.Warnings = append(f.Warnings, "These are "+verdict.CountTasks(f.Size.Tasks, f.Units)+
+			". The plan pays for every task and counts on one from each unit, so it errs towards more tasks.")
 	}
 	f.Warnings = append(f.Warnings, budgetWarnings(d, f.Cost)...)
 	return f

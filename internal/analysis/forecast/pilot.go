@@ -17,6 +17,7 @@ import (
 const leastPilotTasks = 12
 
 // FromPilot returns the noise of earlier results, in the design's metric and scope. Of several candidates the noisiest counts.
+// The tasks of a unit are taken for repetitions of one task.
 func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 	if len(pilot.Arms) < 2 {
 		return Noise{}, problem.New("the pilot has one arm, so it shows nothing about a comparison", "use a pilot with two arms, or --noise")
@@ -35,12 +36,12 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 					d.Analysis.Metric, pilot.Arms[i+1].Name, verdict.Because(e.PerSolved.Obstacle)),
 				fmt.Sprintf("use a pilot of %d tasks or more, or --noise", leastPilotTasks))
 		}
-		if i == 0 || e.PerSolved.CautiousSE()*math.Sqrt(float64(e.Tasks)) > noisiest.PerSolved.CautiousSE()*math.Sqrt(float64(noisiest.Tasks)) {
+		if i == 0 || e.PerSolved.CautiousSE()*math.Sqrt(float64(e.Units)) > noisiest.PerSolved.CautiousSE()*math.Sqrt(float64(noisiest.Units)) {
 			noisiest, repeats = e, splitOf(e, within[i])
 		}
 		variance = max(variance, e.Success.CautiousVariance())
 	}
-	seen := verdict.Size{Tasks: noisiest.Tasks, Repetitions: int(math.Round(float64(noisiest.Pairs) / float64(noisiest.Tasks)))}
+	seen := verdict.Size{Tasks: noisiest.Units, Repetitions: int(math.Round(float64(noisiest.Pairs) / float64(noisiest.Units)))}
 	noise := Noise{
 		Source:   Source{"pilot", "that of the pilot, " + seen.String() + ", raised to allow for its being a sample"},
 		outlook:  scaled(noisiest, variance, repeats, d.Analysis.Scope),
@@ -56,7 +57,7 @@ func FromPilot(pilot verdict.Study, d Design) (Noise, error) {
 type split struct{ spend, success opt.Value[float64] }
 
 func splitOf(across, within stats.Estimates) (s split) {
-	repetitions := float64(across.Pairs) / float64(across.Tasks)
+	repetitions := float64(across.Pairs) / float64(across.Units)
 	if within.PerSolved.Obstacle != stats.None || repetitions < verdict.LeastSuiteRepetitions {
 		return s
 	}
@@ -78,7 +79,7 @@ func rescaled(share opt.Value[float64], fall float64) float64 {
 
 // scaled carries a pilot's noise over to another size.
 func scaled(pilot stats.Estimates, variance float64, runs split, scope manifest.Scope) func(tasks, repetitions float64) stats.Outlook {
-	se, hadTasks := pilot.PerSolved.CautiousSE(), float64(pilot.Tasks)
+	se, hadTasks := pilot.PerSolved.CautiousSE(), float64(pilot.Units)
 	hadRepetitions := float64(pilot.Pairs) / hadTasks
 	return func(tasks, repetitions float64) stats.Outlook {
 		growth, fall := tasks/hadTasks, hadRepetitions/repetitions

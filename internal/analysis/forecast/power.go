@@ -40,7 +40,7 @@ type Needed struct {
 func powerOf(d Design, s schedule, noise Noise, saving float64) *Power {
 	level, hoped := method.Level(d.Analysis, 0, s.candidates), hopedFor(d.Analysis.Question, saving)
 	p := &Power{Alpha: math.Round(level.Success*1e9) / 1e9, Saving: saving, Reachable: true, Chance: rounded(s.chances(noise, hoped).adopt)}
-	if obstacle, unreachable := verdict.Unreachable(d.Analysis, s.size.Tasks, s.size.Repetitions, s.candidates); unreachable {
+	if obstacle, unreachable := verdict.UnreachableInUnits(d.Analysis, s.size, s.units, s.candidates); unreachable {
 		p.Reachable, p.Obstacle = false, opt.Of(obstacle)
 	}
 	if s.pairs() > 0 {

@@ -68,6 +68,15 @@ func Of(analysis manifest.Analysis) *Rules {
 	return &second
 }
 
+// Estimate takes the indexes of each unit's tasks. A suite's tasks are not a sample, and their runs are independent
+// however alike they are, so there the units change nothing.
+func (r *Rules) Estimate(scope manifest.Scope, tasks []stats.Task, units [][]int, level stats.Level) stats.Estimates {
+	if scope == manifest.ScopeTasks && len(units) < len(tasks) {
+		return stats.AcrossUnits(tasks, units, level)
+	}
+	return r.Estimators[scope](tasks, level)
+}
+
 // Counted returns those of an attempt's reasons that count against it. It reuses the slice.
 func (r *Rules) Counted(reasons []cell.Reason) []cell.Reason {
 	if r.reasons == nil {

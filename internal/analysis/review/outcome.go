@@ -68,7 +68,7 @@ func (r *Review) Outcome(arm, look int) verdict.Review {
 		return verdict.Review{Summary: r.Progress()}
 	}
 	m := &r.run.Manifest
-	return compare(r.pairs(arm), len(m.Tasks), m.Analysis, method.Level(m.Analysis, look, len(m.Arms)-1).Success)
+	return compare(r.pairs(arm), m.TaskNames(), m.Units(), m.Analysis, method.Level(m.Analysis, look, len(m.Arms)-1).Success)
 }
 
 func (r *Review) pairs(arm int) (pairs []pair) {
@@ -91,14 +91,13 @@ func (r *Review) pairs(arm int) (pairs []pair) {
 }
 
 // compare holds both incidence and severity to the success condition. Both must pass, so they need not share alpha.
-func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64) verdict.Review {
+func compare(pairs []pair, tasks []string, units manifest.Units, analysis manifest.Analysis, alpha float64) verdict.Review {
 	if len(pairs) == 0 {
 		return verdict.Review{Done: true, Summary: "no pair of outputs could be compared"}
 	}
-	estimate := method.Of(analysis).Estimators[analysis.Scope]
 	passed := true
 	condition := func(severity int) string {
-		byTask := make([]stats.Task, tasks)
+		byTask := make([]stats.Task, len(tasks))
 		var controls, candidates int
 		for _, p := range pairs {
 			byTask[p.task] = append(byTask[p.task], stats.Pair{
@@ -111,7 +110,7 @@ func compare(pairs []pair, tasks int, analysis manifest.Analysis, alpha float64)
 				candidates++
 			}
 		}
-		rise := -estimate(byTask, stats.Unguarded(alpha)).Success.Lower
+		rise := -method.Of(analysis).Estimate(analysis.Scope, byTask, units.Group(tasks), stats.Unguarded(alpha)).Success.Lower
 		passed = passed && rise < analysis.Margin
 		return fmt.Sprintf("%d of %d outputs against the control's %d (at most %s points more)",
 			candidates, len(pairs), controls, verdict.Percent(max(rise, 0), verdict.Up))

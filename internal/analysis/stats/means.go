@@ -44,10 +44,6 @@ func sampleOfMeans(control, candidate []Mean) *sample {
 		s.tasks[i] = summary{index: i, withSpend: 1, mean: mean, others: s.sum}
 		s.sum = s.sum.plus(mean)
 	}
-	var after amounts
-	for i := len(s.tasks) - 1; i >= 0; i-- {
-		s.tasks[i].others = s.tasks[i].others.plus(after)
-		after = after.plus(s.tasks[i].mean)
-	}
+	s.addLater()
 	return s
 }

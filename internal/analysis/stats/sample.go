@@ -97,6 +97,12 @@ func summarize(tasks []Task) *sample {
 		s.pairsWithSpend += task.withSpend
 		s.tasksWithSpend += min(task.withSpend, 1)
 	}
+	s.addLater()
+	return s
+}
+
+// addLater completes each task's others, which holds the tasks before it.
+func (s *sample) addLater() {
 	// Adding what comes before and after, rather than subtracting from the sum, keeps the digits
 	// of cheap tasks beside a dominant one, and keeps a zero exact.
 	var after amounts
@@ -104,7 +110,6 @@ func summarize(tasks []Task) *sample {
 		s.tasks[i].others = s.tasks[i].others.plus(after)
 		after = after.plus(s.tasks[i].mean)
 	}
-	return s
 }
 
 func meanOf(pairs Task) (mean amounts, withSpend int) {
@@ -115,11 +120,16 @@ func meanOf(pairs Task) (mean amounts, withSpend int) {
 			withSpend++
 		}
 	}
-	spends, outcomes := float64(max(withSpend, 1)), float64(len(pairs))
+	return sum.over(withSpend, len(pairs)), withSpend
+}
+
+// over turns a sum of so many spends and outcomes into their mean.
+func (a amounts) over(withSpend, withOutcome int) amounts {
+	spends, outcomes := float64(max(withSpend, 1)), float64(max(withOutcome, 1))
 	return amounts{
-		sum.controlSpend / spends, sum.candidateSpend / spends,
-		sum.controlSolved / outcomes, sum.candidateSolved / outcomes,
-	}, withSpend
+		a.controlSpend / spends, a.candidateSpend / spends,
+		a.controlSolved / outcomes, a.candidateSolved / outcomes,
+	}
 }
 
 func (s *sample) effectiveTasks() opt.Value[float64] {

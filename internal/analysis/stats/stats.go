@@ -53,6 +53,8 @@ func Stretched(alpha, factor float64) float64 {
 // Estimates is all that one set of pairs shows.
 type Estimates struct {
 	Tasks, Pairs int
+	// Units is what counts towards MinTasks. It is less than Tasks where some of them were pooled.
+	Units int
 	// PerSolved and Total are the candidate's spend over the control's, per solved task and in all.
 	PerSolved, Total Ratio
 	Success          Difference
@@ -63,8 +65,9 @@ type Estimates struct {
 }
 
 // AcrossTasks estimates for tasks like these. The task is the unit; repetitions only reduce noise.
-func AcrossTasks(tasks []Task, level Level) Estimates {
-	s := summarize(tasks)
+func AcrossTasks(tasks []Task, level Level) Estimates { return summarize(tasks).acrossTasks(level) }
+
+func (s *sample) acrossTasks(level Level) Estimates {
 	return s.estimates(s.jackknife(perSolved, level), s.jackknife(inTotal, level), s.successAcrossTasks(level.Success))
 }
 
@@ -76,7 +79,7 @@ func WithinSuite(tasks []Task, level Level) Estimates {
 
 func (s *sample) estimates(perSolved, total Ratio, success Difference) Estimates {
 	return Estimates{
-		Tasks: len(s.tasks), Pairs: s.pairs,
+		Tasks: len(s.tasks), Units: len(s.tasks), Pairs: s.pairs,
 		PerSolved: perSolved, Total: total, Success: success,
 		EffectiveTasks: s.effectiveTasks(), Influence: s.influence(),
 	}

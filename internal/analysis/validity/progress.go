@@ -34,6 +34,7 @@ func NewProgress(run *history.Run) *Progress {
 		names, p.arms[arm.Name] = append(names, arm.Name), i
 	}
 	p.Course = verdict.NewCourse(m.Analysis, names, verdict.Size{Tasks: len(m.Tasks), Repetitions: m.Repetitions}, m.Budget)
+	p.Study.Units = m.Units()
 	rest := run.Cells
 	for _, block := range m.Blocks {
 		p.blocks, rest = append(p.blocks, rest[:len(block.Cells)]), rest[len(block.Cells):]

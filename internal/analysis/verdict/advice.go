@@ -44,7 +44,7 @@ func (f *finding) advice(c Comparison) Advice {
 		if price, known := a.Price.Get(); known {
 			cost += ", about " + price.String() + phrase.When(f.AttemptCap > 0, "; give it a total_usd of "+f.budgetFor(price).String())
 		}
-		a.Next += fmt.Sprintf(" a new study of about %s (%s).%s", size, cost, next.outlook)
+		a.Next += fmt.Sprintf(" a new study of about %s (%s).%s", f.describe(size), cost, next.outlook)
 	}
 	if f.solvesMore() && f.goal.Question != manifest.Better && f.byNumbers() != Adopt {
 		a.Next = "If solving more is what you want, ask `question: better`. If spend is what matters: " + strings.ToLower(a.Next[:1]) + a.Next[1:]
@@ -53,7 +53,7 @@ func (f *finding) advice(c Comparison) Advice {
 }
 
 func (f *finding) solvesMore() bool {
-	return f.result.Tasks >= stats.MinTasks && f.result.Success.Lower.Or(0) > 0
+	return f.result.Units >= stats.MinTasks && f.result.Success.Lower.Or(0) > 0
 }
 
 func (f *finding) reason(c Comparison) string {
@@ -100,8 +100,8 @@ func (f *finding) ground(c Comparison) string {
 	standing, words := f.standing(f.result), wordings[f.goal.Question]
 	solvesMore := phrase.When(f.solvesMore(), "it solves more, but ")
 	switch {
-	case f.result.Tasks < stats.MinTasks:
-		return fmt.Sprintf("a decision needs %d tasks, and this has %d", stats.MinTasks, f.result.Tasks)
+	case f.result.Units < stats.MinTasks:
+		return fmt.Sprintf("a decision needs %d %ss, and this has %d", stats.MinTasks, f.result.unit(), f.result.Units)
 	case c.Decision == Adopt:
 		return words.yes
 	case f.byNumbers() == Adopt:
@@ -145,7 +145,7 @@ func (f *finding) observed() string {
 
 // howSure gives the bounds that speak for the candidate's worst case, or for a rejected one its best.
 func (f *finding) howSure() string {
-	if f.result.Tasks < stats.MinTasks {
+	if f.result.Units < stats.MinTasks {
 		return ""
 	}
 	measure := f.Analysis.Metric
@@ -171,12 +171,12 @@ func (f *finding) howSure() string {
 		success = "at least " + points(-upper, Down) + " lower"
 	}
 	return fmt.Sprintf("%s success is %s, %s. That rests on %s and %s%s.", spend, success, f.scope(),
-		phrase.Count(f.result.Tasks, "task"), phrase.Count(f.result.Pairs, "pair"), phrase.When(f.candidate.Look > 0, ", at "+f.lookName()))
+		f.result.countTasks(), phrase.Count(f.result.Pairs, "pair"), phrase.When(f.candidate.Look > 0, ", at "+f.lookName()))
 }
 
 // ruledOut gives the candidate's best case.
 func (f *finding) ruledOut() string {
-	if f.result.Tasks < stats.MinTasks {
+	if f.result.Units < stats.MinTasks {
 		return ""
 	}
 	// A bound that leaves next to everything open rules nothing out.

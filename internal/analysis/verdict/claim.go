@@ -124,7 +124,7 @@ func (f *finding) spendObjection() string {
 
 func (f *finding) noInterval() string {
 	if obstacle := f.measured.PerSolved.Obstacle; obstacle != stats.None {
-		return Because(obstacle)
+		return Because(obstacle) + phrase.When(f.result.Pooled(), ", if the tasks of a unit count as one")
 	}
 	return "too much is missing"
 }
@@ -165,7 +165,7 @@ func (f *finding) successObjection() string {
 
 // shortfall names the least size for the success condition, if the study is below it.
 func (f *finding) shortfall() string {
-	units, unit := f.result.Tasks, "task"
+	units, unit := f.result.Units, f.result.unit()
 	if f.Analysis.Scope == manifest.ScopeSuite {
 		units, unit = f.result.Pairs, "pair"
 	}

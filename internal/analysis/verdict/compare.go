@@ -19,7 +19,9 @@ type Comparison struct {
 	Decision Decision          `json:"decision"`
 	Advice   Advice            `json:"advice"`
 	Result
-	Claim Claim `json:"claim"`
+	// Kinds is unknown if no task's tags say what it is.
+	Kinds opt.Value[Kinds] `json:"task_kinds"`
+	Claim Claim            `json:"claim"`
 	// Sentence states the verdict with both bounds.
 	Sentence string `json:"sentence"`
 	// Look is the one that the bounds belong to, in a study with looks.
@@ -50,14 +52,14 @@ func Compare(study Study) []Comparison {
 	if len(study.Arms) < 2 {
 		return nil
 	}
-	cells := arrange(study.Cells, study.Arms)
+	cells := arrange(study)
 	comparisons := make([]Comparison, 0, len(study.Arms)-1)
 	for candidate := 1; candidate < len(study.Arms); candidate++ {
 		p := pairing{cells, candidate, study.Analysis.Metric, study.Complete}
 		f := find(study, p)
 		if f.showsSpend() {
 			vanishes := func(changed Study, differs bool) bool {
-				return differs && !find(changed, pairing{arrange(changed.Cells, changed.Arms), candidate, p.measure, p.complete}).showsSpend()
+				return differs && !find(changed, pairing{arrange(changed), candidate, p.measure, p.complete}).showsSpend()
 			}
 			f.savesOnlyWarm = p.measure.Info().Priced && vanishes(study.cold())
 			f.savesOnlyReported = vanishes(study.meteredControl())
@@ -70,7 +72,7 @@ func Compare(study Study) []Comparison {
 
 // Measure returns each candidate's estimates from the pairs that are whole, without judging them.
 func Measure(study Study) []stats.Estimates {
-	cells := arrange(study.Cells, study.Arms)
+	cells := arrange(study)
 	var all []stats.Estimates
 	for candidate := 1; candidate < len(study.Arms); candidate++ {
 		all = append(all, find(study, pairing{cells, candidate, study.Analysis.Metric, study.Complete}).measured)
@@ -124,7 +126,7 @@ func find(study Study, p pairing) *finding {
 }
 
 func (f *finding) estimate(tasks []stats.Task) stats.Estimates {
-	return method.Of(f.Analysis).Estimators[f.Analysis.Scope](tasks, f.level)
+	return method.Of(f.Analysis).Estimate(f.Analysis.Scope, tasks, f.pairing.units, f.level)
 }
 
 // showsSpend reports whether the question sets a limit on spend, and the bound is within it.
@@ -139,7 +141,7 @@ func (f *finding) savesTokens() bool {
 func (f *finding) comparison() Comparison {
 	c := Comparison{
 		Control: f.control.Name, Candidate: f.candidate.Name, Metric: f.Analysis.Metric, Question: f.goal.Question,
-		Result: f.result, Claim: f.claim(), Sentence: f.sentence(), Alpha: f.level.Success, SpendAlpha: f.level.Spend,
+		Result: f.result, Kinds: f.kinds(), Claim: f.claim(), Sentence: f.sentence(), Alpha: f.level.Success, SpendAlpha: f.level.Spend,
 		EffectiveTasks: stableIfKnown(f.measured.EffectiveTasks), MostInfluential: f.influence(), SuccessFellOn: f.fallen(),
 		Missing: f.missing, Needed: f.needed(),
 	}

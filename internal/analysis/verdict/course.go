@@ -151,12 +151,12 @@ func (c *Course) take(number int) {
 func (c *Course) judge() (ends []bool, going int) {
 	a, arms := c.Study.Analysis, c.Study.Arms
 	ends = make([]bool, len(arms))
-	cells := arrange(c.Study.Cells, arms)
+	cells := arrange(c.Study)
 	for arm := 1; arm < len(arms); arm++ {
 		if c.Runs(arm) {
 			f := find(c.Study, pairing{cells, arm, a.Metric, true})
 			c.Stops[arm].Decision = f.byNumbers()
-			ends[arm] = f.result.Tasks >= stats.MinTasks && f.goal.Ends(a, f.standing(f.result), f.look())
+			ends[arm] = f.result.Units >= stats.MinTasks && f.goal.Ends(a, f.standing(f.result), f.look())
 			if !ends[arm] {
 				going++
 			}

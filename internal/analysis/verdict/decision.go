@@ -33,7 +33,7 @@ func (f *finding) look() method.Look { return method.LookAt(f.Analysis, f.candid
 
 // byNumbers is the decision if nothing casts doubt on the experiment.
 func (f *finding) byNumbers() Decision {
-	if f.result.Tasks < stats.MinTasks {
+	if f.result.Units < stats.MinTasks {
 		return Undecided
 	}
 	return f.goal.Decide(f.standing(f.result), f.look())

@@ -11,6 +11,8 @@ import (
 type grid struct {
 	arms  int
 	tasks []string
+	// units holds the indexes of each unit's tasks.
+	units [][]int
 	// cells holds block after block, each with one entry per arm. A cell that was not given is absent.
 	cells []*cell.Cell
 	// starts[i] is where task i begins in cells. A last entry marks the end.
@@ -19,10 +21,12 @@ type grid struct {
 
 var absent = cell.Cell{Status: cell.Absent}
 
-func arrange(cells []cell.Cell, arms []Arm) *grid {
+func arrange(study Study) *grid {
+	cells, arms := study.Cells, study.Arms
 	g := &grid{arms: len(arms), cells: make([]*cell.Cell, 0, len(cells))}
 	var byTask [][]*cell.Cell
 	g.tasks, byTask = groupByTask(cells)
+	g.units = study.Units.Group(g.tasks)
 	g.starts = make([]int, 1, len(byTask)+1)
 	for _, task := range byTask {
 		slices.SortFunc(task, func(a, b *cell.Cell) int { return cmp.Compare(a.Repetition, b.Repetition) })

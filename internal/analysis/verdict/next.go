@@ -24,7 +24,7 @@ func (f *finding) next(c Comparison) step {
 	case c.Decision == Adopt:
 		return step{words: "Switch to " + c.Candidate + ". Nothing more needs to be spent."}
 	case !f.Complete && (!f.candidate.Stopped || passes):
-		return step{words: "Finish the run: the same `paircheck run` resumes it."}
+		return step{words: "Finish the run: the same " + f.Pick.RunCommand() + " resumes it."}
 	case f.Evidence == Rehearsal:
 		return step{words: "Run a study for real. `paircheck plan` gives its price."}
 	case c.Decision != Undecided:
@@ -37,7 +37,7 @@ func (f *finding) next(c Comparison) step {
 		return step{words: "Find out why results are missing, and run", size: opt.Of(f.sameSize())}
 	case f.missing.Or(Missing{}).Pairs > f.result.Pairs:
 		return step{words: "Most results are missing. Find out why before you spend more."}
-	case f.result.Tasks < stats.MinTasks || f.goal.Spend.Known() && !f.dropped.PerSolved.Upper.Known():
+	case f.result.Units < stats.MinTasks || f.goal.Spend.Known() && !f.dropped.PerSolved.Upper.Known():
 		return f.leastStudy()
 	}
 	return f.largerStudy(c)
@@ -52,7 +52,7 @@ func (f *finding) sameSize() Size {
 // leastStudy is the next step where there is no noise to go by.
 func (f *finding) leastStudy() step {
 	units := stats.AllPassMinimum(f.Analysis.Margin, method.Level(f.Analysis, 0, len(f.Arms)-1).Success).Or(0)
-	size := Size{max(units, stats.MinTasks), 1}
+	size := Size{f.tasksFor(max(units, stats.MinTasks)), 1}
 	if f.Analysis.Scope == manifest.ScopeSuite {
 		size.Tasks = max(f.result.Tasks, stats.MinTasks)
 		size.Repetitions = max(LeastSuiteRepetitions, divideUp(units, size.Tasks))

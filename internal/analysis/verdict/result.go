@@ -7,6 +7,7 @@ import (
 
 	"paircheck/internal/analysis/stats"
 	"paircheck/internal/base/opt"
+	"paircheck/internal/base/phrase"
 )
 
 // Verdict is what the numbers say.
@@ -72,7 +73,27 @@ type Result struct {
 	Total     Ratio      `json:"total"`
 	Success   Difference `json:"success"`
 	Tasks     int        `json:"tasks"`
-	Pairs     int        `json:"pairs"`
+	// Units is how many of the tasks count as independent. In a suite all do.
+	Units int `json:"units"`
+	Pairs int `json:"pairs"`
+}
+
+// Pooled reports whether some tasks were counted as one.
+func (r Result) Pooled() bool { return r.Units < r.Tasks }
+
+// unit is the word for what Units counts.
+func (r Result) unit() string {
+	if r.Pooled() {
+		return "unit"
+	}
+	return "task"
+}
+
+func (r Result) countTasks() string { return CountTasks(r.Tasks, r.Units) }
+
+// CountTasks returns "30 tasks", or "30 tasks in 12 units".
+func CountTasks(tasks, units int) string {
+	return phrase.Count(tasks, "task") + phrase.When(units < tasks, " in "+phrase.Count(units, "unit"))
 }
 
 func (r Result) passesSpend() bool {
@@ -86,12 +107,12 @@ func (r Result) passesSuccess(margin float64) bool {
 }
 
 func judge(e stats.Estimates, margin float64) Result {
-	r := Result{PerSolved: ratioOf(e.PerSolved), Total: ratioOf(e.Total), Tasks: e.Tasks, Pairs: e.Pairs}
+	r := Result{PerSolved: ratioOf(e.PerSolved), Total: ratioOf(e.Total), Tasks: e.Tasks, Units: e.Units, Pairs: e.Pairs}
 	if e.Success.Value.Known() {
 		r.Success = Difference{stableIfKnown(e.Success.Value), stableBounds(e.Success.Lower, e.Success.Upper)}
 	}
 	switch {
-	case r.Tasks < stats.MinTasks:
+	case r.Units < stats.MinTasks:
 		r.Verdict = TooFewTasks
 	case r.Success.Upper.Or(0) < 0 && !r.passesSuccess(margin):
 		r.Verdict = SuccessWorse

@@ -32,7 +32,7 @@ func (f *finding) headline() string {
 	ifFilledIn := phrase.When(f.result.Verdict != f.dropped.Verdict, " if what is missing counts against it")
 	switch verdict := f.result.Verdict; {
 	case verdict == TooFewTasks:
-		return fmt.Sprintf("Too few tasks, %d of the %d needed", f.result.Tasks, stats.MinTasks)
+		return fmt.Sprintf("Too few %ss, %d of the %d needed", f.result.unit(), f.result.Units, stats.MinTasks)
 	case f.goal.Met(standing):
 		return answers[f.goal.Question] + phrase.When(!f.Complete, " so far")
 	case verdict == CostsMore:
@@ -123,7 +123,8 @@ func (f *finding) circumstances() string {
 	}
 	candidates := len(f.Arms) - 1
 	parts := []string{
-		"Measured in " + measure + " on " + phrase.Count(f.result.Tasks, "task") + phrase.When(f.candidate.Look > 0, ", at "+f.lookName()),
+		"Measured in " + measure + " on " + f.result.countTasks() + phrase.When(f.candidate.Look > 0, ", at "+f.lookName()),
+		f.kinds().Or(Kinds{}).String(),
 		"95% confidence" + phrase.When(candidates > 1, fmt.Sprintf(" for all %d candidates at once", candidates)) +
 			phrase.When(f.candidate.Look > 0, ", allowing for every look"),
 		phrase.When(f.goal.Question != manifest.Saving, "the question was "+string(f.goal.Question)),

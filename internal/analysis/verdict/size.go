@@ -54,6 +54,15 @@ func Unreachable(a manifest.Analysis, tasks, repetitions, candidates int) (warni
 	return fmt.Sprintf("%s cannot show %s%s. %s", size, Aims[goal.Question], cause, remedy(a, tasks, candidates)), true
 }
 
+// UnreachableInUnits is Unreachable for tasks that make so many units.
+func UnreachableInUnits(a manifest.Analysis, size Size, units, candidates int) (warning string, unreachable bool) {
+	if a.Scope == manifest.ScopeSuite || units == size.Tasks {
+		return Unreachable(a, size.Tasks, size.Repetitions, candidates)
+	}
+	warning, unreachable = Unreachable(a, units, size.Repetitions, candidates)
+	return phrase.When(unreachable, fmt.Sprintf("Tasks that share a unit count as one, so these %d count as %d. %s", size.Tasks, units, warning)), unreachable
+}
+
 // Aims completes "to show".
 var Aims = map[manifest.Question]string{
 	manifest.Saving: "a saving", manifest.Better: "that success is higher", manifest.NoWorse: "that a change is no worse",
@@ -81,7 +90,7 @@ func remedy(a manifest.Analysis, tasks, candidates int) string {
 func (f *finding) needed() opt.Value[Size] {
 	standing := f.standing(f.result)
 	harm := f.result.Verdict == SuccessWorse || f.result.Verdict == CostsMore && f.goal.Question == manifest.Saving
-	if f.result.Tasks < stats.MinTasks || harm || f.goal.Met(f.standing(f.dropped)) || !f.Complete {
+	if f.result.Units < stats.MinTasks || harm || f.goal.Met(f.standing(f.dropped)) || !f.Complete {
 		return opt.Value[Size]{}
 	}
 	return f.sizeFor(standing.Spend.Or(Gain{}).Value, f.measured.Success.Value.Or(0))
@@ -94,7 +103,7 @@ func (f *finding) size() Size {
 
 // cheapestFor is sizeFor, but with a new task for each pair, which tells more than a repetition does.
 func (f *finding) cheapestFor(spend, success float64) opt.Value[Size] {
-	if f.Analysis.Scope == manifest.ScopeSuite || f.measured.Pairs == f.measured.Tasks {
+	if f.Analysis.Scope == manifest.ScopeSuite || f.measured.Pairs == f.measured.Tasks || f.dropped.Pooled() {
 		return f.sizeFor(spend, success)
 	}
 	var singles []stats.Task
@@ -129,8 +138,24 @@ func (f *finding) sizeFor(spend, success float64) opt.Value[Size] {
 	if !steps.Known() || !units.Known() {
 		return opt.Value[Size]{}
 	}
-	*grows = max(*grows, steps.Or(0), divideUp(units.Or(0), unitsPerStep))
+	*grows = max(*grows, steps.Or(0), divideUp(f.tasksFor(units.Or(0)), unitsPerStep))
 	return opt.Of(size)
+}
+
+// tasksFor is how many tasks make so many units, if they share units as this study's do.
+func (f *finding) tasksFor(units int) int {
+	if !f.dropped.Pooled() {
+		return units
+	}
+	return divideUp(units*f.dropped.Tasks, f.dropped.Units)
+}
+
+// describe gives a new study's size, with the units that it takes.
+func (f *finding) describe(size Size) string {
+	if !f.dropped.Pooled() {
+		return size.String()
+	}
+	return CountTasks(size.Tasks, size.Tasks*f.dropped.Units/f.dropped.Tasks) + " with " + phrase.Count(size.Repetitions, "repetition")
 }
 
 // price is what the control and the candidate would spend on a study of this size, at their means so far.

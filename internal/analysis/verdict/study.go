@@ -62,7 +62,11 @@ type Study struct {
 	// Arms has the control first.
 	Arms []Arm
 	// Cells holds at most one cell for each task, repetition and arm, in any order.
-	Cells    []cell.Cell
+	Cells []cell.Cell
+	// Units and Tags go by a task's name, and Pick chose the tasks. Results from elsewhere may have none of them.
+	Units    manifest.Units
+	Tags     map[string][]string
+	Pick     manifest.Pick
 	Complete bool
 	Evidence Evidence
 	Manifest digest.Hash

@@ -8,7 +8,7 @@ import (
 	"paircheck/internal/base/opt"
 )
 
-// Influence is the task that moves spend per solved task most.
+// Influence is the task that moves spend per solved task most. Where tasks are pooled, it stands for its unit.
 type Influence struct {
 	Task         string  `json:"task"`
 	RatioWithout float64 `json:"ratio_without_it"`

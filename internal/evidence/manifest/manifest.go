@@ -48,6 +48,8 @@ type Manifest struct {
 	// Arms starts with the control.
 	Arms  []Arm  `json:"arms"`
 	Tasks []Task `json:"tasks"`
+	// Pick is how Tasks were chosen from the study's, when the run began.
+	Pick Pick `json:"pick,omitzero"`
 	// Gates is empty in a rehearsal.
 	Gates []Gate `json:"gates,omitempty"`
 	// FixedOrder hashes the plan that gave the order and the cells' ids, if the seed did not.
@@ -79,8 +81,11 @@ func (p Prices) Table() price.Table { return p.List.With(p.Study) }
 
 // Task is a frozen task. Workspace, Checker and Hidden are trees.
 type Task struct {
-	Name         string      `json:"name"`
-	Tags         []string    `json:"tags,omitempty"`
+	Name string   `json:"name"`
+	Tags []string `json:"tags,omitempty"`
+	// Unit, from 1, is shared by tasks that are one to the statistics. It is 0 for a task that names none.
+	// The study's word for it is not kept, since that may name private code.
+	Unit         int         `json:"unit,omitzero"`
 	Workspace    digest.Hash `json:"workspace"`
 	Checker      digest.Hash `json:"checker"`
 	Hidden       digest.Hash `json:"hidden,omitzero"`

@@ -32,20 +32,36 @@ func DrawOrder(m Manifest) []Block {
 // drawBlocks puts whole tasks in a random order, or in a sequential design each round of all tasks.
 func drawBlocks(m Manifest, seed string) []Block {
 	blocks := make([]Block, 0, len(m.Tasks)*m.Repetitions)
+	units := m.Units().Group(m.TaskNames())
 	if m.Analysis.Design == Sequential {
 		for repetition := range m.Repetitions {
-			for _, task := range shuffled(len(m.Tasks), seed, "round", strconv.Itoa(repetition)) {
+			for _, task := range unitsFirst(shuffled(len(m.Tasks), seed, "round", strconv.Itoa(repetition)), units) {
 				blocks = append(blocks, Block{Task: task, Repetition: repetition})
 			}
 		}
 		return blocks
 	}
-	for _, task := range shuffled(len(m.Tasks), seed, "tasks") {
+	for _, task := range unitsFirst(shuffled(len(m.Tasks), seed, "tasks"), units) {
 		for repetition := range m.Repetitions {
 			blocks = append(blocks, Block{Task: task, Repetition: repetition})
 		}
 	}
 	return blocks
+}
+
+// unitsFirst reorders shuffled tasks so that every unit has one task before any has two. A unit takes the place of the task
+// that is listed first in it, whatever its size: otherwise an early look would see too many of the large units.
+func unitsFirst(order []int, units [][]int) []int {
+	drawn, turn, place := make([]int, len(order)), make([]int, len(order)), make([]int, len(order))
+	for at, task := range order {
+		drawn[task] = at
+	}
+	for _, unit := range units {
+		for i, task := range slices.SortedFunc(slices.Values(unit), func(a, b int) int { return drawn[a] - drawn[b] }) {
+			turn[task], place[task] = i, drawn[unit[0]]
+		}
+	}
+	return slices.SortedFunc(slices.Values(order), func(a, b int) int { return cmp.Or(turn[a]-turn[b], place[a]-place[b]) })
 }
 
 // latinSquare returns n orders of n arms, in which each arm takes each position once.

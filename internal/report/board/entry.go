@@ -50,6 +50,7 @@ type Entry struct {
 	Cells          []Cell
 	// Versions holds the tasks whose content is known.
 	Versions map[string]Version
+	Units    manifest.Units
 	// Notes are sentences about the row.
 	Notes []string
 }
@@ -70,7 +71,7 @@ func EntriesOf(in report.Input, tasks []manifest.Task, source string) []Entry {
 	for i, arm := range r.Arms {
 		entries[i] = Entry{
 			Name: r.Study + "/" + arm.Name, Arm: arm.Name, Model: arm.Model.Or(""), Source: source,
-			Evidence: r.Evidence, Unfinished: !r.Complete, Versions: versions,
+			Evidence: r.Evidence, Unfinished: !r.Complete, Versions: versions, Units: in.Units,
 			Run: string(in.Head), ReportsOutside: in.Arms[i].Outside == manifest.OutsideReported,
 		}
 		for _, c := range r.Cells {

@@ -34,8 +34,9 @@ func rank(rows []*Row, coverage float64) (rankings []Ranking) {
 				alone = append(alone, group.Rows[0])
 				continue
 			}
-			group.order(len(rankings))
-			group.compare()
+			units := unitsOf(group.Tasks, group.Rows...)
+			group.order(len(rankings), units)
+			group.compare(units)
 			rankings = append(rankings, *group)
 		}
 	}
@@ -82,9 +83,9 @@ func (r *Ranking) ranOtherVersion(task string, version Version) bool {
 }
 
 // order ranks by success, and then by spend. A spend that is unknown, even in part, is never the cheaper one.
-func (r *Ranking) order(index int) {
+func (r *Ranking) order(index int, units [][]string) {
 	for _, row := range r.Rows {
-		row.Ranking, row.Shared = opt.Of(index), opt.Of(row.scoreOn(r.Tasks))
+		row.Ranking, row.Shared = opt.Of(index), opt.Of(row.scoreOn(units))
 	}
 	// Rounded, so that the order in which fractions were added decides nothing.
 	success := func(row *Row) float64 { return math.Round(row.Shown().Success.Or(stats.Rate{}).Value * 1e9) }
@@ -109,15 +110,12 @@ func (r *Ranking) order(index int) {
 // Shown returns the score on the shared tasks or, for a row without a rank, on its own.
 func (r *Row) Shown() Score { return r.Shared.Or(r.Score) }
 
-// compare tests each pair of rows, task by task. A row's comparisons share one error rate.
-func (r *Ranking) compare() {
+// compare tests each pair of rows, unit by unit. A row's comparisons share one error rate.
+func (r *Ranking) compare(units [][]string) {
 	r.Alpha = alpha / float64(max(1, len(r.Rows)-1))
-	outcomes, spends := make([][]stats.Mean, len(r.Rows)), make([][]sum, len(r.Rows))
+	outcomes, spends := make([][]stats.Mean, len(r.Rows)), make([][]stats.Mean, len(r.Rows))
 	for i, row := range r.Rows {
-		for _, task := range r.Tasks {
-			result := row.results[task]
-			outcomes[i], spends[i] = append(outcomes[i], result.outcomes.mean()), append(spends[i], result.spend)
-		}
+		outcomes[i], spends[i] = row.means(units, outcomesOf), row.means(units, spendOf)
 	}
 	for i, a := range r.Rows {
 		for j := i + 1; j < len(r.Rows); j++ {
@@ -130,11 +128,11 @@ func (r *Ranking) compare() {
 			if a.Shown().Partial() || b.Shown().Partial() {
 				continue
 			}
-			switch ratio := spendRatio(spends[i], spends[j], r.Alpha); {
+			switch ratio := stats.PerSolvedBetween(spends[i], spends[j], r.Alpha); {
 			case ratio.Obstacle != stats.None:
-			case ratio.Lower > 1 && !overstated(spends[j]):
+			case ratio.Lower > 1 && !r.overstated(b):
 				a.CheaperThan = append(a.CheaperThan, b.Name)
-			case ratio.Upper < 1 && !overstated(spends[i]):
+			case ratio.Upper < 1 && !r.overstated(a):
 				b.CheaperThan = append(b.CheaperThan, a.Name)
 			}
 		}
@@ -145,15 +143,6 @@ func (r *Ranking) compare() {
 func (s Score) Partial() bool { return s.WithSpend < s.Outcomes }
 
 // overstated reports whether some input was priced as uncached, which can be ten times what it cost.
-func overstated(tasks []sum) bool {
-	return slices.ContainsFunc(tasks, func(task sum) bool { return task.uncached })
-}
-
-// spendRatio is the second's spend per solved task over the first's.
-func spendRatio(first, second []sum, alpha float64) stats.Ratio {
-	a, b := make([]stats.Mean, len(first)), make([]stats.Mean, len(first))
-	for i := range first {
-		a[i], b[i] = first[i].mean(), second[i].mean()
-	}
-	return stats.PerSolvedBetween(a, b, alpha)
+func (r *Ranking) overstated(row *Row) bool {
+	return slices.ContainsFunc(r.Tasks, func(task string) bool { return row.results[task].spend.uncached })
 }

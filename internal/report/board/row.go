@@ -10,6 +10,7 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/report"
@@ -61,9 +62,10 @@ type Row struct {
 	results  map[string]*result
 	tasks    []string
 	versions map[string]Version
+	units    manifest.Units
 }
 
-// Score is a row's result on a set of tasks, each with the same weight.
+// Score is a row's result on a set of tasks. Each unit of them has the same weight.
 type Score struct {
 	Tasks   int                   `json:"tasks"`
 	Success opt.Value[stats.Rate] `json:"success"`
@@ -105,7 +107,7 @@ type result struct{ outcomes, usd, tokens, spend sum }
 func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
 	row := &Row{
 		Name: entry.Name, Model: opt.UnlessEmpty(entry.Model), Arm: entry.Arm, Source: entry.Source, Evidence: entry.Evidence,
-		Complete: !entry.Unfinished, Notes: entry.Notes, versions: entry.Versions, results: make(map[string]*result, len(entry.Cells)),
+		Complete: !entry.Unfinished, Notes: entry.Notes, versions: entry.Versions, units: entry.Units, results: make(map[string]*result, len(entry.Cells)),
 		InvalidByReason: map[cell.Reason]int{}, CostInvalidByReason: map[cell.Reason]int{}, CostBases: map[Basis]int{},
 	}
 	withoutOutcome := map[string]bool{}
@@ -135,7 +137,11 @@ func rowOf(entry *Entry, measure metric.Metric, tasksOfSource int) *Row {
 		}
 	}
 	slices.Sort(row.tasks)
-	row.Score = row.scoreOn(row.tasks)
+	units := unitsOf(row.tasks, row)
+	row.Score = row.scoreOn(units)
+	if len(units) < len(row.tasks) {
+		row.Notes = append(slices.Clip(row.Notes), "it ran "+verdict.CountTasks(len(row.tasks), len(units))+", and a unit counts as one task.")
+	}
 	switch {
 	case entry.Evidence == verdict.Rehearsal:
 		row.Unranked = opt.Of(Rehearsal)
@@ -193,41 +199,31 @@ func (r *Row) record(c *Cell, measure metric.Metric, reportsOutside bool) {
 	add(&task.spend, measure)
 }
 
-// scoreOn takes tasks on which the row has an outcome.
-func (r *Row) scoreOn(tasks []string) Score {
-	score := Score{Tasks: len(tasks)}
-	if len(tasks) == 0 {
+// scoreOn takes units of tasks on which the row has an outcome.
+func (r *Row) scoreOn(units [][]string) (score Score) {
+	if len(units) == 0 {
 		return score
 	}
-	outcomes := make([]stats.Mean, len(tasks))
-	var usd, tokens, spend meanSum
-	for i, name := range tasks {
-		task := r.results[name]
-		outcomes[i] = task.outcomes.mean()
-		usd.add(task.usd)
-		tokens.add(task.tokens)
-		spend.add(task.spend)
-		score.Outcomes += task.outcomes.cells
-		score.WithSpend += task.spend.cells
+	for _, unit := range units {
+		for _, name := range unit {
+			score.Tasks++
+			score.Outcomes += r.results[name].outcomes.cells
+			score.WithSpend += r.results[name].spend.cells
+		}
 	}
-	score.Success = opt.Of(stats.SuccessRate(outcomes, alpha))
-	score.PerSolved = usage.Amount{USD: perSolved[money.USD](usd), Tokens: perSolved[int64](tokens)}
-	score.Spend = perSolved[int64](spend)
+	score.Success = opt.Of(stats.SuccessRate(r.means(units, outcomesOf), alpha))
+	score.PerSolved = usage.Amount{USD: perSolved[money.USD](r.means(units, dollarsOf)), Tokens: perSolved[int64](r.means(units, tokensOf))}
+	score.Spend = perSolved[int64](r.means(units, spendOf))
 	return score
 }
 
-// meanSum adds up the means of several tasks.
-type meanSum stats.Mean
-
-func (m *meanSum) add(task sum) {
-	mean := task.mean()
-	m.Spend += mean.Spend
-	m.Solved += mean.Solved
-}
-
-func perSolved[T ~int64](tasks meanSum) opt.Value[T] {
-	if tasks.Solved == 0 || tasks.Spend/tasks.Solved >= math.MaxInt64 {
+func perSolved[T ~int64](units []stats.Mean) opt.Value[T] {
+	var spend, solved float64
+	for _, unit := range units {
+		spend, solved = spend+unit.Spend, solved+unit.Solved
+	}
+	if solved == 0 || spend/solved >= math.MaxInt64 {
 		return opt.Value[T]{}
 	}
-	return opt.Of(T(math.Round(tasks.Spend / tasks.Solved)))
+	return opt.Of(T(math.Round(spend / solved)))
 }

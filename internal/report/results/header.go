@@ -11,6 +11,7 @@ import (
 	"paircheck/internal/base/csvtext"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/metric"
+	"paircheck/internal/report"
 )
 
 type column int
@@ -47,8 +48,8 @@ type header struct {
 	// position is each column's index in fields, or -1.
 	position [columnCount]int
 	found    int
-	// seconds and requests are the same for the two columns that a file need not have.
-	seconds, requests int
+	// These are the same for the columns that a file need not have.
+	seconds, requests, unit int
 }
 
 // reader reads text from the header on.
@@ -102,7 +103,7 @@ func headerAt(text []byte, offset, line int, delimiter rune) header {
 			h.found++
 		}
 	}
-	h.seconds, h.requests = h.only(metric.Time.Info().Column), h.only("requests")
+	h.seconds, h.requests, h.unit = h.only(metric.Time.Info().Column), h.only("requests"), h.only(lettersOf(report.UnitColumn))
 	return h
 }
 

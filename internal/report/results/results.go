@@ -106,7 +106,7 @@ func (s *sheet) input(options Options) (report.Input, error) {
 	}.Asking(cmp.Or(options.Question, manifest.Saving))
 	return report.Input{
 		Name:  strings.TrimSuffix(filepath.Base(s.file), filepath.Ext(s.file)),
-		Study: verdict.Study{Analysis: analysis, Arms: arms, Cells: s.withAbsentCells(), Complete: true, Evidence: evidence},
+		Study: verdict.Study{Analysis: analysis, Arms: arms, Cells: s.withAbsentCells(), Units: s.units, Complete: true, Evidence: evidence},
 		Spent: spent, Notes: s.notes(),
 	}, nil
 }

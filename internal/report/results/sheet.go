@@ -18,6 +18,7 @@ import (
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/evidence/metric"
 	"paircheck/internal/report"
 )
@@ -35,6 +36,9 @@ type sheet struct {
 	cells []cell.Cell
 	lines []int // of each cell
 	arms  []string
+	// units numbers each task's unit, and unitNumbers each unit's name.
+	units       manifest.Units
+	unitNumbers map[string]int
 
 	blocks     []block
 	blockIndex map[blockID]int
@@ -68,7 +72,8 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	s := &sheet{
 		file: file, header: h, cells: make([]cell.Cell, 0, rows), lines: make([]int, 0, rows),
 		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2),
-		isView: slices.Equal(h.fields, report.CSVHeader(metric.USD)) || slices.Equal(h.fields, report.CSVHeader(metric.Time)),
+		units: manifest.Units{}, unitNumbers: map[string]int{},
+		isView: slices.Equal(h.fields, report.CSVHeader(metric.USD, h.unit >= 0)) || slices.Equal(h.fields, report.CSVHeader(metric.Time, h.unit >= 0)),
 	}
 	reader := h.reader(text, file)
 	for {
@@ -144,6 +149,9 @@ func (s *sheet) addRow(row []string, line int) error {
 		return s.badValue(line, successColumn, outcome, "write true or false; if the outcome is unknown, delete the row")
 	}
 	if err := s.enter(&c, line); err != nil {
+		return err
+	}
+	if err := s.enterUnit(c.Task, fieldAt(row, h.unit), line); err != nil {
 		return err
 	}
 	// As paircheck's own CSV view marks it, so that a rehearsal stays labelled.

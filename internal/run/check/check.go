@@ -9,6 +9,7 @@ import (
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/run/runner"
 	"paircheck/internal/study"
 )
@@ -16,6 +17,7 @@ import (
 // Options are the choices of one `check` command.
 type Options struct {
 	Parallel, Rounds int
+	Pick             manifest.Pick
 	// Progress takes a line at a time, from any goroutine.
 	Progress func(line string)
 }
@@ -34,7 +36,7 @@ type checker struct {
 
 // Study checks the study at path. An error means that its file cannot be read as a study, or that ctx ended.
 func Study(ctx context.Context, path string, options Options) (Report, error) {
-	loaded, err := study.Load(path)
+	loaded, err := study.LoadPicked(path, options.Pick)
 	if loaded == nil {
 		return Report{}, err
 	}
@@ -61,8 +63,9 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 		if at := slices.IndexFunc(c.study.Tasks, func(tried study.Task) bool { return tried.Dir == task.Dir }); at >= 0 && c.temp != nil {
 			status = c.statuses[at]
 		}
-		c.Tasks = append(c.Tasks, Task{task.Name, status})
+		c.Tasks = append(c.Tasks, Task{task.Name, status, doubtsOf(task)})
 	}
+	c.Warnings = slices.Concat(c.Warnings, doubtWarnings(c.Tasks))
 	c.OK = len(c.Problems) == 0
 	return c.Report, ctx.Err()
 }

@@ -46,6 +46,8 @@ const (
 type Task struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
+	// Doubts say why it may be unfair, or its check weak. They are no problem.
+	Doubts []string `json:"doubts"`
 }
 
 // Arm is one arm's rehearsal.

@@ -76,6 +76,9 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 	if err := p.load(); err != nil {
 		return nil, err
 	}
+	if err := p.checkPick(); err != nil {
+		return nil, err
+	}
 	var problems problem.List
 	if s.WouldBeTask(paths.Real(string(p.Folder))) {
 		problems.At(problem.Pos{File: string(p.Folder)}, "the run folder lies among the tasks, and would be taken for one", "choose another --out")
@@ -304,9 +307,10 @@ func (p *Prepared) warn() {
 				"; this run counts its dollars and caps at the frozen price, so the bill will differ")
 		}
 	}
+	size, units := verdict.Size{Tasks: len(m.Tasks), Repetitions: m.Repetitions}, len(m.Units().Group(m.TaskNames()))
 	if len(m.Arms) == 1 {
 		p.Warnings = append(p.Warnings, "the study has one arm, so there is nothing to compare it with")
-	} else if warning, unreachable := verdict.Unreachable(m.Analysis, len(m.Tasks), m.Repetitions, len(m.Arms)-1); unreachable {
+	} else if warning, unreachable := verdict.UnreachableInUnits(m.Analysis, size, units, len(m.Arms)-1); unreachable {
 		p.Warnings = append(p.Warnings, warning)
 	}
 	for _, arm := range m.Arms {

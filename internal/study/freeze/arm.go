@@ -200,7 +200,7 @@ func (f *freezer) exposes(arm study.Arm, key, path string) bool {
 	if paths.Within(f.RunFolder, path) || paths.Within(path, f.RunFolder) {
 		what = "the run folder"
 	}
-	for _, task := range f.study.Tasks {
+	for _, task := range f.study.AllTasks() {
 		if paths.Within(task.Dir, path) || paths.Within(path, task.Dir) || task.Repo != "" && paths.Within(task.Repo, path) {
 			what = fmt.Sprintf("task %q", task.Name)
 			break

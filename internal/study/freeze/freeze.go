@@ -129,8 +129,10 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		arm.Canary, arm.Differences = f.canary(i, arm), f.differences(arms[0], arm)
 		m.Arms = append(m.Arms, arm.Arm)
 	}
-	for _, task := range f.study.Tasks {
+	units := f.study.Units()
+	for i, task := range f.study.Tasks {
 		m.Tasks = append(m.Tasks, f.task(ctx, task, arms))
+		m.Tasks[i].Unit = units[task.Name]
 	}
 	f.warnOfUnusedRemovals(arms)
 	f.warnOfUnusedPaths(arms)
@@ -153,7 +155,10 @@ func Study(ctx context.Context, s *study.Study, options Options) (*Frozen, error
 		f.Close()
 		return nil, err
 	}
-	m.Seed, m.FixedOrder, m.Gates = seed, options.FixedOrder.Plan, f.gates()
+	m.Seed, m.FixedOrder, m.Gates, m.Pick = seed, options.FixedOrder.Plan, f.gates(), s.Pick
+	if options.Earlier != nil {
+		m.Pick = options.Earlier.Pick // other words for the same tasks are no change
+	}
 	if m.FixedOrder == "" {
 		m.Blocks = manifest.DrawOrder(m)
 	} else {

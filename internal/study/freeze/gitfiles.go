@@ -41,7 +41,7 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	if err != nil {
 		f.problems.At(pos, fmt.Sprintf("cannot read commit %s: %v", ref.Commit, err), "fetch it whole")
 	}
-	for _, task := range f.study.Tasks {
+	for _, task := range f.study.AllTasks() {
 		if inside, err := filepath.Rel(paths.Real(repository.Folder), task.Dir); err == nil && files[inside].Kind == tree.Folder {
 			f.problems.At(pos, fmt.Sprintf("files would expose task %q to the agent", task.Name), "narrow `paths` to what configures the agent")
 			break
