@@ -51,6 +51,8 @@ type Traits struct {
 	BearerEnv string
 	// InstructionFile is the file in a workspace that it reads instructions from.
 	InstructionFile string
+	// OtherInstructions are patterns for what else it reads as it starts, beside or in the place of that file.
+	OtherInstructions []string
 	// InlinesImports says that a file which an instruction file imports becomes part of it.
 	InlinesImports bool
 	// StarterModel is the model that `init` proposes.
@@ -85,6 +87,8 @@ type Settings struct {
 	Login bool `json:"login,omitzero"`
 	// Bearer sends the key as a gateway's bearer token.
 	Bearer bool `json:"bearer,omitzero"`
+	// NoWebSearch takes away the tools that search or fetch from the web, which a provider runs outside the sandbox.
+	NoWebSearch bool `json:"no_web_search,omitzero"`
 	// OwnPermissions leaves it to the agent's settings and Args what it is offered and may do. AllowedTools then only permits more.
 	OwnPermissions bool `json:"own_permissions,omitzero"`
 }

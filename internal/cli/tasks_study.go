@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"paircheck/internal/agent"
 	"paircheck/internal/base/paths"
+	"paircheck/internal/base/problem"
 	"paircheck/internal/base/termtext"
+	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/study"
 	"paircheck/internal/study/starter"
 )
@@ -19,12 +23,47 @@ func offerStudy(ctx context.Context, out, repo, revision string, unisolated bool
 		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
 	} else {
 		choices := studyChoices("mined", unisolated)
-		if err := starter.WriteMinedStudy(out, choices); err != nil {
+		instructions, err := latestInstructions(ctx, out, repo, revision, choices.Traits)
+		if err != nil {
+			return err
+		}
+		if err := starter.WriteMinedStudy(out, choices, instructions); err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "\nWrote %s, for the %s agent.\n", termtext.Line(file), choices.Name)
+		fmt.Fprintln(os.Stderr, termtext.Line(describeQuestion(instructions, choices.Traits)))
 	}
 	fmt.Fprintf(os.Stderr, "Try it for free:\n  paircheck check %[1]s\n  paircheck run %[1]s --rehearse\n", termtext.Line(shellescape.Quote(out)))
 	printGist(os.Stderr, out)
 	return nil
+}
+
+// latestInstructions finds those of the newest commit in revision, which may be a range.
+func latestInstructions(ctx context.Context, out, repo, revision string, traits agent.Traits) (starter.Instructions, error) {
+	repository, err := gitrepo.Find(ctx, repo)
+	if err != nil {
+		return starter.Instructions{}, err
+	}
+	commit, err := repository.Resolve(ctx, revision)
+	if err != nil {
+		commits, logErr := repository.Log(ctx, revision)
+		if logErr != nil || len(commits) == 0 {
+			return starter.Instructions{}, problem.New(revision+" has no commit to take instruction files from", "name a branch or a range that has one")
+		}
+		commit = commits[0].Hash
+	}
+	instructions, err := starter.FindInstructions(ctx, repository, commit, traits)
+	if err != nil {
+		return starter.Instructions{}, err
+	}
+	instructions.Repo, err = filepath.Rel(paths.Real(out), paths.Real(repository.Folder))
+	return instructions, err
+}
+
+func describeQuestion(instructions starter.Instructions, traits agent.Traits) string {
+	if len(instructions.Read) == 0 {
+		return fmt.Sprintf("Commit %.12s has no instruction file that this agent reads as it starts, such as %s, "+
+			"so the study tries one short instruction against none.", instructions.Commit, traits.InstructionFile)
+	}
+	return fmt.Sprintf("It compares the instruction files of commit %.12s (%s) with none, in every task.", instructions.Commit, problem.Some(instructions.Read))
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"paircheck/internal/agent"
@@ -33,12 +34,14 @@ type Arm struct {
 	Setup           Setup
 	Plugins, Skills []Addon
 	// Proxy has no command unless the arm has one.
-	Proxy        agent.Proxy
-	SideEffects  bool
-	Env          map[string]string
-	Remove       []string
-	PromptPrefix string
-	OpenNetwork  bool
+	Proxy       agent.Proxy
+	SideEffects bool
+	Env         map[string]string
+	Remove      []string
+	// RemoveMatching covers more of a task's paths, by pattern.
+	RemoveMatching paths.Patterns
+	PromptPrefix   string
+	OpenNetwork    bool
 	// AlsoModels is nil unless the arm restricts its helper models.
 	AlsoModels []string
 	// ServedAs lists the other names under which its provider answers.
@@ -82,6 +85,8 @@ func (s *Study) readArm(layers []yamlfile.Node) Arm {
 			"home":            func(n yamlfile.Node) { arm.Home = s.readFolder(n) },
 			"env":             func(n yamlfile.Node) { readEnv(n, arm.Env) },
 			"remove":          func(n yamlfile.Node) { arm.Remove = readRemovals(n) },
+			"remove_matching": func(n yamlfile.Node) { arm.RemoveMatching = readPatterns(n) },
+			"web_search":      func(n yamlfile.Node) { arm.Settings.NoWebSearch = !n.Bool() },
 			"prompt_prefix":   func(n yamlfile.Node) { arm.PromptPrefix = n.Text() },
 			"network":         func(n yamlfile.Node) { arm.OpenNetwork = yamlfile.Choice(n, "none", "open") == "open" },
 			"also_models":     func(n yamlfile.Node) { arm.AlsoModels = n.Texts() },
@@ -182,6 +187,9 @@ func (a *Arm) readRoute(n yamlfile.Node) {
 	}
 	yamlfile.Decode(n, a.Route)
 }
+
+// Replaced covers the paths at which the arm's workspace has none of a task's own files.
+func (a Arm) Replaced() paths.Patterns { return slices.Concat(a.Git.Patterns(), a.RemoveMatching) }
 
 // Prefixed returns a prompt with the arm's prompt_prefix.
 func (a Arm) Prefixed(prompt string) string {

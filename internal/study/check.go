@@ -138,6 +138,7 @@ func checkKeys(problems *problem.List, traits agent.Traits, settings agent.Setti
 		"effort": settings.Effort != "", "max_turns": settings.MaxTurns != 0,
 		"allowed_tools": settings.AllowedTools != nil, "command": len(settings.Command) > 0,
 		"settings": len(settings.Config) > 0, "mcp": len(settings.MCP) > 0, "bare": settings.Bare, "own_permissions": settings.OwnPermissions,
+		"web_search": settings.NoWebSearch,
 	}
 	for _, key := range slices.Sorted(maps.Keys(used)) {
 		if used[key] && !slices.Contains(traits.Keys, key) {

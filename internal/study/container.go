@@ -88,10 +88,15 @@ func (s *Study) checkContainers(problems *problem.List) {
 	}
 }
 
+func isPattern(path string) bool { return strings.ContainsAny(path, `*?[{\`) }
+
 func (s *Study) checkArmsInImages(problems *problem.List) {
 	inImage := slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Container != nil && task.Container.InImage })
 	for _, arm := range s.Arms {
-		if inImage && slices.ContainsFunc(arm.Git.Patterns(), func(pattern string) bool { return strings.ContainsAny(pattern, `*?[{\`) }) {
+		if inImage && slices.ContainsFunc(arm.RemoveMatching, isPattern) {
+			problems.At(arm.Pos("remove_matching"), "what lies in a task's image cannot be removed by pattern", "list plain paths under `remove`")
+		}
+		if inImage && slices.ContainsFunc(arm.Git.Patterns(), isPattern) {
 			problems.At(arm.Pos("files"), "`files` from git cannot replace by pattern what lies in a task's image", "list plain paths under `paths`")
 		}
 		if arm.Setup.Command != "" {

@@ -3,6 +3,7 @@ package study
 import (
 	"path"
 	"regexp"
+	"slices"
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
@@ -17,11 +18,13 @@ type GitFiles struct {
 	Paths paths.Patterns
 }
 
+// InstructionFiles are the files that instruct some agent, wherever they lie.
+var InstructionFiles = paths.Patterns{"**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", "**/AGENTS.override.md", "**/GEMINI.md"}
+
 // AgentFiles are the paths in a repository that configure an agent.
-var AgentFiles = paths.Patterns{
-	"**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", "**/AGENTS.override.md", "**/GEMINI.md",
+var AgentFiles = slices.Concat(InstructionFiles, paths.Patterns{
 	".claude", ".codex", ".agents", ".gemini", ".opencode", ".mcp.json", "opencode.json", "opencode.jsonc",
-}
+})
 
 // Patterns returns the paths that are taken from the ref, in the place of a task's own.
 func (g GitFiles) Patterns() paths.Patterns {
@@ -69,4 +72,17 @@ func Imports(name string, text []byte) (imported []string) {
 		imported = append(imported, path.Join(path.Dir(name), string(match[1])))
 	}
 	return imported
+}
+
+// markdownPath leaves off what may follow the name, such as #section.
+var markdownPath = regexp.MustCompile(`^.*\.md\b`)
+
+// ImportedDocuments returns those of a file's Imports that are Markdown.
+func ImportedDocuments(name string, text []byte) (documents []string) {
+	for _, imported := range Imports(name, text) {
+		if document := markdownPath.FindString(imported); document != "" {
+			documents = append(documents, document)
+		}
+	}
+	return documents
 }

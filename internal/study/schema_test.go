@@ -167,10 +167,11 @@ func TestWrittenStudiesAreValid(t *testing.T) {
 		}
 		choices := starter.Choices{Traits: adapter.Traits(), Study: "s", Repetitions: 3, Unisolated: i%2 == 0, OfferLogin: true, Login: i%2 == 0}
 		starterFolder, mined := t.TempDir(), t.TempDir()
+		instructions := starter.Instructions{Repo: "..", Commit: "1234", Read: []string{"AGENTS.md"}[:i%2]}
 		if err := starter.WriteStudy(starterFolder, choices); err != nil {
 			t.Fatal(err)
 		}
-		if err := starter.WriteMinedStudy(mined, choices); err != nil {
+		if err := starter.WriteMinedStudy(mined, choices, instructions); err != nil {
 			t.Fatal(err)
 		}
 		check(studies, filepath.Join(starterFolder, study.FileName))

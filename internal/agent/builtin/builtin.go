@@ -32,12 +32,13 @@ type Adapter struct{}
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "builtin", Self: true,
-		APIs:            []model.API{model.OpenAI, model.Anthropic},
-		Keys:            []string{"effort", "max_turns", "allowed_tools"},
-		OwnedFlags:      []string{"--api", "--model", "--effort", "--max-turns", "--no-tools"},
-		InstructionFile: "AGENTS.md",
-		StarterModel:    "claude-sonnet-4-6",
-		Answer:          agent.LatestAnswer("type", "assistant", "text"),
+		APIs:              []model.API{model.OpenAI, model.Anthropic},
+		Keys:              []string{"effort", "max_turns", "allowed_tools", "web_search"},
+		OwnedFlags:        []string{"--api", "--model", "--effort", "--max-turns", "--no-tools"},
+		InstructionFile:   "AGENTS.md",
+		OtherInstructions: []string{"CLAUDE.md"},
+		StarterModel:      "claude-sonnet-4-6",
+		Answer:            agent.LatestAnswer("type", "assistant", "text"),
 	}
 }
 

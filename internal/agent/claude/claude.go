@@ -34,7 +34,7 @@ func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "claude", Executable: "claude", Package: "@anthropic-ai/claude-code",
 		APIs:      []model.API{model.Anthropic},
-		Keys:      []string{"effort", "max_turns", "allowed_tools", "settings", "mcp", "bare", "own_permissions"},
+		Keys:      []string{"effort", "max_turns", "allowed_tools", "settings", "mcp", "bare", "own_permissions", "web_search"},
 		BearerEnv: bearerEnv,
 		LoginEnv:  loginEnv,
 		Hooks:     true,
@@ -46,10 +46,11 @@ func (Adapter) Traits() agent.Traits {
 			"--bare", "-c", "--continue", "-r", "--resume", "-w", "--worktree", "--bg", "--background", "--cloud",
 			"--environment", "--teleport", "--remote-control",
 		},
-		PermissionFlags: []string{"--permission-mode", "--dangerously-skip-permissions", "--tools"},
-		InstructionFile: "CLAUDE.md",
-		StarterModel:    "claude-sonnet-4-6",
-		Answer:          agent.LatestAnswer("type", "result", "result"),
+		PermissionFlags:   []string{"--permission-mode", "--dangerously-skip-permissions", "--tools"},
+		InstructionFile:   "CLAUDE.md",
+		OtherInstructions: []string{".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md"},
+		StarterModel:      "claude-sonnet-4-6",
+		Answer:            agent.LatestAnswer("type", "result", "result"),
 	}
 }
 
@@ -98,6 +99,9 @@ func flags(settings agent.Settings) []string {
 	}
 	if settings.MaxTurns > 0 {
 		argv = append(argv, "--max-turns", strconv.Itoa(settings.MaxTurns))
+	}
+	if settings.NoWebSearch {
+		argv = append(argv, "--disallowedTools=WebSearch,WebFetch")
 	}
 	return append(argv, toolFlags(settings)...)
 }

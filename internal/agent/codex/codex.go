@@ -27,7 +27,7 @@ func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "codex", Executable: "codex", Package: "@openai/codex",
 		APIs:   []model.API{model.OpenAI},
-		Keys:   []string{"effort", "settings", "mcp"},
+		Keys:   []string{"effort", "settings", "mcp", "web_search"},
 		Hooks:  true,
 		Addons: addons,
 		OwnedFlags: []string{
@@ -36,9 +36,10 @@ func (Adapter) Traits() agent.Traits {
 			"-C", "--cd", "--worktree", "--skip-git-repo-check", "--strict-config", "--ignore-user-config",
 			"--trust", "--cloud", "--env", "--remote", "--remote-auth-token-env",
 		},
-		InstructionFile: "AGENTS.md",
-		StarterModel:    "gpt-5.5",
-		Answer:          agent.LatestAnswer("item.type", "agent_message", "item.text"),
+		InstructionFile:   "AGENTS.md",
+		OtherInstructions: []string{"AGENTS.override.md"},
+		StarterModel:      "gpt-5.5",
+		Answer:            agent.LatestAnswer("item.type", "agent_message", "item.text"),
 	}
 }
 
@@ -56,6 +57,10 @@ func (a Adapter) Launch(settings agent.Settings, env agent.Env) (agent.Launch, e
 		"--dangerously-bypass-approvals-and-sandbox",
 		// Without these it would skip a misspelt setting, the workspace's own settings, and hooks.
 		"--strict-config", "--trust", "--dangerously-bypass-hook-trust",
+	}
+	if settings.NoWebSearch {
+		// As an argument, it wins over the workspace's own settings.
+		argv = append(argv, `--config=web_search="disabled"`)
 	}
 	config.WrapPlugins(files, a.Traits(), settings, env)
 	variables := map[string]string{keyEnv: env.Key, "CODEX_HOME": env.Home + "/.codex"}

@@ -45,7 +45,7 @@ func settingsJSON(settings agent.Settings, env agent.Env) (file []byte, texts ma
 	}
 	hooks, err := layers.Hooks(hookRules())
 	merged := layers.Merged()
-	if err := cmp.Or(err, layers.Forbid(owned(settings)...), addEffort(merged, settings)); err != nil {
+	if err := cmp.Or(err, layers.Forbid(owned(settings)...), addEffort(merged, settings), excludeWeb(merged, settings)); err != nil {
 		return nil, nil, err
 	}
 	if len(hooks) > 0 && merged.Member("hooksConfig")["enabled"].Kind() == 'f' {
@@ -68,6 +68,19 @@ func settingsJSON(settings agent.Settings, env agent.Env) (file []byte, texts ma
 	}
 	addOwnSettings(merged)
 	return config.Encode(merged), texts, nil
+}
+
+// excludeWeb keeps what the arm excludes itself.
+func excludeWeb(merged config.Object, settings agent.Settings) error {
+	if !settings.NoWebSearch {
+		return nil
+	}
+	var excluded []string
+	if text := merged.Member("tools")["exclude"]; text != nil && json.Unmarshal(text, &excluded) != nil {
+		return &agent.SettingError{Key: "settings", Cause: "tools.exclude is not a list of names", Fix: "correct it"}
+	}
+	config.Set(merged, append(excluded, "google_web_search", "web_fetch"), "tools", "exclude")
+	return nil
 }
 
 func addOwnSettings(merged config.Object) {

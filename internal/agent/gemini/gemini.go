@@ -19,7 +19,7 @@ func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "gemini", Executable: "gemini", Package: "@google/gemini-cli",
 		APIs:       []model.API{model.Gemini},
-		Keys:       []string{"effort", "max_turns", "allowed_tools", "settings", "mcp"},
+		Keys:       []string{"effort", "max_turns", "allowed_tools", "settings", "mcp", "web_search"},
 		FileOutput: true,
 		Hooks:      true,
 		Addons:     agent.Addons{SkillsFolder: ".gemini/skills", PluginFolder: ".gemini/extensions/%s", PluginMarks: []string{"gemini-extension.json"}},

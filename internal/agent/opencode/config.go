@@ -56,6 +56,10 @@ func ownConfig(settings agent.Settings, env agent.Env, provider provider) []byte
 		}
 		config.Set(own, permission, "permission")
 	}
+	if settings.NoWebSearch {
+		config.Set(own, "deny", "permission", "websearch")
+		config.Set(own, "deny", "permission", "webfetch")
+	}
 	return config.Encode(own)
 }
 

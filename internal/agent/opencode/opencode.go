@@ -29,15 +29,16 @@ func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		Name: "opencode", Executable: "opencode", Package: "opencode-ai",
 		APIs:   []model.API{model.Anthropic, model.OpenAI, model.Gemini},
-		Keys:   []string{"effort", "allowed_tools", "settings", "mcp"},
+		Keys:   []string{"effort", "allowed_tools", "settings", "mcp", "web_search"},
 		Addons: addons,
 		OwnedFlags: []string{
 			"-m", "--m", "--model", "--format", "--variant", "--title", "--auto", "--no-auto", "--attach", "--dir", "--share",
 			"-c", "--continue", "-s", "--session", "--fork", "-i", "--interactive",
 		},
-		InstructionFile: "AGENTS.md",
-		StarterModel:    "claude-sonnet-4-6",
-		Answer:          agent.LatestAnswer("type", "text", "part.text"),
+		InstructionFile:   "AGENTS.md",
+		OtherInstructions: []string{"CLAUDE.md"},
+		StarterModel:      "claude-sonnet-4-6",
+		Answer:            agent.LatestAnswer("type", "text", "part.text"),
 	}
 }
 

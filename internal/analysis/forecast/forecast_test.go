@@ -195,3 +195,20 @@ func TestUselessPilots(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanCountsUnits(t *testing.T) {
+	inPairs := func(d *forecast.Design) { d.Siblings = len(d.Limits) / 2 }
+	power := func(tasks int, changes ...change) forecast.Power {
+		return *assuming(forecast.Typical, design(tasks, changes...), 0.2).Power
+	}
+	got, want := power(120, inPairs), power(60)
+	if got.Chance != want.Chance || got.Detectable != want.Detectable || got.Needed.Or(forecast.Needed{}).Tasks != 2*want.Needed.Or(forecast.Needed{}).Tasks {
+		t.Errorf("120 tasks in 60 units give %+v, and 60 tasks %+v", got, want)
+	}
+	if few := power(60, inPairs); few.Reachable || !strings.Contains(few.Obstacle.Or(""), "these 60 count as 30") {
+		t.Errorf("30 units give %+v", few)
+	}
+	if got, want := power(60, suite, inPairs), power(60, suite); got != want {
+		t.Errorf("a suite gives %+v with units, and %+v without", got, want)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
+	"paircheck/internal/evidence/metric"
 )
 
 // entry has one task for each letter: solved, failed, cost-invalid but solved, invalid, or - for none.
@@ -123,5 +124,19 @@ func TestNotesNameWhatToCheck(t *testing.T) {
 		if !strings.Contains(notes, want) {
 			t.Errorf("%q is not in:\n%s", want, notes)
 		}
+	}
+}
+
+func TestAUnitCountsOnceInEveryRowOfItsRanking(t *testing.T) {
+	strong, weak := entry("strong", strings.Repeat("s", 20), 1), entry("weak", strings.Repeat("f", 20), 1)
+	strong.Units = map[string]int{}
+	for task := range 20 {
+		strong.Units[fmt.Sprint("t", task)] = 1 + task%2
+	}
+	two := entry("two", "ss", 1)
+	rows := []*Row{rowOf(&strong, metric.USD, 20), rowOf(&weak, metric.USD, 20)}
+	rank(rows, 0.5)
+	if want := rowOf(&two, metric.USD, 2).Success; rows[0].Shown().Success != want || rows[0].Tasks != 20 || len(rows[1].TiedWith) != 1 {
+		t.Errorf("20 tasks in 2 units give %+v and the ties %v, want %v and a tie", rows[0].Shown(), rows[1].TiedWith, want)
 	}
 }

@@ -72,7 +72,6 @@ func readSheet(text []byte, file string) (*sheet, error) {
 	s := &sheet{
 		file: file, header: h, cells: make([]cell.Cell, 0, rows), lines: make([]int, 0, rows),
 		blocks: make([]block, 0, rows/2), blockIndex: make(map[blockID]int, rows/2),
-		units: manifest.Units{}, unitNumbers: map[string]int{},
 		isView: slices.Equal(h.fields, report.CSVHeader(metric.USD, h.unit >= 0)) || slices.Equal(h.fields, report.CSVHeader(metric.Time, h.unit >= 0)),
 	}
 	reader := h.reader(text, file)

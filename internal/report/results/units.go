@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/report"
 )
 
@@ -10,6 +11,9 @@ import (
 func (s *sheet) enterUnit(task, unit string, line int) error {
 	if unit == "" {
 		return nil
+	}
+	if s.units == nil {
+		s.units, s.unitNumbers = manifest.Units{}, map[string]int{}
 	}
 	number := cmp.Or(s.unitNumbers[unit], len(s.unitNumbers)+1)
 	if earlier := s.units[task]; earlier != 0 && earlier != number {

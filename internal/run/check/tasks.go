@@ -63,7 +63,7 @@ func (c *checker) armsWithDistinctFiles() []int {
 	for i, arm := range c.study.Arms {
 		if !slices.ContainsFunc(distinct, func(seen int) bool {
 			return frozen[seen].Files == frozen[i].Files && slices.Equal(c.study.Arms[seen].Remove, arm.Remove) &&
-				slices.Equal(c.study.Arms[seen].Git.Patterns(), arm.Git.Patterns())
+				slices.Equal(c.study.Arms[seen].Replaced(), arm.Replaced())
 		}) {
 			distinct = append(distinct, i)
 		}

@@ -28,7 +28,7 @@ type taskGroup struct {
 
 // groupTasks goes by the files that configure an agent or that an arm touches, and by what a task sets. The largest groups come first.
 func (p *Prepared) groupTasks(armFiles []tree.Tree) ([]*taskGroup, error) {
-	matters := p.mattersToArms(armFiles)
+	matters, unseen := p.mattersToArms(armFiles), p.replacedInAll()
 	var groups []*taskGroup
 	byKey := map[digest.Hash]*taskGroup{}
 	homeKeys := map[digest.Hash]digest.Hash{}
@@ -41,6 +41,7 @@ func (p *Prepared) groupTasks(armFiles []tree.Tree) ([]*taskGroup, error) {
 		if err != nil {
 			return nil, err
 		}
+		files = files.Without(unseen)
 		key := groupKey(task, files, matters) + homeKeys[home]
 		if byKey[key] == nil {
 			byKey[key] = &taskGroup{files: files, varying: map[string]bool{}}
@@ -103,7 +104,7 @@ func (p *Prepared) mattersToArms(armFiles []tree.Tree) func(name string) bool {
 		for name := range armFiles[i] {
 			known[name] = true
 		}
-		patterns, removed = append(patterns, arm.Git.Paths...), append(removed, arm.Remove...)
+		patterns, removed = slices.Concat(patterns, arm.Git.Paths, arm.RemoveMatching), append(removed, arm.Remove...)
 	}
 	return func(name string) bool {
 		if _, asked := known[name]; !asked {
@@ -113,10 +114,21 @@ func (p *Prepared) mattersToArms(armFiles []tree.Tree) func(name string) bool {
 	}
 }
 
+// replacedInAll returns a test for a task's own file that no arm keeps. Old versions of it must not split the tasks into groups.
+func (p *Prepared) replacedInAll() func(name string) bool {
+	known := map[string]bool{}
+	return func(name string) bool {
+		if _, asked := known[name]; !asked {
+			known[name] = !slices.ContainsFunc(p.study.Arms, func(arm study.Arm) bool { return !arm.Replaced().Covers(name) })
+		}
+		return known[name]
+	}
+}
+
 // entryIn returns a file as an arm has it in a group's first task.
 func (p *Prepared) entryIn(group *taskGroup, armFiles []tree.Tree, arm int, name string) tree.Entry {
 	source, own := p.study.Arms[arm], armFiles[arm]
-	if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Git.Patterns()}).Drops(name) {
+	if own[name].Kind != "" || (agent.Recipe{Remove: source.Remove, Replaced: source.Replaced()}).Drops(name) {
 		return own[name]
 	}
 	return group.files[name]

@@ -60,7 +60,7 @@ func (f *freezer) arm(ctx context.Context, index int, probes []agent.Probe) froz
 			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), ServedAs: labels(arm.ServedAs), Expect: expectations(arm, probes),
 		},
 		source:         arm,
-		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Git.Patterns(), Mounts: mounts, Probes: probes, Route: arm.Route},
+		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Replaced(), Mounts: mounts, Probes: probes, Route: arm.Route},
 		unusedRemovals: map[string]bool{},
 	}
 	frozen.recipe.Setup = arm.Setup.Command

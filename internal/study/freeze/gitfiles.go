@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -50,9 +49,6 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	return f.store(files), ref
 }
 
-// markdownPath leaves off what may follow the name, such as #section.
-var markdownPath = regexp.MustCompile(`^.*\.md\b`)
-
 // withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
 // It follows nothing else, which might be the task's own code.
 func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, commit string, arm study.Arm) (tree.Tree, error) {
@@ -70,10 +66,8 @@ func (f *freezer) withDocuments(ctx context.Context, source *gitrepo.Source, com
 				dangling = append(dangling, name+" to "+entry.Target)
 			case path.Ext(name) == ".md":
 				text, _ := f.runnableText(entry)
-				for _, imported := range study.Imports(name, text) {
-					if document := markdownPath.FindString(imported); document != "" {
-						documents[document] = true
-					}
+				for _, document := range study.ImportedDocuments(name, text) {
+					documents[document] = true
 				}
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"text/template"
 
 	"paircheck/internal/agent"
@@ -47,13 +49,29 @@ func WriteStudy(folder string, choices Choices) error {
 }
 
 // WriteMinedStudy writes a study of the mined tasks in folder, which must have none yet.
-func WriteMinedStudy(folder string, choices Choices) error {
-	return writeStudy(folder, "mined.yaml.tmpl", choices)
+// It compares the instructions with none, or if the agent reads none of them, tries one of ours.
+func WriteMinedStudy(folder string, choices Choices, instructions Instructions) error {
+	return writeStudy(folder, "mined.yaml.tmpl", minedChoices{choices, instructions})
 }
 
-func writeStudy(folder, name string, choices Choices) error {
+type minedChoices struct {
+	Choices
+	Instructions Instructions
+}
+
+// yamlList quotes each pattern, since YAML gives * a meaning.
+func yamlList(patterns paths.Patterns) string {
+	quoted := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		quoted[i] = strconv.Quote(pattern)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func writeStudy[T Choices | minedChoices](folder, name string, choices T) error {
 	var text bytes.Buffer
-	if err := template.Must(template.ParseFS(templates, "*.tmpl")).ExecuteTemplate(&text, name, choices); err != nil {
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"list": yamlList}).ParseFS(templates, "*.tmpl"))
+	if err := parsed.ExecuteTemplate(&text, name, choices); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(folder, study.FileName), text.Bytes(), 0o644)
