@@ -1,9 +1,8 @@
 package manifest
 
 import (
+	"regexp"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 )
 
 // Pick chooses the tasks that match any of its names or have any of its tags. The zero Pick chooses all.
@@ -20,12 +19,22 @@ func (p Pick) IsZero() bool { return len(p.Names)+len(p.Tags) == 0 }
 func (p Pick) Flags() string {
 	var words []string
 	for _, name := range p.Names {
-		words = append(words, "--task", name)
+		words = append(words, "--task", quote(name))
 	}
 	for _, tag := range p.Tags {
-		words = append(words, "--tag", tag)
+		words = append(words, "--tag", quote(tag))
 	}
-	return shellescape.QuoteCommand(words)
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// quote is for a shell. The library that does this elsewhere may not be imported by a pure package.
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // RunCommand returns the command that runs these tasks, in backquotes.

@@ -51,12 +51,27 @@ func WriteStudy(folder string, choices Choices) error {
 // WriteMinedStudy writes a study of the mined tasks in folder, which must have none yet.
 // It compares the instructions with none, or if the agent reads none of them, tries one of ours.
 func WriteMinedStudy(folder string, choices Choices, instructions Instructions) error {
-	return writeStudy(folder, "mined.yaml.tmpl", minedChoices{choices, instructions})
+	mined := minedChoices{Choices: choices, Instructions: instructions}
+	if err := writeStudy(folder, "mined.yaml.tmpl", mined); err != nil {
+		return err
+	}
+	// Only the study can say what its tasks are. One that does not load is left to `check`.
+	written, _ := study.Load(folder)
+	mined.Generalises = written != nil && len(written.Units().Group(written.TaskNames())) >= leastToGeneralise
+	if !mined.Generalises {
+		return nil
+	}
+	return writeStudy(folder, "mined.yaml.tmpl", mined)
 }
+
+// leastToGeneralise is the fewest units that can meet the study's margin with `scope: tasks`.
+const leastToGeneralise = 46
 
 type minedChoices struct {
 	Choices
 	Instructions Instructions
+	// Generalises writes `scope: tasks`. A suite has no look before two whole rounds, which hundreds of tasks make too dear.
+	Generalises bool
 }
 
 // yamlList quotes each pattern, since YAML gives * a meaning.
