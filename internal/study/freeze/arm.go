@@ -60,7 +60,7 @@ func (f *freezer) arm(ctx context.Context, index int, probes []agent.Probe) froz
 			Defaults: defaults(arm), AlsoModels: labels(arm.AlsoModels), ServedAs: labels(arm.ServedAs), Expect: expectations(arm, probes),
 		},
 		source:         arm,
-		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Git.Patterns(), Mounts: mounts, Probes: probes, Route: arm.Route},
+		recipe:         agent.Recipe{Env: arm.Env, Remove: arm.Remove, Replaced: arm.Replaced(), Mounts: mounts, Probes: probes, Route: arm.Route},
 		unusedRemovals: map[string]bool{},
 	}
 	frozen.recipe.Setup = arm.Setup.Command
@@ -200,7 +200,7 @@ func (f *freezer) exposes(arm study.Arm, key, path string) bool {
 	if paths.Within(f.RunFolder, path) || paths.Within(path, f.RunFolder) {
 		what = "the run folder"
 	}
-	for _, task := range f.study.Tasks {
+	for _, task := range f.study.AllTasks() {
 		if paths.Within(task.Dir, path) || paths.Within(path, task.Dir) || task.Repo != "" && paths.Within(task.Repo, path) {
 			what = fmt.Sprintf("task %q", task.Name)
 			break

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +52,7 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	if err != nil {
 		f.problems.At(pos, fmt.Sprintf("cannot read commit %s: %v", ref.Commit, err), "fetch it whole")
 	}
-	for _, task := range f.study.Tasks {
+	for _, task := range f.study.AllTasks() {
 		if inside, err := filepath.Rel(paths.Real(repository.Folder), task.Dir); err == nil && files[inside].Kind == tree.Folder {
 			f.problems.At(pos, fmt.Sprintf("files would expose task %q to the agent", task.Name), "narrow `paths` to what configures the agent")
 			break
@@ -61,9 +60,6 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	}
 	return f.store(files), ref
 }
-
-// markdownPath leaves off what may follow the name, such as #section.
-var markdownPath = regexp.MustCompile(`^.*\.md\b`)
 
 // withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
 // It follows nothing else, which might be the task's own code. It also names the links that lead nowhere.
@@ -82,10 +78,8 @@ func (f *freezer) withDocuments(arm study.Arm, read func(keep func(name string) 
 				dangling = append(dangling, name+" to "+entry.Target)
 			case path.Ext(name) == ".md":
 				text, _ := f.runnableText(entry)
-				for _, imported := range study.Imports(name, text) {
-					if document := markdownPath.FindString(imported); document != "" {
-						documents[document] = true
-					}
+				for _, document := range study.ImportedDocuments(name, text) {
+					documents[document] = true
 				}
 			}
 		}
