@@ -146,11 +146,17 @@ func needs(ts *testscript.TestScript, names []string) {
 			ts.Setenv(strings.ToUpper(name), testenv.Agent(t, name))
 			continue
 		}
+		if slices.Contains([]string{"jest", "vitest", "mocha"}, name) {
+			ts.Setenv("PATH", ts.Getenv("PATH")+":"+filepath.Dir(testenv.Agent(t, name)))
+			continue
+		}
 		ts.Setenv("PATH", ts.Getenv("PATH")+":"+filepath.Dir(testenv.Program(t, name)))
 		var err error
 		switch name {
 		case "bwrap":
 			err = sandbox.Bwrap.Probe(t.Context())
+		case "pytest": // of the Python that the script finds first
+			err = ts.Exec("python3", "-m", "pytest", "--version")
 		case "slirp4netns":
 			err = unix.Access("/dev/net/tun", unix.R_OK|unix.W_OK)
 		}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/files/blob"
@@ -92,11 +94,25 @@ func (h *Host) shareLayer(hash digest.Hash, files tree.Tree) (string, error) {
 	if err := unlinked.Write(folder, h.Inputs); err != nil {
 		return "", err
 	}
+	if err := dateGoCache(folder, files); err != nil {
+		return "", err
+	}
 	if h.shared.layers == nil {
 		h.shared.layers = map[digest.Hash]bool{}
 	}
 	h.shared.layers[hash] = true
 	return folder, nil
+}
+
+// dateGoCache keeps Go from touching the compiled packages that it uses, which would copy each out of the overlay.
+func dateGoCache(folder string, files tree.Tree) (err error) {
+	future := time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC)
+	for name, entry := range files {
+		if entry.Hash != "" && entry.Size > 0 && strings.HasPrefix(name, ".cache/go-build/") {
+			err = errors.Join(err, os.Chtimes(filepath.Join(folder, name), future, future))
+		}
+	}
+	return err
 }
 
 func (h *Host) pool() string { return filepath.Join(h.Scratch, "pool") }

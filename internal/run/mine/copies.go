@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,11 +21,13 @@ import (
 
 // This file keeps the original of a made task out of an agent's reach.
 
+// stageFolder is what differs between src/a.ts and lib/a.js.
+var stageFolder = regexp.MustCompile(`(^|/)(?:(?:src|source|lib|build|out|cjs|esm|es)/)+`)
+
 // builtFiles maps the committed files that were compiled from others to their language.
 func builtFiles(files []string) map[string]source.Language {
 	stem := func(file string) string {
-		_, inner, _ := strings.Cut(file, "/") // as src/a.ts and lib/a.js
-		return strings.TrimSuffix(cmp.Or(inner, file), path.Ext(file))
+		return stageFolder.ReplaceAllString(strings.TrimSuffix(file, path.Ext(file)), "$1")
 	}
 	typed, built := map[string]bool{}, map[string]source.Language{}
 	for _, file := range filter(files, "**/*.{ts,tsx,mts,cts}") {

@@ -178,7 +178,10 @@ func (c change) spellsOut() bool {
 	prompt, given, tested, known := squeezed(c.prompt), wordsOf(c.prompt), wordsOf(c.tests), wordsOf(c.before)
 	old := squeezed(strings.Join(codeLines(c.code, '-'), "\n"))
 	for _, line := range codeLines(c.code, '+') {
-		if line = strings.Trim(squeezed(line), "{};"); len(line) >= shortestLine && !strings.Contains(old, line) && !functionHead.MatchString(line+"{") {
+		// A signature is what a fair prompt gives.
+		isSignature := strings.ContainsAny(line[len(line)-1:], "{:") && functionHead.MatchString(line)
+		line = strings.Trim(squeezed(line), "{};")
+		if len(line) >= shortestLine && !strings.Contains(old, line) && !isSignature {
 			lines++
 			if strings.Contains(prompt, line) {
 				quoted++

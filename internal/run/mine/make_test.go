@@ -73,7 +73,7 @@ func TestCopiesAreFound(t *testing.T) {
 }
 
 func TestBuiltFiles(t *testing.T) {
-	got := builtFiles(strings.Fields("src/a.ts lib/a.js lib/b.js dist/index.js web/x.min.js p/__pycache__/m.pyc build/lib/m.py stat/dist/m.py tests/data/x.whl"))
+	got := builtFiles(strings.Fields("src/a.ts lib/a.js lib/b.js other/a.js dist/index.js web/x.min.js p/__pycache__/m.pyc build/lib/m.py stat/dist/m.py tests/data/x.whl"))
 	if want := strings.Fields("build/lib/m.py dist/index.js lib/a.js p/__pycache__/m.pyc web/x.min.js"); !slices.Equal(slices.Sorted(maps.Keys(got)), want) {
 		t.Errorf("got %v", got)
 	}

@@ -27,7 +27,7 @@ const newReport = `"$(mktemp "$` + testrun.ReportsVariable + `/XXXXXX")"`
 
 var reportFlags = map[runner]string{
 	goRunner:   "-json -count=1",
-	pytest:     "--junitxml=" + newReport + " -o junit_family=xunit1 --continue-on-collection-errors --tb=short",
+	pytest:     "--junitxml=" + newReport + " -o junit_family=xunit1 --continue-on-collection-errors --tb=short --assert=plain",
 	jest:       "--json --outputFile=" + newReport,
 	vitest:     "--reporter=dot --reporter=json --outputFile.json=" + newReport,
 	mocha:      "--reporter xunit --reporter-options output=" + newReport,

@@ -39,11 +39,8 @@ func (v *visit) After(home string) {
 func linkCaches(from, to string) {
 	for _, cache := range buildCaches {
 		_ = filepath.WalkDir(filepath.Join(from, cache), func(file string, entry fs.DirEntry, err error) error {
-			switch target := filepath.Join(to, file[len(from):]); {
-			case err != nil:
-			case entry.IsDir():
-				_ = os.MkdirAll(target, 0o755)
-			case entry.Type().IsRegular():
+			if target := filepath.Join(to, file[len(from):]); err == nil && entry.Type().IsRegular() {
+				_ = os.MkdirAll(filepath.Dir(target), 0o755)
 				_ = os.Link(file, target)
 			}
 			return nil //nolint:nilerr // see above
