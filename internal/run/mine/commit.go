@@ -210,7 +210,7 @@ func (c *commit) split(d *draft, after Project) (split, []string) {
 	if len(chosen) == 0 {
 		chosen = parts.tests
 	}
-	return parts, affected(chosen, all)
+	return parts, preferQuick(affected(chosen, all))
 }
 
 func (c *commit) submodules(among []string) (found []string) {

@@ -131,7 +131,7 @@ func (k *maker) findCopiesInProject() {
 // copyOf returns a file of the project that has an edit's original even after the edit, or "".
 func (k *maker) copyOf(e *edit) string {
 	f := newFinder([]*edit{e})
-	if e.tag == removedBody { // the lines around a fix do stay
+	if e.tag == removedBody { // a fix may repeat what its file does elsewhere
 		f.search(e.file, e.texts()[e.file], nil)
 	}
 	k.searching.Lock()

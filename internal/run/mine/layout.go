@@ -171,6 +171,15 @@ func affected(changed, programs []string) (chosen []string) {
 	return distinct(chosen)
 }
 
+// preferQuick leaves out end-to-end tests, which seldom run without the network, unless there are no others.
+func preferQuick(programs []string) []string {
+	quick := slices.DeleteFunc(slices.Clone(programs), func(file string) bool { return matches(file, []string{"**/{e2e,e2e[-_]*,*[-_]e2e}/**"}) })
+	if len(quick) == 0 {
+		return programs
+	}
+	return quick
+}
+
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
 
 func matches(file string, patterns paths.Patterns) bool { return patterns.Covers(file) }

@@ -67,7 +67,7 @@ func (m *miner) edits(ctx context.Context, observer Observer) ([]candidate, erro
 	if unparsed := slices.DeleteFunc(slices.Sorted(maps.Keys(k.texts)), func(file string) bool { _, parsed := functions[file]; return parsed }); len(unparsed) > 0 {
 		observer.Notice("warning: these files are over 1 MiB, are not UTF-8 or do not parse, and give no task: " + problem.Some(unparsed))
 	}
-	k.index = newCoverage(m.newest.Project, k.layout.testPrograms(m.newest.Files), k.texts, functions)
+	k.index = newCoverage(m.newest.Project, preferQuick(k.layout.testPrograms(m.newest.Files)), k.texts, functions)
 	fixes, err := k.fixes(ctx, functions)
 	if err != nil {
 		return nil, err

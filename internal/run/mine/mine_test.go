@@ -81,3 +81,11 @@ func TestAffected(t *testing.T) {
 		}
 	}
 }
+
+func TestEndToEndTestsRunOnlyAlone(t *testing.T) {
+	for programs, want := range map[string]string{"e2e-tests/test_a.py tests/test_e2e.py": "tests/test_e2e.py", "e2e/a_test.go": "e2e/a_test.go"} {
+		if got := preferQuick(strings.Fields(programs)); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: got %v", programs, got)
+		}
+	}
+}

@@ -64,8 +64,8 @@ func (k *maker) fix(ctx context.Context, logged gitrepo.Commit, functions map[st
 		}
 		texts[file], seen.before, seen.code = reversed, seen.before+reversed, seen.code+udiff.Unified("", "", reversed, k.texts[file])
 		for _, place := range fixed {
-			if size := place.End - place.Start; size > len(e.original) {
-				e.original = k.texts[file][place.Start:place.End]
+			if len(place.added) > len(e.original) {
+				e.original = place.added
 			}
 			for _, f := range functions[file] {
 				if shared := min(f.End, place.End) - max(f.Start, place.Start); shared > most {
@@ -78,7 +78,7 @@ func (k *maker) fix(ctx context.Context, logged gitrepo.Commit, functions map[st
 		return nil, nil
 	}
 	e.prompt, e.texts = prompt, func() map[string]string { return texts }
-	e.tests = slices.DeleteFunc(k.layout.testPrograms(parts.tests), func(file string) bool { return k.newest.tree[file].Hash == "" })
+	e.tests = preferQuick(slices.DeleteFunc(k.layout.testPrograms(parts.tests), func(file string) bool { return k.newest.tree[file].Hash == "" }))
 	seen.tests = k.newest.texts(e.tests)
 	switch {
 	case paths.IsFolder(filepath.Join(k.Out, name)):
@@ -91,8 +91,11 @@ func (k *maker) fix(ctx context.Context, logged gitrepo.Commit, functions map[st
 	return e, nil
 }
 
-// place is a range of offsets in a text.
-type place struct{ Start, End int }
+// place is where a part of a fix lies in a text, with the lines that it added.
+type place struct {
+	Start, End int
+	added      string
+}
 
 // reverse undoes in a text the change from before to after, and says where that was. Each part of it must be there
 // exactly once, with the lines around it.
@@ -109,10 +112,12 @@ func reverse(text, before, after string) (_ string, fixed []place, applies bool)
 	}
 	var edits []udiff.Edit
 	for _, hunk := range diff.Hunks {
-		var was, is string
+		var was, is, added string
 		for _, line := range hunk.Lines {
 			if line.Kind != udiff.Insert {
 				was += ending.Replace(line.Content)
+			} else {
+				added += line.Content
 			}
 			if line.Kind != udiff.Delete {
 				is += ending.Replace(line.Content)
@@ -122,7 +127,7 @@ func reverse(text, before, after string) (_ string, fixed []place, applies bool)
 		if strings.Count("\n"+text, "\n"+is) != 1 {
 			return "", nil, false
 		}
-		fixed, edits = append(fixed, place{start, start + len(is)}), append(edits, udiff.Edit{Start: start, End: start + len(is), New: was})
+		fixed, edits = append(fixed, place{start, start + len(is), added}), append(edits, udiff.Edit{Start: start, End: start + len(is), New: was})
 	}
 	reversed, err := udiff.Apply(text, edits)
 	return reversed, fixed, err == nil

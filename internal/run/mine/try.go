@@ -37,7 +37,8 @@ func (m *miner) try(ctx context.Context, c candidate, d *draft) (tried bool, err
 	case failure != nil:
 		d.Dropped, d.Detail = CannotTry, failure.Error()
 		if isSetupFailure(failure) {
-			d.Cause = "its setup failed"
+			d.Detail = d.Detail[setupFailure.FindStringIndex(d.Detail)[0]:] // less the name of a folder that is gone
+			d.Cause = strings.Join(distinct([]string{"its setup failed", causeIn(d.Detail)}), ", as ")
 		}
 		if !m.Setup.Known() && d.commands.Setup != "" {
 			d.Detail += "\nThe setup was guessed; --setup replaces it: " + d.commands.Setup
@@ -183,6 +184,6 @@ func (p *proof) finish(folder string) error {
 	return os.Rename(folder, filepath.Join(p.miner.Out, p.Task))
 }
 
-var setupFailure = regexp.MustCompile(`, setup (?:exited|ran out)`)
+var setupFailure = regexp.MustCompile(`setup (?:exited|ran out)`)
 
 func isSetupFailure(err error) bool { return setupFailure.MatchString(err.Error()) }
