@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/run/check"
@@ -14,8 +13,7 @@ import (
 // run is one run of a task's tests, by a check that asked only for an exit status.
 type run struct {
 	check.Trial
-	results testrun.Results
-	took    time.Duration
+	measured
 }
 
 // evidence is what the runs on the two sides of a solution show.

@@ -15,7 +15,7 @@ import (
 func runsOf(text string) (runs []run) {
 	for line := range strings.SplitSeq(text, "|") {
 		words := strings.Fields(line)
-		r := run{results: testrun.Results{}}
+		r := run{measured: measured{results: testrun.Results{}}}
 		r.Solution, r.Checker = opt.Of(0), opt.Of(int(words[0][0]-'0'))
 		for _, word := range words[1:] {
 			r.results[word[1:]] = map[byte]testrun.Outcome{'+': testrun.Passed, '-': testrun.Failed, '~': testrun.Skipped}[word[0]]

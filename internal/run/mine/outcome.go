@@ -48,7 +48,7 @@ var explanations = map[Reason]string{
 	CannotTry:   "it could not be tried",
 	Skipped:     "its tests are skipped",
 	Slow:        "put off because its tests are slow, and not reached",
-	Hangs:       "the tests hang before the change",
+	Hangs:       "the tests hang or fill the memory before the change",
 	NotCovered:  "no test leads to it",
 	CopyInReach: "an agent could find a copy of the original",
 	cannotJudge: "the test command cannot start",

@@ -3,6 +3,7 @@ package mine
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -116,7 +117,7 @@ func (p *proof) judge() {
 
 func (p *proof) runAfter(ctx context.Context) error {
 	p.enter(TestingAfter)
-	r, cut, err := p.run(ctx, true, p.patience())
+	r, cut, err := p.run(ctx, true, p.patience(), math.MaxInt64)
 	if cut {
 		p.Dropped = Slow
 	}
@@ -129,15 +130,17 @@ func (p *proof) runAfter(ctx context.Context) error {
 
 func (p *proof) runBefore(ctx context.Context) error {
 	p.enter(TestingBefore)
-	limit, otherwise := p.patience(), Slow
-	// A commit may well fix a hang. But where our own edit causes one, every failed attempt would wait it out.
+	const leastRoom = 400 << 20
+	limit, room, otherwise := p.patience(), int64(math.MaxInt64), Slow
+	// A commit may well fix a hang. But where our own edit causes one, every failed attempt would wait it out,
+	// and an endless loop may fill the memory.
 	if p.maker != nil {
-		limit, otherwise = p.miner.pace.patience(), Hangs
+		limit, room, otherwise = p.miner.pace.patience(), leastRoom, Hangs
 		for _, r := range p.evidence.after {
-			limit = max(limit, slowFactor*r.took)
+			limit, room = max(limit, slowFactor*r.took), max(room, 2*r.memory)
 		}
 	}
-	r, cut, err := p.run(ctx, false, limit)
+	r, cut, err := p.run(ctx, false, limit, room)
 	if cut || p.maker != nil && err == nil && !r.Checker.Known() {
 		p.Dropped = otherwise
 	}
@@ -153,10 +156,12 @@ func (p *proof) patience() time.Duration {
 }
 
 // run says whether it was cut short, before the task's own timeout.
-func (p *proof) run(ctx context.Context, solve bool, limit time.Duration) (r run, cut bool, err error) {
+func (p *proof) run(ctx context.Context, solve bool, limit time.Duration, room int64) (r run, cut bool, err error) {
 	task, spec := *p.spec.Task, p.spec
 	task.CheckTimeout, spec.Task = manifest.Duration(min(limit, p.miner.Timeout)), &task
-	visit := &visit{from: []string{p.cache}, to: p.cache}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	visit := &visit{from: []string{p.cache}, to: p.cache, room: room, stop: stop}
 	if p.maker != nil {
 		visit.from = append(visit.from, p.maker.cache)
 		if solve {
@@ -164,7 +169,10 @@ func (p *proof) run(ctx context.Context, solve bool, limit time.Duration) (r run
 		}
 	}
 	r.Trial, err = check.Try(ctx, p.host, spec, solve, visit)
-	r.results, r.took = visit.results, visit.took
+	r.measured = visit.measured
+	if r.memory > room {
+		return r, true, nil
+	}
 	p.miner.pace.note(r.took)
 	return r, err == nil && !r.Checker.Known() && limit < p.miner.Timeout, err
 }

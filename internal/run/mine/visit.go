@@ -14,10 +14,20 @@ import (
 type visit struct {
 	from []string
 	to   string
+	// stop is called if a process takes more memory than room.
+	room int64
+	stop func()
 
-	began   time.Time
-	took    time.Duration
+	began         time.Time
+	ended, looked chan struct{}
+	measured
+}
+
+// measured is what a visit found. memory is that of the largest process.
+type measured struct {
 	results testrun.Results
+	took    time.Duration
+	memory  int64
 }
 
 // Go names its compiled packages by their content, so an old one can do no harm.
@@ -27,10 +37,28 @@ func (v *visit) Before(home string) {
 	for _, folder := range v.from {
 		linkCaches(folder, home)
 	}
-	v.began = time.Now()
+	v.began, v.ended, v.looked = time.Now(), make(chan struct{}), make(chan struct{})
+	go v.watch(home)
+}
+
+func (v *visit) watch(home string) {
+	defer close(v.looked)
+	for {
+		select {
+		case <-v.ended:
+			return
+		case <-time.After(250 * time.Millisecond):
+		}
+		v.memory = max(v.memory, largestProcess(home))
+		if v.memory > v.room {
+			v.stop()
+		}
+	}
 }
 
 func (v *visit) After(home string) {
+	close(v.ended)
+	<-v.looked
 	v.took, v.results = time.Since(v.began), testrun.Left(home)
 	linkCaches(home, v.to)
 }
