@@ -21,6 +21,9 @@ import (
 func offerStudy(ctx context.Context, out, repo, revision string, unisolated bool) error {
 	if file := study.FileIn(out); paths.Exists(file) {
 		fmt.Fprintf(os.Stderr, "\n%s is unchanged. With `tasks: .` it has these tasks.\n", termtext.Line(file))
+		if starter.OutgrewSuite(out) {
+			fmt.Fprintln(os.Stderr, "They are now enough to generalise from. Write `scope: tasks` there, so that a verdict need not wait for all of them.")
+		}
 	} else {
 		choices := studyChoices("mined", unisolated)
 		instructions, err := latestInstructions(ctx, out, repo, revision, choices.Traits)
@@ -38,19 +41,15 @@ func offerStudy(ctx context.Context, out, repo, revision string, unisolated bool
 	return nil
 }
 
-// latestInstructions finds those of the newest commit in revision, which may be a range.
+// latestInstructions finds those of HEAD, or of revision in a repository whose HEAD is no commit.
 func latestInstructions(ctx context.Context, out, repo, revision string, traits agent.Traits) (starter.Instructions, error) {
 	repository, err := gitrepo.Find(ctx, repo)
 	if err != nil {
 		return starter.Instructions{}, err
 	}
-	commit, err := repository.Resolve(ctx, revision)
+	commit, err := repository.Resolve(ctx, "HEAD")
 	if err != nil {
-		commits, logErr := repository.Log(ctx, revision)
-		if logErr != nil || len(commits) == 0 {
-			return starter.Instructions{}, problem.New(revision+" has no commit to take instruction files from", "name a branch or a range that has one")
-		}
-		commit = commits[0].Hash
+		commit = revision
 	}
 	instructions, err := starter.FindInstructions(ctx, repository, commit, traits)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // The cases of a Go test, and the parameters of a Python one.
-var testCase = regexp.MustCompile(`^(\S+ > (?:Test|Example|Fuzz)\w*)/.*|^(\S+::\w+)\[.*`)
+var testCase = regexp.MustCompile(`^(\S+ > (?:Test|Example|Fuzz)\w*)/.*|^(\S+::\w+)\[.*| #\d+$`)
 
 // askToPass returns what a prompt says of visible tests: which fail, where they are, and how to run them.
 func askToPass(failing, programs []string, commands Commands) string {

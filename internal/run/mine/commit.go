@@ -101,7 +101,11 @@ func (c *commit) screen(ctx context.Context, d *draft) (_ Reason, err error) {
 	for _, change := range changes {
 		changed = append(changed, change.Path)
 	}
-	parts := splitChanges(c.Layout.Running(c.Test, changed).Reading(changed, "", ""), changes)
+	layout := c.Layout.Running(c.Test, changed)
+	parts := splitChanges(layout, changes)
+	if parts.flaw() == NoTests { // it may change only snapshots
+		parts = splitChanges(layout.Reading(changed, "", ""), changes)
+	}
 	if err != nil || parts.flaw() != "" {
 		return parts.flaw(), err
 	}

@@ -29,16 +29,20 @@ func builtFiles(files []string) map[string]source.Language {
 	stem := func(file string) string {
 		return stageFolder.ReplaceAllString(strings.TrimSuffix(file, path.Ext(file)), "$1")
 	}
-	typed, built := map[string]bool{}, map[string]source.Language{}
-	for _, file := range filter(files, "**/*.{ts,tsx,mts,cts}") {
-		typed[stem(file)] = true
+	origins, built := map[string]string{}, map[string]source.Language{}
+	for _, pattern := range []string{"**/{src,source}/**/*." + jsExtensions, "**/*.{ts,tsx,mts,cts}"} {
+		for _, file := range filter(files, pattern) {
+			if !strings.HasSuffix(file, ".d.ts") {
+				origins[stem(file)] = file
+			}
+		}
 	}
 	for _, file := range files {
 		switch {
 		case matches(file, []string{"**/{test,tests,testdata,fixtures}/**/*.{whl,egg,js}"}):
 		case matches(file, []string{"**/*.{pyc,whl,egg}", "dist/*.tar.gz", "build/lib*/**/*.py"}):
 			built[file] = source.Python
-		case matches(file, []string{"**/dist/**/*.{js,mjs,cjs}", "**/*.{min.js,bundle.js,js.map}"}), typed[stem(file)] && matches(file, []string{"**/*.{js,mjs,cjs}"}):
+		case matches(file, []string{"**/dist/**/*.{js,mjs,cjs}", "**/*.{min.js,bundle.js,js.map}"}), cmp.Or(origins[stem(file)], file) != file && matches(file, []string{"**/*.{js,mjs,cjs}"}):
 			built[file] = source.JavaScript
 		}
 	}

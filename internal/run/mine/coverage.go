@@ -61,13 +61,16 @@ func (c coverage) programsFor(file string, f source.Function) []string {
 		if subject(program) == subject(file) {
 			scores[program] += siblingScore
 		}
+		if naming := c.usedBy[f.ShortName()]; len(naming) <= most && slices.Contains(naming, program) {
+			scores[program] += siblingScore
+		}
 		scores[program] *= 1 + float64(sharedFolders(program, file))/2
 	}
 	slices.SortStableFunc(chosen, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
 	chosen = chosen[:min(most, len(chosen))]
 	if len(chosen) > 0 && !inPackage {
 		best := scores[chosen[0]]
-		chosen = slices.DeleteFunc(chosen, func(program string) bool { return best == 0 || scores[program] < 0.6*best })
+		chosen = slices.DeleteFunc(chosen, func(program string) bool { return best == 0 || scores[program] < 0.5*best })
 	}
 	slices.Sort(chosen)
 	return chosen

@@ -3,7 +3,9 @@ package mine
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"paircheck/internal/base/opt"
 	"paircheck/internal/run/check"
@@ -38,6 +40,16 @@ func (e evidence) names() []string {
 		maps.Copy(all, r.results)
 	}
 	return slices.Sorted(maps.Keys(all))
+}
+
+// lasting leaves out the tests that are named after today, which would have another name tomorrow.
+func lasting(results testrun.Results, now time.Time) testrun.Results {
+	now = now.UTC()
+	marks := []string{now.Format(time.DateOnly), now.Format("2006/01/02"), now.Format("20060102"), now.Format("Jan 02 2006"), strconv.FormatInt(now.Unix()/1e4, 10)}
+	maps.DeleteFunc(results, func(name string, _ testrun.Outcome) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(name, mark) })
+	})
+	return results
 }
 
 // isOwn reports whether the commit wrote or changed a test. A Python file that cannot be loaded is named as its module.
@@ -90,7 +102,26 @@ func (e evidence) judge() (Reason, check.Soundness) {
 	if len(judged) > 0 && !slices.ContainsFunc(judged, func(name string) bool { return !always(e.after, name, testrun.Skipped) }) {
 		return Skipped, check.Soundness{Cause: "the tests are skipped, even after the solution", Output: e.after[0].Output()}
 	}
+	// Whatever merely compiles might solve such a task.
+	failed := func(name string) bool { return ever(e.before, name, testrun.Failed) }
+	if soundness.Flaw == "" && e.ownTests == "" && len(judged) > 0 && !slices.ContainsFunc(required.TurnGreen, failed) {
+		return NoneFails, check.Soundness{Cause: "no test runs and fails before the change", Output: e.before[0].Output()}
+	}
 	return Reason(soundness.Flaw), soundness
+}
+
+// excuse says why tests that pass before the change may still cover a function: others do not work even after it.
+func (e evidence) excuse(function string) string {
+	function = strings.ToLower(function[strings.LastIndexAny(function, ".:")+1:])
+	for _, name := range e.names() {
+		if ever(e.after, name, testrun.Failed) {
+			return "others fail even after it"
+		}
+		if function != "" && always(e.after, name, testrun.Skipped) && strings.Contains(strings.ToLower(name), function) {
+			return "its own are skipped"
+		}
+	}
+	return ""
 }
 
 // failing returns the tests to name in a prompt: those that fail, or where none can even start, the commit's own.

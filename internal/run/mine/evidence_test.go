@@ -53,6 +53,29 @@ func TestEvidence(t *testing.T) {
 	}
 }
 
+func TestAMadeTaskNeedsATestThatFails(t *testing.T) {
+	for before, want := range map[string]Reason{"1 -a": "", "1": NoneFails, "1 -file": NoneFails} {
+		if got, _ := (evidence{before: runsOf(before), after: runsOf("0 +a")}).judge(); got != want {
+			t.Errorf("%s: got %q, want %q", before, got, want)
+		}
+	}
+}
+
+func TestExcuse(t *testing.T) {
+	for after, want := range map[string]string{"0 +a ~b": "", "0 +a ~test_cut": "its own are skipped", "1 +a -b": "others fail even after it"} {
+		if got := (evidence{after: runsOf(after)}).excuse("a.py:K.Cut"); got != want {
+			t.Errorf("%s: got %q, want %q", after, got, want)
+		}
+	}
+}
+
+func TestNamesOfTodayAreNotRequired(t *testing.T) {
+	got := lasting(runsOf("0 +t[2020-05-06T07] +t[1588748400] +t[2019-05-06]")[0].results, time.Date(2020, 5, 6, 7, 0, 0, 0, time.UTC))
+	if len(got) != 1 || got["t[2019-05-06]"] == "" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestPatienceFollowsTheUsualRun(t *testing.T) {
 	var p pace
 	for _, step := range []struct{ want, run time.Duration }{{time.Minute, time.Minute}, {5 * time.Minute, time.Second}, {30 * time.Second, 0}} {

@@ -33,8 +33,7 @@ const (
 
 var (
 	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
-	number       = regexp.MustCompile(`\b\d[\d_.]*\d\b`)
-	literal      = regexp.MustCompile("\"(?:[^\"\\\\\n]|\\\\.)*\"|'(?:[^'\\\\\n]|\\\\.)*'|`[^`\n]*`")
+	literal      = regexp.MustCompile(`(?s:""".*?"""|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`")
 	placeholder  = regexp.MustCompile(`\$?\{[^}]*\}|%[-+# .\d]*[a-zA-Z]|\\.`)
 	functionHead = regexp.MustCompile(`(?m)^[ \t]*(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|const|let)\s+)*` +
 		`(?:(?:func(?:\s*\([^)]*\))?|function\*?|def|fn)\s+(\w+)|(?:exports\.)?(\w+)\s*=\s*(?:async\s*)?(?:function\s*)?|(\w+))` +
@@ -52,11 +51,6 @@ var (
 		regexp.MustCompile(`^\s*(?:public|protected)\s[^=(]*\s(\w+)\s*[(=;]`),          // a Java member
 		regexp.MustCompile(`^\s+(?:(?:static|async|get|set)\s+)*(\w+)\([^()]*\).*\{$`), // a JavaScript method
 	}
-	// everyday are the words that any program may use.
-	everyday = wordsOf(`and any append assert async await bool boolean break byte case catch class cls const continue def default defer elif else
-		except export exports false False finally float float64 fmt for from func function import int isinstance len length let list dict make map module
-		new nil None not null number package pass raise range require return self set str string strings struct switch this throw true True try type
-		typeof undefined var void while with yield err error got want result value`)
 )
 
 // unstated says what a commit's tests may need that neither its prompt nor the code before it gives. It errs towards saying too much.
@@ -69,7 +63,7 @@ func (c change) unstated() (doubts []string) {
 	if isThin(c.prompt) {
 		doubts = append(doubts, "the prompt is thin")
 	}
-	add(slices.Concat(c.ungivenNames(), c.newWords()), "the tests need %s, which the prompt never gives")
+	add(slices.Concat(c.ungivenNames(), c.newNames(), c.newValues()), "the tests need %s, which the prompt never gives")
 	add(c.newSignatures(), "the tests call %s, whose new parameters or results the prompt does not give")
 	add(c.newMessages(), "the tests expect the text %s, which the prompt does not give")
 	add(c.fixtures, "the tests expect exactly what is in %s")
@@ -86,47 +80,19 @@ func (c change) ungivenNames() []string {
 	for _, file := range filter(c.newFiles, "**/*.{py,rs}", "**/*."+jsExtensions) { // these are imported by name
 		declared = append(declared, strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	}
-	known := wordsOf(c.around)
-	return slices.DeleteFunc(c.needed(declared), func(name string) bool { return known[name] })
-}
-
-// newWords returns what else is new to both the code and the tests: keys, flags, errors and numbers,
-// and a name that is declared anew although the word was in use.
-func (c change) newWords() []string {
-	added, known := strings.Join(codeLines(c.code, '+'), "\n"), wordsOf(c.around)
-	words := slices.DeleteFunc(identifier.FindAllString(added, -1), func(word string) bool { return known[word] })
-	was, is := declaredIn(strings.Split(c.before, "\n")), declaredIn(strings.Split(c.after, "\n"))
-	for _, name := range declaredIn(patchLines(c.code, '+')) {
-		if count(is, name) > count(was, name) {
-			words = append(words, name)
-		}
-	}
-	needed, tested := c.needed(words), number.FindAllString(strings.Join(codeLines(c.tests, '+'), "\n"), -1)
-	for _, n := range number.FindAllString(added, -1) {
-		if slices.Contains(tested, n) && !strings.Contains(c.prompt+c.before, n) {
-			needed = append(needed, n)
-		}
-	}
-	return needed
-}
-
-// needed returns those of the names that the tests use and the prompt does not give.
-func (c change) needed(names []string) []string {
-	used, given := wordsOf(strings.Join(codeLines(c.tests, '+'), "\n")), wordsOf(strings.ToLower(c.prompt))
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
-		return len(name) < 3 || strings.HasPrefix(name, "__") || everyday[name] || !used[name] || given[strings.ToLower(name)]
-	})
+	known, used := wordsOf(c.around), wordsOf(c.testText())
+	return slices.DeleteFunc(c.ungiven(declared), func(name string) bool { return known[name] || !used[name] || len(name) < 2 })
 }
 
 // newSignatures returns the functions whose calls in the tests could not be foreseen.
 func (c change) newSignatures() (names []string) {
-	was, used, prompt := signatures(c.before), wordsOf(strings.Join(codeLines(c.tests, '+'), "\n")), squeezed(c.prompt)
+	was, used, prompt := signatures(c.before), wordsOf(c.testText()), squeezed(c.prompt)
 	for name, forms := range signatures(c.after) {
 		for _, form := range forms {
 			parameters, _, _ := strings.Cut(form, "\x00")
 			// One parameter and one result can only be passed one way.
 			plain := was[name] == nil && !strings.Contains(strings.TrimPrefix(form, "self,"), ",")
-			if (used[name] || name == "__init__" || name == "constructor") && !everyday[name] && !slices.Contains(was[name], form) && !plain &&
+			if (used[name] || name == "__init__" || name == "constructor") && !keywords[name] && !slices.Contains(was[name], form) && !plain &&
 				!strings.Contains(prompt, "("+strings.TrimPrefix(parameters, "self,")+")") {
 				names = append(names, name)
 			}
@@ -146,35 +112,13 @@ func signatures(text string) map[string][]string {
 	return found
 }
 
-// newMessages returns the new texts of the code that the tests quote, whole or in part.
-func (c change) newMessages() (messages []string) {
-	const shortest = 3
-	expected, given := literals(strings.Join(codeLines(c.tests, '+'), "\n")), strings.ToLower(c.prompt)
-	for _, written := range literals(strings.Join(codeLines(c.code, '+'), "\n")) {
-		for _, piece := range placeholder.Split(written, -1) {
-			piece = strings.TrimSpace(piece)
-			quoted := func(text string) bool {
-				shared := piece
-				if len(text) < len(piece) {
-					shared, text = text, piece
-				}
-				return len(shared) >= shortest && strings.Contains(text, shared) && !strings.Contains(given, strings.ToLower(shared))
-			}
-			if !strings.Contains(c.before, piece) && slices.ContainsFunc(expected, quoted) {
-				messages = append(messages, fmt.Sprintf("%.40q", piece))
-			}
-		}
-	}
-	return messages
-}
-
 var diffHeading = regexp.MustCompile(`(?m)^\s*(?:diff --git |@@ -\d+(?:,\d+)? \+\d+|` + "```diff)")
 
 // spellsOut reports whether the prompt gives the patch away: it has a diff, quotes half of the new lines,
 // or names several of the helpers that only this solution needs.
 func (c change) spellsOut() bool {
 	const shortestLine, mostHelpers = 12, 2
-	var lines, quoted, helpers int
+	var lines, copied, helpers int
 	prompt, given, tested, known := squeezed(c.prompt), wordsOf(c.prompt), wordsOf(c.tests), wordsOf(c.before)
 	old := squeezed(strings.Join(codeLines(c.code, '-'), "\n"))
 	for _, line := range codeLines(c.code, '+') {
@@ -184,7 +128,7 @@ func (c change) spellsOut() bool {
 		if len(line) >= shortestLine && !strings.Contains(old, line) && !isSignature {
 			lines++
 			if strings.Contains(prompt, line) {
-				quoted++
+				copied++
 			}
 		}
 	}
@@ -193,7 +137,7 @@ func (c change) spellsOut() bool {
 			helpers++
 		}
 	}
-	return diffHeading.MatchString(c.prompt) || quoted > 0 && 2*quoted >= lines || helpers > mostHelpers
+	return diffHeading.MatchString(c.prompt) || copied > 0 && 2*copied >= lines || helpers > mostHelpers
 }
 
 func declaredIn(lines []string) (names []string) {
@@ -234,8 +178,8 @@ func codeLines(patch string, sign byte) []string {
 }
 
 func literals(text string) (found []string) {
-	for _, quoted := range literal.FindAllString(text, -1) {
-		found = append(found, quoted[1:len(quoted)-1])
+	for _, whole := range literal.FindAllString(text, -1) {
+		found = append(found, strings.Trim(whole, whole[:1]))
 	}
 	return found
 }

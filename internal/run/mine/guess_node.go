@@ -9,6 +9,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/tidwall/gjson"
+
+	"paircheck/internal/base/phrase"
 )
 
 var nodeLocks = []string{"pnpm-lock.yaml", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json", "bun.lock", "bun.lockb"}
@@ -46,7 +48,7 @@ func guessNode(p Project, root, _ string) Commands {
 		return c
 	}
 	// The installers' caches would double the size of every task.
-	c.Setup = in(top, nodeInstall(p, top, manifest)) + ` && rm -rf "$HOME/.npm" "$HOME/.cache" "$HOME/.bun" "$HOME/.yarn" "$HOME/.local/share/pnpm"`
+	c.Setup = in(top, nodeInstall(p, top, root, manifest)) + ` && rm -rf "$HOME/.npm" "$HOME/.cache" "$HOME/.bun" "$HOME/.yarn" "$HOME/.local/share/pnpm"`
 	c.SetupInputs = []string{
 		inFolder(top, "**/package.json"), inFolder(top, "{"+strings.Join(nodeLocks, ",")+"}"),
 		inFolder(top, "{pnpm-workspace.yaml,.npmrc,.yarnrc,.yarnrc.yml,.yarn,patches}"),
@@ -65,7 +67,7 @@ var (
 )
 
 // nodeInstall has npx fetch the project's own installer. The project's install scripts would need its sources, which setup does not see.
-func nodeInstall(p Project, top string, manifest gjson.Result) string {
+func nodeInstall(p Project, top, root string, manifest gjson.Result) string {
 	named := append(packageManager.FindStringSubmatch(manifest.Get("packageManager").String()), "", "", "")
 	version := func(tool, otherwise string) string {
 		if named[1] == tool {
@@ -76,7 +78,8 @@ func nodeInstall(p Project, top string, manifest gjson.Result) string {
 	switch {
 	case p.holds(top, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 		format := append(pnpmLock.FindStringSubmatch(p.Read(path.Join(top, "pnpm-lock.yaml"))), "", "")[1]
-		return "npx --yes pnpm@" + version("pnpm", cmp.Or(map[string]string{"5": "7", "6": "8"}[format], "10")) + " install --ignore-scripts"
+		return "npx --yes pnpm@" + version("pnpm", cmp.Or(map[string]string{"5": "7", "6": "8"}[format], "10")) + " install --ignore-scripts" +
+			phrase.When(root != top, " --filter . --filter "+shellescape.Quote("{./"+strings.TrimPrefix(root, top+"/")+"}..."))
 	case p.holds(top, "yarn.lock") && strings.Contains(p.Read(path.Join(top, "yarn.lock")), "__metadata:"):
 		return "YARN_NODE_LINKER=node-modules YARN_IGNORE_PATH=1 npx --yes -p @yarnpkg/cli-dist@" + version("yarn", "4") + " yarn install --mode=skip-build"
 	case p.holds(top, "yarn.lock"):

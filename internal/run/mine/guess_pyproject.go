@@ -83,8 +83,8 @@ func readPythonPackage(p Project, folder string) pythonPackage {
 		local.versionFile = path.Join(folder, path.Join("/", written))
 	}
 	if listed := setupNeeds.FindStringSubmatch(setup); listed != nil {
-		for _, quoted := range quotedText.FindAllStringSubmatch(listed[1], -1) {
-			local.needs = append(local.needs, quoted[1]+quoted[2])
+		for _, text := range quotedText.FindAllStringSubmatch(listed[1], -1) {
+			local.needs = append(local.needs, text[1]+text[2])
 		}
 		for line := range strings.Lines(listed[2]) {
 			local.needs = append(local.needs, strings.TrimSpace(pipComment.ReplaceAllString(line, "")))

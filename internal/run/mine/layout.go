@@ -29,6 +29,7 @@ const jsExtensions = "{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
 var (
 	testPatterns = []string{
 		"**/{test,tests,testdata,test_data,test-data,__tests__,__snapshots__,__image_snapshots__,__mocks__,__fixtures__}/**",
+		"**/{fixture,fixtures,golden,goldens,expected,cassettes}/*",
 		"**/*.{snap,snapshot,ambr,golden,expected,approved.*,verified.*,golden.*}",
 		"**/*_test.go",
 		"**/{test_*,*_test,tests}.py",
@@ -57,7 +58,7 @@ var (
 		"**/{*.test,*.spec,*_test,*-test,test}." + jsExtensions, "**/{test,tests,__tests__}/**/*." + jsExtensions,
 		"**/*{Test,Tests}.java", "**/tests/*.rs",
 	}
-	notRunnable = []string{"**/{testdata,node_modules,fixtures,__fixtures__,__mocks__}/**", "**/{_*,*.d,util,utils,helper,helpers,setup}." + jsExtensions}
+	notRunnable = []string{"**/{testdata,node_modules,fixture,fixtures,golden,goldens,expected,__fixtures__,__mocks__}/**", "**/{_*,*.d,util,utils,helper,helpers,setup}." + jsExtensions}
 )
 
 // Layout says which files of a repository are tests, and which run them.
@@ -119,11 +120,11 @@ func (l Layout) Reading(files []string, tests, code string) Layout {
 	var found []string
 	for _, file := range files {
 		folder := path.Dir(file)
-		isFixture, isNamed, inNamed := fixtureFolder.MatchString(file), named(path.Base(file)), named(path.Base(folder)) && !sources[folder]
+		isFixture, isNamed, inNamed := fixtureFolder.MatchString(file) && !sources[folder] && !inCode[path.Base(file)], named(path.Base(file)), named(path.Base(folder)) && !sources[folder]
 		if sourceFile.MatchString(file) || !isFixture && !isNamed && !inNamed || !slices.Contains([]Role{Code, Prose}, l.Role(file)) {
 			continue
 		}
-		if (isFixture || inNamed) && !sources[folder] && path.Ext(file) != "" {
+		if (isFixture || inNamed) && path.Ext(file) != "" {
 			found = append(found, inFolder(folder, "*"+globEscaper.Replace(path.Ext(file))))
 		} else {
 			found = append(found, globEscaper.Replace(file))
@@ -136,11 +137,11 @@ func (l Layout) Reading(files []string, tests, code string) Layout {
 // pathWords returns what may be the name of a file or a folder in a text's quotes.
 func pathWords(text string) map[string]bool {
 	words := map[string]bool{}
-	for _, quoted := range literals(text) {
-		if !strings.Contains(quoted, " ") || strings.Contains(quoted, ".") {
-			words[path.Base(quoted)] = true
-			for _, word := range pathWord.FindAllString(quoted, -1) {
-				words[word] = words[word] || !strings.Contains(quoted, " ")
+	for _, written := range literals(text) {
+		if !strings.Contains(written, " ") || strings.Contains(written, ".") {
+			words[path.Base(written)] = true
+			for _, word := range pathWord.FindAllString(written, -1) {
+				words[word] = words[word] || !strings.Contains(written, " ")
 			}
 		}
 	}

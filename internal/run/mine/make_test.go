@@ -53,6 +53,14 @@ func TestTestsAreFoundThroughCallers(t *testing.T) {
 	}
 }
 
+func TestATestThatNamesTheFunctionIsRun(t *testing.T) {
+	tests := files{"tests/test_m.py": "other()", "tests/test_d.py": "dated()"}
+	got := newCoverage(projectOf(tests), slices.Sorted(maps.Keys(tests)), nil, nil).programsFor("m.py", source.Function{Name: "dated"})
+	if !slices.Contains(got, "tests/test_d.py") {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestCopiesAreFound(t *testing.T) {
 	const body = "  const words: string[] = text.split(' ')\n  for (const word of words) {\n    seen.add(word)\n    count += word.length\n  }\n  report(count)\n  return seen.size\n"
 	compiled := strings.NewReplacer(": string[]", "", "  ", "\t", "'", `"`, ")\n", ");\n").Replace(body)
@@ -73,8 +81,8 @@ func TestCopiesAreFound(t *testing.T) {
 }
 
 func TestBuiltFiles(t *testing.T) {
-	got := builtFiles(strings.Fields("src/a.ts lib/a.js lib/b.js other/a.js dist/index.js web/x.min.js p/__pycache__/m.pyc build/lib/m.py stat/dist/m.py tests/data/x.whl"))
-	if want := strings.Fields("build/lib/m.py dist/index.js lib/a.js p/__pycache__/m.pyc web/x.min.js"); !slices.Equal(slices.Sorted(maps.Keys(got)), want) {
+	got := builtFiles(strings.Fields("src/a.ts lib/a.js lib/b.js lib/b.d.ts other/a.js src/c.js lib/c.js dist/index.js web/x.min.js p/__pycache__/m.pyc build/lib/m.py stat/dist/m.py tests/data/x.whl"))
+	if want := strings.Fields("build/lib/m.py dist/index.js lib/a.js lib/c.js p/__pycache__/m.pyc web/x.min.js"); !slices.Equal(slices.Sorted(maps.Keys(got)), want) {
 		t.Errorf("got %v", got)
 	}
 }

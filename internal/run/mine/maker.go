@@ -20,6 +20,9 @@ import (
 type maker struct {
 	*miner
 	layout Layout
+	// first is the repository's first commit, and strictTypes says that TypeScript refuses unused names there.
+	first       string
+	strictTypes bool
 	// texts holds the files that may be edited, and built the committed ones that were compiled from such.
 	texts map[string]string
 	built map[string]source.Language
@@ -42,7 +45,8 @@ func newMaker(m *miner) *maker {
 	return &maker{
 		miner: m, layout: m.Layout.Running(m.Test, m.newest.Files), texts: map[string]string{}, built: builtFiles(m.newest.Files),
 		cache: filepath.Join(m.scratch, "solved"), solved: map[string][]run{}, slow: map[string]bool{}, broken: map[string]error{},
-		copies: map[digest.Hash]map[string]string{},
+		strictTypes: forbidsUnused.MatchString(m.newest.texts(filter(m.newest.Files, "**/tsconfig*.json"))),
+		copies:      map[digest.Hash]map[string]string{},
 	}
 }
 
@@ -86,7 +90,7 @@ func (k *maker) share(d *draft, r run, cut bool) {
 	switch key := solvedKey(d); {
 	case cut:
 		k.slow[key] = true
-	case r.Solution == opt.Of(0) && len(k.solved[key]) < 2*k.Rounds:
+	case r.Solution == opt.Of(0) && r.Checker.Known() && len(k.solved[key]) < 2*k.Rounds:
 		k.solved[key] = append(k.solved[key], r)
 	}
 }

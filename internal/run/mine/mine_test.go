@@ -55,10 +55,10 @@ func TestThin(t *testing.T) {
 }
 
 func TestFixturesBelongToTheTests(t *testing.T) {
-	files := strings.Fields("a.py a_test.py snapshots/a.txt snapshots/b.txt pkg/snapshots/store.py out/want.json rates.json cases/1.in README.md other/x.json")
+	files := strings.Fields("a.py a_test.py snapshots/a.txt snapshots/b.txt pkg/snapshots/store.py pkg/snapshots/schema.sql golden/out.py out/want.json rates.json cases/1.in README.md other/x.json")
 	layout := Layout{}.Reading(files, `open("out/want.json"); open('rates.json'); glob("cases/*"); print("see the other thing")`, `load("rates.json")`)
 	for _, file := range files {
-		want := slices.Contains(strings.Fields("a_test.py snapshots/a.txt snapshots/b.txt out/want.json cases/1.in"), file)
+		want := slices.Contains(strings.Fields("a_test.py snapshots/a.txt snapshots/b.txt out/want.json cases/1.in golden/out.py"), file)
 		if (layout.Role(file) == Test) != want || matches(file, layout.Restore()) != want {
 			t.Errorf("%s: a test is not %v", file, want)
 		}

@@ -27,6 +27,7 @@ const (
 	Skipped     Reason = "tests_skipped"
 	Slow        Reason = "slow"
 	Hangs       Reason = "hangs"
+	NoneFails   Reason = "no_test_fails"
 	NotCovered  Reason = "not_covered"
 	CopyInReach Reason = "copy_in_reach"
 	cannotJudge        = Reason(check.CannotJudge)
@@ -49,6 +50,7 @@ var explanations = map[Reason]string{
 	Skipped:     "its tests are skipped",
 	Slow:        "put off because its tests are slow, and not reached",
 	Hangs:       "the tests hang or fill the memory before the change",
+	NoneFails:   "without the code the tests cannot start, so nothing shows that they cover it",
 	NotCovered:  "no test leads to it",
 	CopyInReach: "an agent could find a copy of the original",
 	cannotJudge: "the test command cannot start",

@@ -31,7 +31,20 @@ var reportFlags = map[runner]string{
 	jest:       "--json --outputFile=" + newReport,
 	vitest:     "--reporter=dot --reporter=json --outputFile.json=" + newReport,
 	mocha:      "--reporter xunit --reporter-options output=" + newReport,
-	nodeRunner: "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=" + newReport,
+	nodeRunner: "--test-reporter=junit --test-reporter-destination=" + newReport,
+}
+
+// flags returns those that make a call's runner report.
+func (c call) flags() string {
+	name, _ := c.runner()
+	// Node wants a destination for each of its reporters.
+	switch line := strings.Join(c.words, " "); {
+	case name != nodeRunner || strings.Contains(line, "--test-reporter-destination"):
+		return reportFlags[name]
+	case strings.Contains(line, "--test-reporter"):
+		return reportFlags[name] + " --test-reporter-destination=stdout"
+	}
+	return reportFlags[name] + " --test-reporter=spec --test-reporter-destination=stdout"
 }
 
 // call is one simple command of a shell's line. Its words keep their quotes.
@@ -105,7 +118,7 @@ func record(command, manifest string, python bool) string {
 	recorded, prefix := command, ""
 	for _, c := range slices.Backward(calls(command)) {
 		name, at := c.runner()
-		flags, end := reportFlags[name], c.ends[len(c.ends)-1]
+		flags, end := c.flags(), c.ends[len(c.ends)-1]
 		if scripts := c.scripts(); name == "" && len(scripts) == 1 {
 			// Flags for a script go to its last command.
 			inner := calls(gjson.Parse(manifest).Get("scripts").Map()[scripts[0]].String())
@@ -113,7 +126,7 @@ func record(command, manifest string, python bool) string {
 				continue
 			}
 			name, _ = inner[len(inner)-1].runner()
-			flags = reportFlags[name]
+			flags = inner[len(inner)-1].flags()
 			if name == nodeRunner { // it takes none after its files
 				prefix, flags = exportFlags("NODE_OPTIONS", flags), ""
 			} else if flags != "" && c.words[0] == "npm" && !slices.Contains(c.words, "--") {

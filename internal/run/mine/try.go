@@ -91,6 +91,9 @@ func (p *proof) prove(ctx context.Context, folder string) (err error) {
 		default:
 			return nil
 		}
+		if last := e.after[len(e.after)-1]; err == nil && p.Dropped == "" && !last.Checker.Known() {
+			p.Dropped, p.Cause, p.Detail = Reason(check.FailsAfterSolution), "they run out of time; see --timeout", last.Output()
+		}
 		if err == nil && p.Dropped == "" && len(e.before) > 0 {
 			p.judge()
 		}
@@ -101,17 +104,17 @@ func (p *proof) prove(ctx context.Context, folder string) (err error) {
 func (p *proof) judge() {
 	reason, soundness := p.evidence.judge()
 	after := p.evidence.after
-	timedOut := slices.ContainsFunc(after, func(r run) bool { return !r.Checker.Known() })
 	// More runs tell a broken test from a flaky one.
-	if reason == "" || soundness.Flaw == check.FailsAfterSolution && len(after) < p.miner.Rounds && !timedOut {
+	if reason == "" || soundness.Flaw == check.FailsAfterSolution && len(after) < p.miner.Rounds {
 		return
 	}
 	p.Dropped, p.Detail = reason, strings.TrimSpace(soundness.Cause+"\n"+soundness.Output)
-	switch {
-	case timedOut:
-		p.Cause = "they run out of time; see --timeout"
-	case soundness.Flaw == check.FailsAfterSolution || reason == Skipped || reason == cannotJudge:
-		p.Cause = strings.Join(distinct(append([]string{causeIn(soundness.Output)}, p.gaps...)), "; also, ")
+	var causes []string
+	if soundness.Flaw == check.PassesUntouched {
+		causes = distinct([]string{p.evidence.excuse(p.Function)})
+	}
+	if len(causes) > 0 || soundness.Flaw == check.FailsAfterSolution || reason == Skipped || reason == cannotJudge {
+		p.Cause = strings.Join(distinct(slices.Concat(causes, []string{causeIn(soundness.Output)}, p.gaps)), "; ")
 	}
 }
 

@@ -59,7 +59,7 @@ func (v *visit) watch(home string) {
 func (v *visit) After(home string) {
 	close(v.ended)
 	<-v.looked
-	v.took, v.results = time.Since(v.began), testrun.Left(home)
+	v.took, v.results = time.Since(v.began), lasting(testrun.Left(home), time.Now())
 	linkCaches(home, v.to)
 }
 

@@ -5,6 +5,7 @@ package testrun
 import (
 	"bytes"
 	"encoding/xml"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -23,10 +24,12 @@ const (
 // Results maps the name of a test to its outcome. Stored tasks hold these names, so their form must never change.
 type Results map[string]Outcome
 
-// add lets a name that several tests share pass only if they all do.
+// add numbers the tests that share a name, so that one cannot stand in for another. Those that pass come first, in whatever order they ran.
 func (r Results) add(name string, outcome Outcome) {
-	if r[name] == "" || r[name] == Passed || outcome == Failed {
-		r[name] = outcome
+	for n, numbered := 2, name; outcome != ""; n, numbered = n+1, name+" #"+strconv.Itoa(n) {
+		if r[numbered] == "" || outcome == Passed {
+			r[numbered], outcome = outcome, r[numbered]
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ func TestReports(t *testing.T) {
 			<testcase classname="" name="t.test_b" file="t/test_b.py"><error message="collection failure"/></testcase></testsuite></testsuites>`,
 			Results{"t/test_a.py::TestK::test_x[a.b]": Passed, "t/test_a.py::test_y": Skipped, "t.test_b": Failed}},
 		"node": {`<testsuites><testsuite name="s"><testcase name="a" classname="test"/><testcase name="a" classname="test"><failure/></testcase>
-			<testcase name="a" classname="test"/></testsuite><testcase name="b" classname="test"/></testsuites>`, Results{"s > a": Failed, "b": Passed}},
+			<testcase name="a" classname="test"/></testsuite><testcase name="b" classname="test"/></testsuites>`, Results{"s > a": Passed, "s > a #2": Passed, "s > a #3": Failed, "b": Passed}},
 		"mocha": {`<testsuite name="Mocha Tests"><testcase classname="s t" name="a" file="/w/test/a.js"/></testsuite>`, Results{"s t > a": Passed}},
 		"jest": {`{"testResults": [{"name": "b.js", "status": "failed", "assertionResults": []}, {"name": "a.js", "assertionResults": [
 			{"ancestorTitles": ["s"], "title": "x \ud800", "status": "passed"}, {"title": "y", "status": "todo"}]}]}`,

@@ -14,6 +14,7 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
+	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/study"
 )
 
@@ -48,6 +49,12 @@ func WriteStudy(folder string, choices Choices) error {
 	return writeStudy(folder, "study.yaml.tmpl", choices)
 }
 
+// OutgrewSuite reports whether a folder's study has `scope: suite`, and enough tasks to generalise. One that does not load is left to `check`.
+func OutgrewSuite(folder string) bool {
+	s, _ := study.Load(folder)
+	return s != nil && s.Analysis.Scope == manifest.ScopeSuite && len(s.Units().Group(s.TaskNames())) >= leastToGeneralise
+}
+
 // WriteMinedStudy writes a study of the mined tasks in folder, which must have none yet.
 // It compares the instructions with none, or if the agent reads none of them, tries one of ours.
 func WriteMinedStudy(folder string, choices Choices, instructions Instructions) error {
@@ -55,9 +62,7 @@ func WriteMinedStudy(folder string, choices Choices, instructions Instructions) 
 	if err := writeStudy(folder, "mined.yaml.tmpl", mined); err != nil {
 		return err
 	}
-	// Only the study can say what its tasks are. One that does not load is left to `check`.
-	written, _ := study.Load(folder)
-	mined.Generalises = written != nil && len(written.Units().Group(written.TaskNames())) >= leastToGeneralise
+	mined.Generalises = OutgrewSuite(folder)
 	if !mined.Generalises {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 const firstPos = 1
 
 func parseGoFile(text string) (*ast.File, error) {
-	return parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
+	return parser.ParseFile(token.NewFileSet(), "", text, 0)
 }
 
 func parseGo(text string) (functions []Function, parsed bool) {
@@ -116,7 +116,7 @@ func qualifiers(file *ast.File) map[string]bool {
 	names := map[string]bool{}
 	for node := range ast.Preorder(file) {
 		if selector, is := node.(*ast.SelectorExpr); is {
-			if name, is := selector.X.(*ast.Ident); is {
+			if name, is := selector.X.(*ast.Ident); is && name.Obj == nil { //nolint:staticcheck // enough to tell a variable from a package
 				names[name.Name] = true
 			}
 		}

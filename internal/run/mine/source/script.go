@@ -20,9 +20,10 @@ var loaders = map[string]api.Loader{
 }
 
 var (
-	printedClass    = regexp.MustCompile(`(?:\bclass (\w[\w$]*)|([\w$]+) = class)\b.* \{$`)
+	printedClass    = regexp.MustCompile(`(?:\bclass ([\pL\w$]+)|([\pL\w$]+) = class)\b.* \{$`)
 	printedFunction = regexp.MustCompile(`^(?:export |default |static |async |get |set |const |let |var |\*|(?:module\.)?exports = (?:\{ )?)*` +
-		`(?:function\*? ([\w$]+)\(|([#\w$.]+)(?: =|:) (?:async )?(?:function\*?(?: [\w$]+)?)?\(|(#?[\w$]+)\()`)
+		`(?:function\*? ([\pL\w$]+)\(|([#\pL\w$.]+)(?: =|:) (?:async )?(?:function\*?(?: [\pL\w$]+)?)?\(|(#?[\pL\w$]+)\()`)
+	printedText    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
 	opensBody      = regexp.MustCompile(`\)(?: =>)? \{$`)
 	notFunctions   = []string{"if", "for", "while", "switch", "with", "function"}
 	scriptLineEnds = regexp.MustCompile("\r\n|[\r\n\u2028\u2029]")
@@ -31,7 +32,7 @@ var (
 func parseScript(file, text string) (functions []Function, parsed bool) {
 	result := api.Transform(text, api.TransformOptions{
 		Loader: loaders[path.Ext(file)], Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude,
-		LegalComments: api.LegalCommentsNone, TsconfigRaw: `{"compilerOptions": {"experimentalDecorators": true}}`,
+		Charset: api.CharsetUTF8, LegalComments: api.LegalCommentsNone, TsconfigRaw: `{"compilerOptions": {"experimentalDecorators": true}}`,
 		Supported: map[string]bool{"template-literal": false}, // or its lines could be taken for code
 	})
 	if len(result.Errors) > 0 {
@@ -59,7 +60,10 @@ func parseScript(file, text string) (functions []Function, parsed bool) {
 			opening = p.next(opening) // past parameters that take several lines
 		}
 		f, found := p.body(opening)
-		if !found || strings.Count(strings.Join(p.lines[at:opening+1], ""), "(") != strings.Count(strings.Join(p.lines[at:opening+1], ""), ")") {
+		if !found {
+			continue
+		}
+		if head := printedText.ReplaceAllString(strings.Join(p.lines[at:opening+1], ""), ""); strings.Count(head, "(") != strings.Count(head, ")") {
 			continue
 		}
 		f.Name = strings.TrimPrefix(strings.TrimPrefix(match[1]+match[2]+match[3], "module."), "exports.")
@@ -100,7 +104,7 @@ func (p printed) body(opening int) (f Function, found bool) {
 	if closing >= len(p.lines) || !opensBody.MatchString(p.lines[opening]) {
 		return f, false
 	}
-	f.Start, f.End = p.offset(opening, len(p.lines[opening])-1)+1, p.offset(closing, indentOf(p.lines[closing]))
+	f.Start, f.End = p.offset(opening, len(utf16.Encode([]rune(p.lines[opening])))-1)+1, p.offset(closing, indentOf(p.lines[closing]))
 	return f, f.Start > 0 && f.Start <= f.End && p.text[f.Start-1] == '{' && p.text[f.End] == '}'
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/evanw/esbuild/pkg/api"
 )
 
 // Function is a named function or method that lies in no other.
@@ -93,7 +95,11 @@ func Stub(file, text string, f Function) string {
 		}
 		return withoutUnusedImports(text, with(body+closing))
 	default:
-		return with(newline + indent + "// " + todo + newline + closing)
+		body := newline + indent + "// " + todo + newline
+		if loaders[path.Ext(file)] != api.LoaderJSX {
+			body += indent + "return undefined as any;" + newline // whatever its type
+		}
+		return with(body + closing)
 	}
 }
 

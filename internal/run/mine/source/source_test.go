@@ -35,7 +35,7 @@ class C:
 		"@dec export class K extends B {\n  constructor(private x: number) {« super() »}\n  static async m(@inject a) {« return 2 »}\n  get v(): number {« return 1 »}\n  h = () => {« return 3 »}\n}\n" +
 		"describe('x', () => { run() })\nif (a) { run() }\nrun(function () { go() })\n", "f over g K.constructor K.m K.v K.h"},
 	"a.js": {"exports.f = function (a) {« return <b>{a}</b> »}\nK.prototype.m = function m() {« return 1 »}\nconst o = {\n  p(a) {« return a »},\n  q: (a) => {« return a »},\n}\n" +
-		"module.exports = function main() {« return 1 »}\n", "f K.prototype.m p q main"},
+		"module.exports = function main() {« return 1 »}\nfunction größe(s = '(') {« return s »}\n", "f K.prototype.m p q main größe"},
 }
 
 func TestParseFindsBodies(t *testing.T) {
@@ -81,9 +81,9 @@ func TestParseFindsBodies(t *testing.T) {
 
 func TestGoStubCompiles(t *testing.T) {
 	const text = "package a\n\nimport \"os\"\nimport (\n\t_ \"embed\"\n\t\"fmt\"\n\t\"sort\" // why\n\n\t\"example.com/go-yaml/v3\"\n\tx \"example.com/y\"\n)\n\n" +
-		"func F() (*T, int, x.S, error) {\n\tsort.Ints(x.A(yaml.B, os.Args))\n\tfmt.Println()\n}\n\nvar _ = fmt.Sprint\n"
+		"func F() (*T, int, x.S, error) {\n\tsort.Ints(x.A(yaml.B, os.Args))\n\tfmt.Println()\n}\n\nvar _ = func(sort T) { fmt.Sprint(sort.X) }\n"
 	const want = "package a\n\nimport (\n\t_ \"embed\"\n\t\"fmt\"\n\n\tx \"example.com/y\"\n)\n\nfunc F() (*T, int, x.S, error) {\n" +
-		"\t// TODO: not implemented\n\treturn nil, 0, *new(x.S), nil\n}\n\nvar _ = fmt.Sprint\n"
+		"\t// TODO: not implemented\n\treturn nil, 0, *new(x.S), nil\n}\n\nvar _ = func(sort T) { fmt.Sprint(sort.X) }\n"
 	functions, _ := parseGo(text)
 	if got := Stub("a.go", text, functions[0]); got != want {
 		t.Errorf("got\n%s", got)
