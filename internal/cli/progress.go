@@ -187,11 +187,7 @@ func (m miningDisplay) Began(step mine.Step, p mine.Progress) {
 }
 
 func (m miningDisplay) Tried(outcome mine.Outcome, p mine.Progress) {
-	text := "dropped: " + outcome.Explain()
-	if outcome.Dropped == "" {
-		text = "kept"
-	} else if outcome.Dropped == mine.Slow {
-		text = "its tests are slow, so it waits until the rest are done"
-	}
+	texts := map[mine.Reason]string{"": "kept", mine.Slow: "its tests are slow, so it waits until the rest are done"}
+	text := cmp.Or(texts[outcome.Dropped], "dropped: "+outcome.Explain())
 	m.Notice(fmt.Sprintf("[%d/%d] %s: %s", p.Seen, p.Candidates, outcome.Task, text))
 }

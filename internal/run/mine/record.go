@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
@@ -18,6 +19,9 @@ const (
 	tryingPrefix  = ".trying-"
 	recordVersion = 1
 )
+
+// rawText lets a file's name or a test's output be any bytes.
+var rawText = jsontext.AllowInvalidUTF8(true)
 
 // stored is what a trial showed, kept so that the work can resume.
 type stored struct {
@@ -73,7 +77,7 @@ func (m *miner) wasDropped(d *draft) bool {
 }
 
 func (m *miner) remember(d *draft, trial digest.Hash) error {
-	text, err := json.Marshal(stored{recordVersion, trial, d.Outcome})
+	text, err := json.Marshal(stored{recordVersion, trial, d.Outcome}, rawText)
 	if err != nil {
 		return err
 	}

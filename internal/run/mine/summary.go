@@ -42,14 +42,14 @@ func (r Result) WriteJSON(w io.Writer) error {
 			Candidates int    `json:"candidates"`
 			totals
 			Outcomes []Outcome `json:"tasks"`
-		}{"paircheck.made.v1", r.Revision, r.Candidates, sums, r.Outcomes})
+		}{"paircheck.made.v1", r.Revision, r.Candidates, sums, r.Outcomes}, rawText)
 	}
 	return doc.WriteJSON(w, struct {
 		Schema  string `json:"schema"`
 		History int    `json:"history"`
 		totals
 		Outcomes []Outcome `json:"commits"`
-	}{"paircheck.mined.v1", r.Candidates, sums, r.Outcomes})
+	}{"paircheck.mined.v1", r.Candidates, sums, r.Outcomes}, rawText)
 }
 
 func (r Result) Text() string {

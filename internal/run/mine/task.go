@@ -101,7 +101,7 @@ func (m *miner) write(d *draft, folder string) error {
 func (m *miner) writeTerms(d *draft, folder string, required testrun.Required) error {
 	required.Schema = testrun.Schema
 	settings, settingsErr := m.settings(d)
-	listed, err := json.Marshal(required, jsontext.WithIndent("  "))
+	listed, err := json.Marshal(required, jsontext.WithIndent("  "), rawText)
 	if d.commands.Recorded == "" {
 		err = paths.Remove(filepath.Join(folder, testrun.RequiredFile))
 	} else if err == nil {

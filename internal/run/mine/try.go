@@ -21,7 +21,7 @@ import (
 // tried is false if the draft was settled without that.
 func (m *miner) try(ctx context.Context, c candidate, d *draft) (tried bool, err error) {
 	d.drop(c.fill(ctx, d))
-	d.Test = strings.ToValidUTF8(d.commands.Test, "\uFFFD")
+	d.Test = d.commands.Test
 	if d.Dropped == "" && d.Test == "" {
 		d.Dropped = NoCommand
 	}
@@ -51,7 +51,6 @@ func (m *miner) try(ctx context.Context, c candidate, d *draft) (tried bool, err
 			return true, err
 		}
 	}
-	d.Detail, d.Cause = strings.ToValidUTF8(d.Detail, "\uFFFD"), strings.ToValidUTF8(d.Cause, "\uFFFD")
 	return true, m.remember(d, trial)
 }
 

@@ -71,7 +71,7 @@ func linkCaches(from, to string) {
 				_ = os.MkdirAll(filepath.Dir(target), 0o755)
 				_ = os.Link(file, target)
 			}
-			return nil //nolint:nilerr // see above
+			return nil
 		})
 	}
 }

@@ -116,7 +116,7 @@ func qualifiers(file *ast.File) map[string]bool {
 	names := map[string]bool{}
 	for node := range ast.Preorder(file) {
 		if selector, is := node.(*ast.SelectorExpr); is {
-			if name, is := selector.X.(*ast.Ident); is && name.Obj == nil { //nolint:staticcheck // enough to tell a variable from a package
+			if name, is := selector.X.(*ast.Ident); is && name.Obj == nil { // and are no variable
 				names[name.Name] = true
 			}
 		}

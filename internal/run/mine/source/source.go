@@ -55,7 +55,7 @@ func Parse(ctx context.Context, texts map[string]string) (map[string][]Function,
 		var found []Function
 		var parsed bool
 		switch language := LanguageOf(file); {
-		case len(text) > MaxBytes || !utf8.ValidString(text):
+		case len(text) > MaxBytes || !utf8.ValidString(file+text):
 		case language == Go:
 			found, parsed = parseGo(text)
 		case language == JavaScript:
