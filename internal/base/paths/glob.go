@@ -18,6 +18,11 @@ func CleanPattern(pattern string) (string, bool) {
 	return pattern, !outside && doublestar.ValidatePattern(pattern)
 }
 
+var patternEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+
+// Literal returns the pattern that matches only this path.
+func Literal(name string) string { return patternEscaper.Replace(name) }
+
 // Covers reports whether a pattern matches the path, or a folder above it.
 func (s Patterns) Covers(name string) bool {
 	for ; name != "." && name != "/"; name = path.Dir(name) {

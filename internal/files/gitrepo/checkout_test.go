@@ -81,9 +81,10 @@ func open(t *testing.T, folder string) (*gitrepo.Source, *blob.Batch) {
 
 func wantTree(t *testing.T, source *gitrepo.Source, commit string, want tree.Tree, gaps ...string) {
 	t.Helper()
-	got, err := source.Tree(t.Context(), commit)
-	said, gapsErr := source.Gaps(t.Context(), commit)
-	must(t, errors.Join(err, gapsErr))
+	lacking := gitrepo.Gaps{}
+	got, err := source.Checkout(t.Context(), commit, gitrepo.Everything, lacking)
+	must(t, err)
+	said := lacking.Sentences()
 	if diff := cmp.Diff(want, got); diff != "" || !slices.EqualFunc(said, gaps, strings.HasPrefix) {
 		t.Errorf("gaps %q, want %q\n%s", said, gaps, diff)
 	}
@@ -92,7 +93,7 @@ func wantTree(t *testing.T, source *gitrepo.Source, commit string, want tree.Tre
 // workspace writes a commit as an attempt does.
 func workspace(t *testing.T, source *gitrepo.Source, batch *blob.Batch, commit string) string {
 	t.Helper()
-	files, err := source.Tree(t.Context(), commit)
+	files, err := source.Subtree(t.Context(), commit, gitrepo.Everything)
 	store, folder := blob.Store{Dir: t.TempDir()}, t.TempDir()
 	must(t, errors.Join(err, batch.Save(store), files.Write(folder, store), gitrepo.CommitAll(t.Context(), folder)))
 	return folder

@@ -87,11 +87,11 @@ func TestSourceReadsACommitAndChangesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, commit := range []string{"missing", "", "--format=x", "HEAD:empty"} {
-		if _, err := source.Tree(t.Context(), commit); err == nil {
+		if _, err := source.Subtree(t.Context(), commit, gitrepo.Everything); err == nil {
 			t.Errorf("read commit %q", commit)
 		}
 	}
-	got, err := source.Tree(t.Context(), "v1")
+	got, err := source.Subtree(t.Context(), "v1", gitrepo.Everything)
 	store, copied := blob.Store{Dir: t.TempDir()}, t.TempDir()
 	err = errors.Join(err, batch.Save(store), got.Write(copied, store))
 	source.Close()

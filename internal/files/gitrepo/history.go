@@ -93,23 +93,9 @@ func (r Repository) File(ctx context.Context, commit, path string) ([]byte, erro
 	return output(command(ctx, r.Folder, "cat-file", "blob", commit+":"+path))
 }
 
-// Words returns those of the words that occur in a commit's text files below some folders.
-func (r Repository) Words(ctx context.Context, commit string, words, folders []string) ([]string, error) {
-	if len(words) == 0 {
-		return nil, nil
-	}
-	return r.grep(ctx, []string{"--literal-pathspecs", "grep", "-o", "-w", "-F"}, words, commit, folders)
-}
-
 // Lines returns the distinct lines that match a regular expression, in those files of a commit that match a pattern.
 func (r Repository) Lines(ctx context.Context, commit, expression, files string) ([]string, error) {
-	return r.grep(ctx, []string{"grep", "-E"}, []string{expression}, commit, []string{files})
-}
-
-func (r Repository) grep(ctx context.Context, args, patterns []string, commit string, paths []string) ([]string, error) {
-	args = append(args, "-I", "-h", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-f", "-", commit, "--")
-	git := command(ctx, r.Folder, append(args, paths...)...)
-	git.Stdin = strings.NewReader(strings.Join(patterns, "\n") + "\n")
+	git := command(ctx, r.Folder, "grep", "-E", "-I", "-h", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-e", expression, commit, "--", files)
 	found, err := output(git)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return nil, nil

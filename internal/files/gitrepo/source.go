@@ -57,25 +57,13 @@ func (s *Source) Close() {
 	s.converted.close()
 }
 
-// Tree returns the files of a checkout of a commit: with its submodules and Git LFS files, and converted as its
-// .gitattributes ask. What the repository lacks stays as git stores it, an empty folder or a pointer.
-func (s *Source) Tree(ctx context.Context, commit string) (tree.Tree, error) {
-	return s.Subtree(ctx, commit, Everything)
-}
-
 // Everything keeps every path.
 func Everything(string) bool { return true }
 
-// Subtree is Tree for only the paths that keep accepts.
+// Subtree returns the paths that keep accepts of a checkout of a commit: with its submodules and Git LFS files, and converted
+// as its .gitattributes ask. What the repository lacks stays as git stores it, an empty folder or a pointer.
 func (s *Source) Subtree(ctx context.Context, commit string, keep func(name string) bool) (tree.Tree, error) {
 	return s.Checkout(ctx, commit, keep, Gaps{})
-}
-
-// Gaps says, in a few sentences, what Tree lacks of a real checkout, and how to get it.
-func (s *Source) Gaps(ctx context.Context, commit string) ([]string, error) {
-	gaps := Gaps{}
-	_, err := s.Checkout(ctx, commit, Everything, gaps)
-	return gaps.Sentences(), err
 }
 
 // Checkout is Subtree, and adds what is lacking to gaps.

@@ -129,18 +129,16 @@ func (k *maker) findCopiesInProject() {
 			f.search(file, k.newest.Read(file), func(task string) bool { return home[task] == file })
 		}
 	}
-	k.copies[""] = f.found
+	k.inProject = f.found
 }
 
-// copyOf returns a file of the project that has an edit's original even after the edit, or "".
-func (k *maker) copyOf(e *edit) string {
+// copyOf returns a file of the project that has an edit's original even after the edit, or "". edited is the text of its file by then.
+func (k *maker) copyOf(e *edit, edited string) string {
 	f := newFinder([]*edit{e})
 	if e.tag == removedBody { // a fix may repeat what its file does elsewhere
-		f.search(e.file, e.texts()[e.file], nil)
+		f.search(e.file, edited, nil)
 	}
-	k.searching.Lock()
-	defer k.searching.Unlock()
-	return cmp.Or(f.found[e.outcome.Task], k.copies[""][e.outcome.Task])
+	return cmp.Or(f.found[e.outcome.Task], k.inProject[e.outcome.Task])
 }
 
 // installedCopy is copyOf for what a task's setup installed, and for this machine's own packages.

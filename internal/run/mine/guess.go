@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"paircheck/internal/base/paths"
 )
 
 // Project is a repository at one commit.
@@ -183,7 +185,7 @@ func in(folder, command string) string {
 }
 
 // inFolder returns a pattern for below a folder.
-func inFolder(folder, pattern string) string { return path.Join(globEscaper.Replace(folder), pattern) }
+func inFolder(folder, pattern string) string { return path.Join(paths.Literal(folder), pattern) }
 
 // expand fills in {files}, the test programs, and {dirs}, their folders.
 func expand(command string, programs []string) string {

@@ -96,7 +96,7 @@ func (l Layout) Running(command string, files []string) Layout {
 		file := path.Clean(word)
 		started := strings.HasPrefix(word, "./") || strings.HasSuffix(word, ".sh") || strings.Contains(strings.ToLower(path.Base(word)), "test")
 		if started && slices.Contains(files, file) && l.Role(file) == Code {
-			l.Runner = append(l.Runner, globEscaper.Replace(file))
+			l.Runner = append(l.Runner, paths.Literal(file))
 		}
 	}
 	return l
@@ -125,9 +125,9 @@ func (l Layout) Reading(files []string, tests, code string) Layout {
 			continue
 		}
 		if (isFixture || inNamed) && path.Ext(file) != "" {
-			found = append(found, inFolder(folder, "*"+globEscaper.Replace(path.Ext(file))))
+			found = append(found, inFolder(folder, "*"+paths.Literal(path.Ext(file))))
 		} else {
-			found = append(found, globEscaper.Replace(file))
+			found = append(found, paths.Literal(file))
 		}
 	}
 	l.fixtures = distinct(found)
@@ -180,7 +180,5 @@ func preferQuick(programs []string) []string {
 	}
 	return quick
 }
-
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
 
 func matches(file string, patterns paths.Patterns) bool { return patterns.Covers(file) }

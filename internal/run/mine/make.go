@@ -168,7 +168,8 @@ func (k *maker) fill(e *edit, d *draft) Reason {
 	d.start, d.gaps, d.prompt, d.maker, d.Tests = k.history[0].Hash, k.newest.gaps, e.prompt, k, Visible
 	d.tags, d.notes = []string{"made", e.tag}, []string{fmt.Sprintf("Made from commit %s, as %s.", e.outcome.Commit, strings.ReplaceAll("a "+e.tag, "-", " "))}
 	d.unit = cmp.Or(e.outcome.Function, e.outcome.Commit)
-	if copied := k.copyOf(e); copied != "" {
+	texts := e.texts()
+	if copied := k.copyOf(e, texts[e.file]); copied != "" {
 		d.Cause, d.Detail = "it is in the repository twice", "a copy is in "+copied
 		return CopyInReach
 	}
@@ -176,7 +177,6 @@ func (k *maker) fill(e *edit, d *draft) Reason {
 	if len(d.programs) == 0 {
 		d.programs = k.index.programsFor(e.file, e.function)
 	}
-	texts := e.texts()
 	changed := slices.Sorted(maps.Keys(texts))
 	d.commands = k.commands(k.newest.Project, d.programs, changed)
 	if choosesTests := k.Test == "" || strings.Contains(k.Test, "{files}") || strings.Contains(k.Test, "{dirs}"); choosesTests && len(d.programs) == 0 {

@@ -36,7 +36,8 @@ type maker struct {
 	// broken holds the failure of each setup that all tasks share.
 	broken map[string]error
 
-	// copies says where an edit's original can be found: in the project for "", and else in what a setup installed.
+	// inProject says where an edit's original can be found in the project, and copies where in what each setup installed.
+	inProject map[string]string
 	searching sync.Mutex
 	copies    map[digest.Hash]map[string]string
 }
@@ -58,9 +59,10 @@ var installedPackage = regexp.MustCompile(`^.*(?:-packages|node_modules)/(?:@[^/
 
 // prepare loads a task, unless another has shown that to be in vain, and gives it the runs that others have made.
 func (k *maker) prepare(ctx context.Context, p *proof, load func() error) error {
+	key := solvedKey(p.draft)
 	k.mutex.Lock()
-	p.evidence.after = slices.Clone(k.solved[solvedKey(p.draft)])
-	slow, err := k.slow[solvedKey(p.draft)], k.broken[p.commands.Setup]
+	p.evidence.after = slices.Clone(k.solved[key])
+	slow, err := k.slow[key], k.broken[p.commands.Setup]
 	k.mutex.Unlock()
 	if slow && !p.patient {
 		p.Dropped = Slow

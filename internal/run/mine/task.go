@@ -67,7 +67,7 @@ func (m *miner) settings(d *draft) ([]byte, error) {
 		CheckTimeout: m.Timeout.String(), Setup: d.commands.Setup, SetupInputs: d.commands.SetupInputs, Restore: d.layout.Restore(),
 	}
 	for _, file := range d.removed {
-		s.Remove = append(s.Remove, globEscaper.Replace(file))
+		s.Remove = append(s.Remove, paths.Literal(file))
 	}
 	if d.ExitStatusOnly {
 		s.Tags, s.Doubts = append(s.Tags, "exit-status-only"), append(slices.Clip(s.Doubts), exitStatusDoubt)

@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/paths"
@@ -77,13 +76,11 @@ func instructionsAmong(names []string, traits agent.Traits, read func(name strin
 			}
 			queue = append(queue, other)
 			if projectDocument.MatchString(path.Base(other)) {
-				found.shared = append(found.shared, patternEscaper.Replace(other))
+				found.shared = append(found.shared, paths.Literal(other))
 			} else {
-				found.imported = append(found.imported, patternEscaper.Replace(other))
+				found.imported = append(found.imported, paths.Literal(other))
 			}
 		}
 	}
 	return found, nil
 }
-
-var patternEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)

@@ -84,18 +84,17 @@ func Stub(file, text string, f Function) string {
 	first := strings.TrimLeft(text[f.Start:f.End], "\r\n")
 	indent := first[:len(first)-len(strings.TrimLeft(first, " \t"))]
 	closing := text[len(strings.TrimRight(text[:f.End], " \t")):f.End]
-	with := func(body string) string { return text[:f.Start] + body + text[f.End:] }
+	with := func(stub string) string { return text[:f.Start] + stub + text[f.End:] }
+	body := newline + indent + "// " + todo + newline
 	switch LanguageOf(file) {
 	case Python:
 		return with(indent + "pass  # " + todo + newline)
 	case Go:
-		body := newline + indent + "// " + todo + newline
 		if statement := zeroReturn(text, f); statement != "" {
 			body += indent + statement + newline
 		}
 		return withoutUnusedImports(text, with(body+closing))
 	default:
-		body := newline + indent + "// " + todo + newline
 		if loaders[path.Ext(file)] != api.LoaderJSX {
 			body += indent + "return undefined as any;" + newline // whatever its type
 		}
