@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/opt"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/manifest"
@@ -13,15 +14,22 @@ import (
 
 // unsolvedIn passes over a task without any outcome, of which nothing is known.
 func unsolvedIn(cells []cell.Cell) []string {
-	everSolved := map[string]bool{}
+	ended := func(c *cell.Cell, solved bool) bool {
+		return c.Solved == opt.Of(solved) && (c.Status == cell.Valid || c.Status == cell.CostInvalid)
+	}
+	// Two passes, so that the set holds only tasks that failed once.
+	unsolved := map[string]bool{}
 	for i := range cells {
-		c := &cells[i]
-		if solved, known := c.Solved.Get(); known && (c.Status == cell.Valid || c.Status == cell.CostInvalid) {
-			everSolved[c.Task] = everSolved[c.Task] || solved
+		if ended(&cells[i], false) {
+			unsolved[cells[i].Task] = true
 		}
 	}
-	maps.DeleteFunc(everSolved, func(_ string, solved bool) bool { return solved })
-	return slices.Sorted(maps.Keys(everSolved))
+	for i := range cells {
+		if ended(&cells[i], true) {
+			delete(unsolved, cells[i].Task)
+		}
+	}
+	return slices.Sorted(maps.Keys(unsolved))
 }
 
 // DescribeUnsolved names the first of the tasks that no arm solved. It is empty if there are none.

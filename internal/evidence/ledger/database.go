@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 	_ "modernc.org/sqlite" // the driver
 
+	"paircheck/internal/base/digest"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/manifest"
@@ -129,6 +130,17 @@ func eachRecord(db *sql.DB, visit func(history.Record) bool) error {
 		return fmt.Errorf("event %d is not the last one that was recorded", last.Seq)
 	}
 	return nil
+}
+
+// storedHead returns the hash of the last event, unchecked.
+func storedHead(path string) (head digest.Hash, err error) {
+	db, release, err := openToRead(path)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	err = db.QueryRow(`SELECT hash FROM tip`).Scan(&head)
+	return head, err
 }
 
 // openToRead also opens a journalled database in a read-only folder, where SQLite cannot make its index of

@@ -51,6 +51,18 @@ func (f Folder) Load() (*history.Run, error) {
 	return run, err
 }
 
+// Reload is Load for one who holds the run as it was. It returns that very run if no event has been added since.
+func (f Folder) Reload(earlier *history.Run) (*history.Run, error) {
+	if earlier == nil {
+		return f.Load()
+	}
+	head, err := storedHead(f.path(databaseFile))
+	if err != nil || head != earlier.Head {
+		return f.Load()
+	}
+	return earlier, nil
+}
+
 func (f Folder) replay(inspect history.Inspector) (*history.Run, error) {
 	if _, err := os.Stat(f.path(databaseFile)); errors.Is(err, fs.ErrPermission) {
 		return nil, err

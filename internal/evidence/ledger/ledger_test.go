@@ -188,3 +188,17 @@ func TestWhatANewerReleaseWroteAsksForAnUpgrade(t *testing.T) {
 		}
 	}
 }
+
+func TestReloadReadsOnlyARunThatHasGrown(t *testing.T) {
+	folder, writer := begun(t, "run")
+	defer writer.Close()
+	earlier, err := folder.Load()
+	must(t, err)
+	if same, err := folder.Reload(earlier); err != nil || same != earlier {
+		t.Errorf("an unchanged run was read again: %v", err)
+	}
+	must(t, writer.Emit(session))
+	if grown, err := folder.Reload(earlier); err != nil || grown.Events != earlier.Events+1 {
+		t.Errorf("got %+v, %v", grown, err)
+	}
+}

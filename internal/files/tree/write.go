@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -108,7 +109,8 @@ func copyBlob(file string, entry Entry, store blob.Store, date time.Time) error 
 	if entry.Kind == Executable {
 		mode = 0o755
 	}
-	target, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	// O_NONBLOCK means nothing to a file, and spares the four calls with which os would try it.
+	target, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, mode)
 	if err != nil {
 		return err
 	}

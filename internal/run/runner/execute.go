@@ -25,6 +25,8 @@ type Stop struct {
 // Execute runs what is left of the study. Closing finish lets running attempts end and starts no more;
 // ending ctx interrupts them. An error means that nothing was launched.
 func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer Observer) (*Stop, error) {
+	// Both hold the whole history, which a report then reads again.
+	defer func() { p.earlier, p.options.Executor = nil, nil }()
 	if p.finished() {
 		observer.Begin(Status{Cells: len(p.earlier.Cells), Done: len(p.earlier.Cells), Spent: p.earlier.Spent})
 		return nil, nil
@@ -85,11 +87,12 @@ func (p *Prepared) work(writer *ledger.Writer, notice func(string)) Work {
 // open brings the folder to where attempts can be launched.
 func (p *Prepared) open(ctx context.Context, writer *ledger.Writer, fleet label.Label) error {
 	// Another runner may have come and gone since Prepare looked.
-	run, err := p.Folder.Load()
+	seen := cmp.Or(p.earlier, p.superseded)
+	run, err := p.Folder.Reload(seen)
 	if err != nil && !errors.Is(err, ledger.ErrNoRun) {
 		return err
 	}
-	if seen := cmp.Or(p.earlier, p.superseded); (run == nil) != (seen == nil) || run != nil && run.Head != seen.Head {
+	if run != seen {
 		return problem.At(problem.Pos{File: string(p.Folder)}, "another paircheck has just used this folder", "run the command again")
 	}
 	if err := p.setUp(writer); err != nil {
