@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"paircheck/internal/analysis/verdict"
+	"paircheck/internal/base/group"
 	"paircheck/internal/interop/batch"
 	"paircheck/internal/interop/harborjob"
 	"paircheck/internal/interop/needlebench"
@@ -13,22 +14,19 @@ import (
 
 // Entries returns a board's rows for jobs and logs: one for each setup in a job, or in a folder of logs.
 func Entries(batches []batch.Batch, options batch.Options) (entries []board.Entry, err error) {
-	var homes []string
-	atHome := map[string][]batch.Batch{}
-	for _, b := range batch.WithoutRepeats(batches) {
-		home := b.Path
-		if b.Tool != harborjob.Tool {
-			home = filepath.Dir(b.Path)
+	batches = slices.Clone(batch.WithoutRepeats(batches))
+	for i := range batches {
+		batches[i].Source = batches[i].Path
+	}
+	home := func(b batch.Batch) string {
+		if b.Tool == harborjob.Tool {
+			return b.Path
 		}
-		if atHome[home] == nil {
-			homes = append(homes, home)
-		}
-		b.Source = b.Path
-		atHome[home] = append(atHome[home], b)
+		return filepath.Dir(b.Path)
 	}
 	var arms []batch.Arm
-	for _, home := range homes {
-		arms = append(arms, batch.Arms(atHome[home])...)
+	for _, atHome := range group.By(batches, home) {
+		arms = append(arms, batch.Arms(atHome)...)
 	}
 	batch.NameInFull(arms)
 	var judged []*batch.Judged

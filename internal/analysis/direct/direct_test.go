@@ -129,13 +129,13 @@ func TestWhatAnEstimateSays(t *testing.T) {
 		want      []string
 	}{
 		{design(500, 30*money.Dollar), sample(sonnet, plain), []string{
-			"lean removes 660 tokens from every request (CLAUDE.md, Testing), about 1.0% of a typical attempt.", "budget buys about 23 pairs", "could not detect",
+			"lean removes 660 tokens from every request (CLAUDE.md, Testing), about 1.0% of a typical attempt.", "budget buys about 23 pairs at $0.6", "could not detect",
 			"behaviour may move the bill more", "never a verdict",
 		}},
 		{design(900, 9000*money.Dollar), sample("claude-haiku-4-5", control[0].First), []string{
 			"asks for claude-haiku-4-5 in place of claude-sonnet-5, so a typical attempt costs about 50% less.", "has 900 pairs", "It could detect",
 		}},
-		{design(12, money.Cent), sample(sonnet, control[0].First, hooked), []string{"lean adds 200 tokens to each tool call, about 6.5% of a typical attempt.", "0 pairs, too few"}},
+		{design(12, money.Cent), sample(sonnet, control[0].First, hooked), []string{"lean adds 200 tokens to each tool call, about 6.5% of a typical attempt.", "0 pairs at $0.6397 an attempt, too few"}},
 		{design(12, money.Dollar), []Sample{{Model: sonnet, Caching: trace.NoCache, First: control[0].First}}, []string{
 			"lean uses no cache, so a typical attempt costs about 576% more.", "no pause outlasts",
 		}},

@@ -161,7 +161,7 @@ func (c Comparison) details() (lines []string) {
 	}
 	size := "The study has " + phrase.Count(reach.Pairs, "pair")
 	if reach.Limited {
-		size = "The study's budget buys about " + phrase.Count(reach.Pairs, "pair")
+		size = "The study's budget buys about " + phrase.Count(reach.Pairs, "pair") + " at " + describe(c.Direct.Control) + " an attempt"
 	}
 	if smallest, some := reach.Detectable.Get(); some {
 		size += ", enough to detect a saving of " + percent(smallest) + " or more at typical noise."

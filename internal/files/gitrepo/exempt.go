@@ -30,7 +30,7 @@ func (g isolated) exemptFromRules(ctx context.Context) error {
 	}
 	rules := "* -filter\n"
 	for _, name := range altered {
-		rules += quote("/"+globEscaper.Replace(name)) + " -text -ident !eol !working-tree-encoding\n"
+		rules += Quote("/"+globEscaper.Replace(name)) + " -text -ident !eol !working-tree-encoding\n"
 	}
 	info := filepath.Join(g.folder, ".git", "info")
 	if err := os.MkdirAll(info, 0o755); err != nil {
@@ -87,7 +87,7 @@ func (g isolated) altered(ctx context.Context, names []string) (altered []string
 	for len(names) > 0 {
 		var lines strings.Builder
 		for _, name := range names {
-			lines.WriteString(quote(name) + "\n")
+			lines.WriteString(Quote(name) + "\n")
 		}
 		answer, err := g.run(ctx, lines.String(), "hash-object", "-w", "--stdin-paths")
 		for _, object := range strings.Fields(string(answer)) {
@@ -123,11 +123,11 @@ func (g isolated) altered(ctx context.Context, names []string) (altered []string
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// quote writes any name so that git reads it from a line.
-func quote(name string) string {
+// Quote writes any name so that git reads it from a line. The escapes are octal, since git cannot read all of Go's.
+func Quote(name string) string {
 	quoted := []byte{'"'}
 	for _, b := range []byte(name) {
-		if b < ' ' || b == '"' || b == '\\' {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
 			quoted = fmt.Appendf(quoted, `\%03o`, b)
 		} else {
 			quoted = append(quoted, b)

@@ -13,6 +13,7 @@ import (
 
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/files/blob"
+	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
 )
 
@@ -93,18 +94,10 @@ func text(entry tree.Entry, file string) (content string, isText bool) {
 	return string(data), err == nil && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
 }
 
-// quoted writes an awkward name as git does, with octal escapes: git cannot read all of Go's.
+// quoted leaves a plain name as it is, like git.
 func quoted(name string) string {
 	if utf8.ValidString(name) && !strings.ContainsAny(name, `"\`) && !strings.ContainsFunc(name, termtext.Steers) && !strings.HasSuffix(name, " ") {
 		return name
 	}
-	escaped := []byte{'"'}
-	for _, b := range []byte(name) {
-		if b < ' ' || b > '~' || b == '"' || b == '\\' {
-			escaped = fmt.Appendf(escaped, `\%03o`, b)
-		} else {
-			escaped = append(escaped, b)
-		}
-	}
-	return string(append(escaped, '"'))
+	return gitrepo.Quote(name)
 }

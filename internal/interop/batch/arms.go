@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/group"
 )
 
 // Arm is the batches that count as one setup, such as an eval set's logs of one model, or a job for each task.
@@ -34,8 +36,8 @@ func Arms(batches []Batch) (arms []Arm) {
 	for i := range batches {
 		all[i], order[&batches[i]] = &batches[i], i
 	}
-	for _, group := range groupBy(all, (*Batch).identity) {
-		arms = append(arms, part(group)...)
+	for _, alike := range group.By(all, (*Batch).identity) {
+		arms = append(arms, part(alike)...)
 	}
 	slices.SortFunc(arms, func(a, b Arm) int { return cmp.Compare(order[a.First()], order[b.First()]) })
 	return arms
@@ -47,7 +49,7 @@ func part(batches []*Batch) (arms []Arm) {
 		if !clash(batches, value) {
 			return
 		}
-		if groups := groupBy(batches, value); best == nil || len(groups) < len(best) {
+		if groups := group.By(batches, value); best == nil || len(groups) < len(best) {
 			best = groups
 		}
 	}
@@ -58,15 +60,15 @@ func part(batches []*Batch) (arms []Arm) {
 	if best == nil {
 		return []Arm{{Batches: batches}}
 	}
-	for _, group := range best {
-		arms = append(arms, part(group)...)
+	for _, alike := range best {
+		arms = append(arms, part(alike)...)
 	}
 	return arms
 }
 
 // clash reports whether two batches with a task or a job in common have different values.
 func clash(batches []*Batch, value func(*Batch) Setting) bool {
-	if len(groupBy(batches, value)) == 1 {
+	if len(group.By(batches, value)) == 1 {
 		return false
 	}
 	type place struct{ job, task string }
@@ -91,39 +93,27 @@ func clash(batches []*Batch, value func(*Batch) Setting) bool {
 }
 
 // groupBy keeps the order of the groups' first items.
-func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, item := range items {
-		at, seen := places[key(item)]
-		if !seen {
-			at, groups = len(groups), append(groups, nil)
-			places[key(item)] = at
-		}
-		groups[at] = append(groups[at], item)
-	}
-	return groups
-}
 
 // JoinVersions keeps an arm whole whose agent was updated while it ran, as one that is installed afresh for each trial can be.
 // That is a setup with several versions in one job, or in one source on different tasks.
 func JoinVersions(batches []Batch) {
 	type setup struct{ source, tool, agent, provider, model, settings string }
-	groups := groupBy(pointersTo(batches), func(b *Batch) setup {
+	groups := group.By(pointersTo(batches), func(b *Batch) setup {
 		return setup{b.Source, b.Tool, b.Agent, b.Provider, b.Model, fmt.Sprint(b.Settings)}
 	})
 	if len(groups) == 1 {
 		return // the version is all there is to compare
 	}
-	for _, group := range groups {
+	for _, alike := range groups {
 		var versions []string
-		for _, b := range group {
+		for _, b := range alike {
 			versions = with(versions, b.Version)
 		}
-		oneJob := len(groupBy(group, func(b *Batch) string { return b.Path })) == 1
-		if len(versions) < 2 || !oneJob && clash(group, func(b *Batch) Setting { return Setting{shown: b.Version} }) {
+		oneJob := len(group.By(alike, func(b *Batch) string { return b.Path })) == 1
+		if len(versions) < 2 || !oneJob && clash(alike, func(b *Batch) Setting { return Setting{shown: b.Version} }) {
 			continue
 		}
-		for _, b := range group {
+		for _, b := range alike {
 			b.Version, b.Updated = strings.Join(versions, " and "), true
 		}
 	}
@@ -132,7 +122,7 @@ func JoinVersions(batches []Batch) {
 // SuitesAsSettings serves an A/B that was written as two suites over one dataset. If no two batches are of one suite, and
 // each has a task with the id and content of one of the first's, it makes the suite a setting, so that tasks pair by id.
 func SuitesAsSettings(batches []Batch) {
-	if len(batches) < 2 || len(groupBy(batches, func(b Batch) string { return b.Suite })) < len(batches) {
+	if len(batches) < 2 || len(group.By(batches, func(b Batch) string { return b.Suite })) < len(batches) {
 		return
 	}
 	checksums := map[string]string{}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"paircheck/internal/base/group"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/phrase"
 )
@@ -62,10 +63,10 @@ func NameInFull(arms []Arm) {
 		a.Name = agentOf(*a) + phrase.When(modelOf(*a) != "", "/"+modelOf(*a))
 	}
 	tellApart(all, []trait{versionOf, providerOf})
-	for _, rivals := range groupBy(all, suitesOf) {
+	for _, rivals := range group.By(all, suitesOf) {
 		tellApartBySettings(rivals, true)
 	}
-	for _, ofJob := range groupBy(all, func(a *Arm) string { return a.First().Path }) {
+	for _, ofJob := range group.By(all, func(a *Arm) string { return a.First().Path }) {
 		tellApart(ofJob, []trait{exampleOf})
 	}
 	// A log's path, which a board would add, is too long for a name.
@@ -119,11 +120,11 @@ func extend(arms []*Arm, t trait) {
 }
 
 func kinds(arms []*Arm, t trait) int {
-	return len(groupBy(arms, func(a *Arm) string { return strings.ToLower(t(*a)) }))
+	return len(group.By(arms, func(a *Arm) string { return strings.ToLower(t(*a)) }))
 }
 
 func namesakes(arms []*Arm) [][]*Arm {
-	return groupBy(arms, func(a *Arm) string { return strings.ToLower(a.Name) })
+	return group.By(arms, func(a *Arm) string { return strings.ToLower(a.Name) })
 }
 
 func tellApart(arms []*Arm, traits []trait) {
@@ -146,7 +147,7 @@ func tellApartBySettings(arms []*Arm, named bool) {
 		extend(tied, func(a Arm) string {
 			return phrase.When(!named || len(a.valuesOf(best)) > 0, best[strings.LastIndexByte(best, '.')+1:]+"="+a.word(best))
 		})
-		for _, still := range groupBy(tied, func(a *Arm) string { return strings.ToLower(a.word(best)) }) {
+		for _, still := range group.By(tied, func(a *Arm) string { return strings.ToLower(a.word(best)) }) {
 			tellApartBySettings(still, named)
 		}
 	}
@@ -215,6 +216,6 @@ func (a Arm) Differences(control Arm) (differences []string) {
 // unevenSettings names the settings that are not the same for all of the arm's tasks.
 func (a Arm) unevenSettings() []string {
 	return slices.DeleteFunc(namesIn(a.Batches), func(name string) bool {
-		return len(groupBy(a.Batches, func(b *Batch) Setting { return b.Settings[name] })) == 1
+		return len(group.By(a.Batches, func(b *Batch) Setting { return b.Settings[name] })) == 1
 	})
 }

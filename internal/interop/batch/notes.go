@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"paircheck/internal/base/group"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 )
@@ -24,7 +25,7 @@ func (j *Judged) Notes() (notes []string) {
 	note(j.First().Updated, "its agent's version changed while it ran: %s.", j.First().Version)
 	// Each suite brings settings of its own.
 	uneven := j.unevenSettings()
-	note(len(uneven) > 0 && len(groupBy(j.Batches, func(b *Batch) string { return b.Suite })) == 1,
+	note(len(uneven) > 0 && len(group.By(j.Batches, func(b *Batch) string { return b.Suite })) == 1,
 		"its tasks did not all run with the same %s.", problem.Some(uneven))
 	note(len(j.Offered) > len(j.Used) && len(j.Used) > 0, "its outcomes go by %s, of the rewards %s. --reward names another.", problem.Some(j.Used), problem.Some(j.Offered))
 	note(j.Unchosen > 0, "no single reward fits in %s. Name one with --reward: it has %s.", cells(j.Unchosen), problem.Some(j.Offered))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"paircheck/internal/base/group"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/report"
@@ -101,16 +102,9 @@ func gridOf(r report.Report) grid {
 }
 
 // tasksOf groups cells by task. Tasks with an invalid cell come first, so that none is lost in a long list.
-func tasksOf(cells []cell.Cell) (tasks [][]cell.Cell) {
-	indexOf := map[string]int{}
-	for _, c := range cells {
-		if _, seen := indexOf[c.Task]; !seen {
-			indexOf[c.Task], tasks = len(tasks), append(tasks, nil)
-		}
-		tasks[indexOf[c.Task]] = append(tasks[indexOf[c.Task]], c)
-	}
+func tasksOf(cells []cell.Cell) [][]cell.Cell {
 	var withReasons, sound [][]cell.Cell
-	for _, task := range tasks {
+	for _, task := range group.By(cells, func(c cell.Cell) string { return c.Task }) {
 		slices.SortStableFunc(task, func(a, b cell.Cell) int { return cmp.Compare(a.Repetition, b.Repetition) })
 		if slices.ContainsFunc(task, func(c cell.Cell) bool { return len(c.Reasons) > 0 }) {
 			withReasons = append(withReasons, task)

@@ -71,7 +71,7 @@ func (w *Worker) prepare(ctx context.Context, spec StudySpec, scratch string) (*
 	}
 	var keys []string
 	for _, provider := range spec.Providers {
-		keys = append(keys, strings.TrimSpace(os.Getenv(provider.KeyEnv)))
+		keys = append(keys, provider.key())
 	}
 	s.host.UseVariables(variables, keys)
 	if frozen.Rehearsal {
@@ -137,6 +137,9 @@ func (s *site) checkInterpreters(frozen map[string]digest.Hash) error {
 }
 
 // connect reads each arm's key from this machine's environment.
+// key is this worker's own.
+func (p Provider) key() string { return strings.TrimSpace(os.Getenv(p.KeyEnv)) }
+
 func (s *site) connect(providers []Provider) error {
 	arms := s.plan.Manifest.Arms
 	if len(providers) != len(arms) {
@@ -144,7 +147,7 @@ func (s *site) connect(providers []Provider) error {
 	}
 	upstreams := map[string]meter.Upstream{}
 	for i, provider := range providers {
-		key := strings.TrimSpace(os.Getenv(provider.KeyEnv))
+		key := provider.key()
 		switch {
 		case wire.HashBase(provider.BaseURL) != arms[i].Provider.URL:
 			return fmt.Errorf("the provider of arm %q is not the one in the manifest", arms[i].Name)

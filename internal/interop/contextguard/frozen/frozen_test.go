@@ -26,7 +26,6 @@ func TestKnownValues(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"pair id":         {string(twoArmSchedule([]string{odd}, 0)[0].ID), "57c7e19d7e649f48cee0a1e69770346a7a861f1e02adff55aabd7fb7db35d6e2"},
 		"run id":          {string(identity.RunID()), "1151b9f2e4700a0e7f34184f0c84d81151d5c7f5ce152f583485568a151dd962"},
-		"legacy id":       {string(identity.LegacyID()), "ee0dda6a89b8e0e5e09f56a21040a33ef58604ca2fcad45fc408bc64ff8378e8"},
 		"two arms":        {firsts, "bbtbttttbtbbbttbbbtbttttbtbbttbtbbtb"},
 		"three arms":      {orders, "lbhblhhblbhl"},
 		"permutation":     {fmt.Sprint(permutation[:5]), "[54 53 38 12 15]"},

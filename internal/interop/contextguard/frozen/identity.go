@@ -59,6 +59,3 @@ func (i Identity) RunID() digest.Hash {
 	head := binary.BigEndian.AppendUint64([]byte("contextguard.bench.run-id.v2\x00"), uint64(len(body)))
 	return digest.Of(append(head, body...))
 }
-
-// LegacyID returns the id that earlier releases gave the attempt.
-func (i Identity) LegacyID() digest.Hash { return digest.Of(compact(i.parts())) }

@@ -88,7 +88,6 @@ func TestOutsideSchedules(t *testing.T) {
 	each(t, "run_ids.json", "cases", func(c gjson.Result) {
 		identity := field[Identity](t, c, "@this")
 		same(t, identity.RunID(), c.Get("run_id"))
-		same(t, identity.LegacyID(), c.Get("legacy_v1_run_id"))
 	})
 	each(t, "schedule_v1.json", "cases", func(c gjson.Result) {
 		schedule := twoArmSchedule(field[[]string](t, c, "task_ids"), field[Seed](t, c, "seed"))
