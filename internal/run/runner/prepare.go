@@ -324,11 +324,8 @@ func (p *Prepared) warn() {
 				fmt.Sprintf("arm %q runs without the meter: its agent gets the real key and the network, only its timeout caps an attempt, and no saving can be claimed", arm.Name))
 		}
 	}
-	for _, arm := range m.Arms[1:] {
-		if arm.Outside == "" && arm.HasOwnEndpoint(m.Arms[0]) && p.earlier == nil {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("arm %q has its own base_url, which may spend behind the meter, so no saving can be claimed: "+
-				"add `outside_spend: none` to it if that server calls no model of its own, and else `outside_spend: reported`", arm.Name))
-		}
+	if p.earlier == nil {
+		p.Warnings = append(p.Warnings, foreseenBlockers(m)...)
 	}
 	var unsolvable []string
 	for _, task := range m.Tasks {
