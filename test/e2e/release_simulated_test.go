@@ -16,7 +16,6 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/ledger"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/report"
@@ -58,14 +57,7 @@ func TestReleasedMethodsGiveTheSameNumbers(t *testing.T) {
 
 var recordMethod = flag.Int("record-method", int(manifest.LatestMethod), "the latest `method` that the recorded release knows")
 
-func TestRecordSimulatedRuns(t *testing.T) {
-	if *recordWith == "" || *recordAs == "" {
-		t.Skip("runs only with -record-with and -record-as")
-	}
-	target := filepath.Join(releases, *recordAs, simulatedFile)
-	if paths.Exists(target) {
-		t.Fatal("a stored release never changes")
-	}
+func recordSimulatedRuns(t *testing.T, target string) {
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
 	for seed := range uint64(simulatedRuns) {

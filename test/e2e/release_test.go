@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"math"
@@ -52,6 +53,7 @@ func TestRecordRelease(t *testing.T) {
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		t.Fatalf("a stored release never changes: %v", err)
 	}
+	recordSimulatedRuns(t, filepath.Join(folder, simulatedFile))
 	testscript.Run(t, releaseScripts(t, filepath.Join(releases, "record"), folder, *recordWith))
 }
 
@@ -94,11 +96,12 @@ func store(ts *testscript.TestScript, args []string) {
 }
 
 // stored NAME unpacks what [store] kept, and enters it. The run, its bundles and a bundle exported today must
-// each verify against the published head, give the release's numbers, and open as text and as a page.
+// each verify against the published head, give the release's numbers, and open as text and as a page. It sets $METHOD to the run's.
 func stored(ts *testscript.TestScript, args []string) {
 	ts.Check(os.Mkdir(ts.MkAbs(args[0]), 0o755))
 	ts.Check(ts.Chdir(args[0]))
 	ts.Check(ts.Exec("tar", "--no-same-owner", "-xzf", filepath.Join(ts.Getenv("RELEASE"), args[0]+".tar.gz")))
+	ts.Setenv("METHOD", cmp.Or(query(ts, "report.json", "analysis.method").Raw, "1"))
 	ts.Check(ts.Exec("paircheck", "export", "run", "-o", "today.tar.gz"))
 	for _, source := range []string{"run", "plain.tar.gz", "text.tar.gz", "today.tar.gz"} {
 		ts.Check(ts.Exec("paircheck", "verify", source, "--head", query(ts, "verify.json", "head").Str))
