@@ -127,7 +127,7 @@ func (a Arm) checkEvidence(problems *problem.List, canary bool) {
 	}
 	if a.Route != nil {
 		if err := a.Route.Validate(); err != nil {
-			problems.At(a.Pos("route"), "route: "+err.Error(), "see docs/routes.md for its form")
+			problems.At(a.Pos("route"), "route: "+err.Error(), "see docs/providers.md for its form")
 		}
 		refuse(a.Route.IsPreset() && !canary, "route", "a preset runs only once a canary has observed it", "remove `canary: false`")
 	}

@@ -223,7 +223,7 @@ func (s Step) giveUp(d design, run *history.Run, a attemptTally) error {
 	fix := "start again in another output root"
 	switch {
 	case a.offRoute():
-		fix = "see what the candidate needs in docs/bench-studies.md, and " + fix + "; `paircheck report` would count such an attempt as its arm's"
+		fix = "see what the candidate needs in docs/bench.md, and " + fix + "; `paircheck report` would count such an attempt as its arm's"
 	case run.Sealed:
 		fix = "`paircheck report` on the output root gives paircheck's own verdict"
 	case a.canariesPassed:
