@@ -20,7 +20,7 @@ func benchCommand() *cobra.Command {
 		Short: "Run or replay a suite of tasks.json and variants.json, into a results CSV",
 		Long: `Run each task of tasks.json under each variant of variants.json with Claude Code, and add
 a row for each to a CSV; or replay recorded evidence; or run a frozen study. The flags and
-files are those of the runner that docs/bench.md names. That page lists the differences.
+files are those of the runner that docs/bench.md names. That page lists the main differences.
 
 Exit status: 0 done; 1 a bad file; 2 bad flags, or a refusal before any spend; 3 stopped
 early, a run ended in a fault, or a study is invalid.`,
