@@ -32,12 +32,10 @@ func readPage(t *testing.T, path string) page {
 	return page{path, string(text)}
 }
 
-// manual returns the README, and then the other pages.
 func manual(t *testing.T) []page {
 	t.Helper()
-	pages := []page{readPage(t, filepath.Join(testenv.Root(), "README.md"))}
-	others, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
-	for _, path := range others {
+	var pages []page
+	for _, path := range testenv.Manual() {
 		pages = append(pages, readPage(t, path))
 	}
 	return pages
@@ -116,7 +114,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 	for _, p := range pages[1:] {
-		if name := filepath.Base(p.path); !strings.Contains(pages[0].text, "(docs/"+name+")") {
+		name, _ := filepath.Rel(testenv.Root(), p.path)
+		if !strings.Contains(pages[0].text, "("+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 	}
@@ -126,7 +125,7 @@ var (
 	// free matches the commands that need no key and no server.
 	free = regexp.MustCompile(`^paircheck (--version|(demo|init|estimate|plan|check|report|show|verify|export|review|schema|completion)\b|profile demo-run|run .*--(rehearse|dry-run))`)
 	// needsMore matches those among them that need the reader's own files, database or answers.
-	needsMore = regexp.MustCompile(`app-study|pilot-run|--typical|review root|--from|--pilot|--fleet|--reviewer|\$`)
+	needsMore = regexp.MustCompile(`app-study|app-run|trap.csv|methods.csv|--recheck|pilot-run|--typical|review root|--from|--pilot|--fleet|--reviewer|\$`)
 )
 
 // The commands run in the manual's order in one folder, so that each page has what the README made.

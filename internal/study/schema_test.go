@@ -186,7 +186,7 @@ func TestDocumentedExamplesAreValid(t *testing.T) {
 	arm := studies.Properties["defaults"].Ref
 	block := regexp.MustCompile("(?s)```yaml\n((?:#[^\n]*\n)*(- name|\\w+):.*?)```")
 	checked := 0
-	for _, page := range append(must(filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))), filepath.Join(testenv.Root(), "README.md")) {
+	for _, page := range testenv.Manual() {
 		for _, match := range block.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			var err error
 			switch text, key := match[1], match[2]; {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -32,6 +33,13 @@ func Slow(t testing.TB) {
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(file, "..", "..", "..")
+}
+
+// Manual returns the path of the README, and then those of the other pages.
+func Manual() []string {
+	pages, _ := filepath.Glob(filepath.Join(Root(), "docs", "*.md"))
+	guides, _ := filepath.Glob(filepath.Join(Root(), "docs", "guides", "*.md"))
+	return slices.Concat([]string{filepath.Join(Root(), "README.md")}, pages, guides)
 }
 
 // Shared returns a path in the outside test data, ../shared/testdata.
