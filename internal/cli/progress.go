@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,6 +34,7 @@ type display struct {
 	doneBefore  int
 	shareBefore float64
 	line        string
+	asleep      atomic.Bool
 }
 
 // liveDisplay writes to standard error, with a live line if that is a terminal.
@@ -61,6 +63,10 @@ func (d *display) Update(status runner.Status) {
 	const barWidth = 16
 	filled := int(barWidth * status.Share())
 	line := fmt.Sprintf("%s done, %d running, %s", done(status, "/"), status.Running, d.spendAndTimeLeft(status))
+	d.asleep.Store(!status.WakesAt.IsZero())
+	if d.asleep.Load() {
+		line = fmt.Sprintf("%s done, asleep until %s, %s", done(status, "/"), status.WakesAt.Local().Format("Mon 15:04"), d.spent(status))
+	}
 	if len(line)+barWidth+4 <= d.Width() {
 		line = "[" + strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled) + "] " + line
 	}
@@ -149,7 +155,7 @@ func (d *display) spendAndTimeLeft(status runner.Status) string {
 	if status.Done == d.doneBefore || done <= 0 || left == 0 {
 		return d.spent(status)
 	}
-	estimate := time.Duration(float64(d.Now().Sub(d.begun)) / done * left)
+	estimate := time.Duration(float64(d.Now().Sub(d.begun)-status.Slept) / done * left)
 	text := max(estimate.Round(time.Second), time.Second).String()
 	if estimate >= 2*time.Minute {
 		text = strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s")

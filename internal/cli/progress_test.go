@@ -46,3 +46,21 @@ func TestDisplay(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestASleepIsShownAndIsNoPartOfThePace(t *testing.T) {
+	var out strings.Builder
+	now := time.Date(2027, 1, 4, 12, 0, 0, 0, time.Local)
+	display := &display{Out: &out, Width: func() int { return 100 }, Now: func() time.Time { return now }}
+	status := runner.Status{Cells: 4}
+	display.Begin(status)
+	now = now.Add(10 * time.Minute)
+	status.Done, status.WakesAt = 2, now.Add(3*time.Hour)
+	display.Update(status)
+	now, status.WakesAt, status.Slept = status.WakesAt, time.Time{}, 3*time.Hour
+	display.Update(status)
+	for _, want := range []string{"asleep until Mon 15:10", "about 10m left"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q lacks %q", out.String(), want)
+		}
+	}
+}

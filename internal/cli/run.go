@@ -52,10 +52,14 @@ func runCommand() *cobra.Command {
 		Long: `Run a study and print its report. STUDY is a file, or a folder that holds study.yaml;
 the default is this folder. The same command resumes a run that stopped.
 
-Ctrl-C lets the running attempts finish. A second one ends them.`,
+Ctrl-C lets the running attempts finish. A second one ends them.
+
+With --wait, the run sleeps for up to 25 hours whenever a subscription's usage window is used up.
+A block that was cut then starts again, so that its arms run close together.`,
 		Example: `  paircheck run my-study --rehearse     # free: shows that the study works
   paircheck run my-study --dry-run      # the order and the exact commands
   paircheck run my-study -j 8           # paid
+  paircheck run my-study --wait         # on a subscription: sleeps through its usage windows
   paircheck run my-study --fleet "$DSN" # paid, on every machine that runs a worker`,
 		Args: arguments(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -79,6 +83,7 @@ Ctrl-C lets the running attempts finish. A second one ends them.`,
 	addPickFlags(command, &flags.pick)
 	command.Flags().BoolVar(&flags.Rehearse, "rehearse", false, "use a free scripted provider that plays each task's solution")
 	command.Flags().BoolVar(&flags.DryRun, "dry-run", false, "print the order and the exact commands, and write nothing")
+	command.Flags().BoolVar(&flags.Wait, "wait", false, "sleep through a used-up usage window, and then carry on")
 	command.Flags().StringVar(&flags.fleet.DSN, "fleet", "", "run the attempts on workers, through the PostgreSQL database at `DSN`")
 	command.Flags().DurationVar(&flags.fleet.Lease, "lease", fleet.DefaultLease, "with --fleet, give up a worker that is silent for `TIME`")
 	command.Flags().BoolVar(&flags.Abandon, "abandon", false, "resume although a fleet's database is lost, and replace the attempts that were in it")
@@ -113,7 +118,7 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 		return err
 	}
 	display := liveDisplay()
-	display.Rehearsal, f.Notice = f.Rehearse, display.Notice
+	display.Rehearsal, f.Notice, f.Disposable = f.Rehearse, display.Notice, f.temporary
 	if f.fleet.DSN != "" {
 		f.Executor, f.fleet.Notice = &f.fleet, display.Notice
 	}
@@ -258,12 +263,15 @@ func onInterrupt(ctx context.Context, display *display) (_ context.Context, fini
 		select {
 		case <-ctx.Done():
 		case received := <-signals:
+			asleep := display.asleep.Load()
 			close(first)
 			if received != os.Interrupt {
 				cancel(fleet.ErrTerminated)
 				return
 			}
-			display.Notice("Letting the running attempts finish. Press Ctrl-C again to end them now.")
+			if !asleep {
+				display.Notice("Letting the running attempts finish. Press Ctrl-C again to end them now.")
+			}
 			select {
 			case <-ctx.Done():
 			case <-signals:

@@ -21,7 +21,11 @@ func Solved(attempt *history.Attempt) bool {
 
 // Reasons returns everything that is wrong with a finished attempt.
 func Reasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
-	return method.Of(m.Analysis).Counted(allReasons(m, attempt))
+	reasons := method.Of(m.Analysis).Counted(allReasons(m, attempt))
+	if attempt.SetAside && !Lost(reasons) {
+		return []cell.Reason{cell.SetAside}
+	}
+	return reasons
 }
 
 func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {

@@ -25,6 +25,10 @@ func Judge(run *history.Run, recorded *history.Cell) (judged cell.Cell, done boo
 			return judged, false
 		}
 		reasons := Reasons(m, attempt)
+		if attempt.SetAside {
+			lostTo = appendNew(lostTo, reasons...)
+			continue
+		}
 		if Lost(reasons) {
 			lostTo, judged.Lost = appendNew(lostTo, reasons...), judged.Lost.Add(withOutside(attempt))
 			if rules.BoundsCutReplies {
@@ -56,7 +60,7 @@ func Judge(run *history.Run, recorded *history.Cell) (judged cell.Cell, done boo
 		judged.Solved = opt.Of(Solved(completed[len(completed)-1]))
 	}
 	if lostTo == nil {
-		judged.Versions = versionsOf(completed)
+		judged.Versions, judged.SetAside = versionsOf(completed), dearestSetAside(recorded)
 		addSpend(&judged, completed)
 		addEffort(&judged, completed)
 		addCarryover(&judged, completed, run.Prices(), rules)

@@ -21,7 +21,7 @@ func Lost(reasons []cell.Reason) bool { return LostTo(reasons) != "" }
 // LostTo returns the first of the reasons that is an outside event, if one is.
 func LostTo(reasons []cell.Reason) cell.Reason {
 	for _, reason := range reasons {
-		if slices.Contains([]cell.Reason{cell.Interrupted, cell.LaunchFailed, cell.Stall, cell.ProviderUnavailable, cell.ProviderRefused}, reason.Code()) {
+		if slices.Contains([]cell.Reason{cell.Interrupted, cell.LaunchFailed, cell.Stall, cell.ProviderUnavailable, cell.ProviderRefused, cell.SetAside}, reason.Code()) {
 			return reason
 		}
 	}

@@ -62,7 +62,7 @@ func (p pairing) dropped() (tasks []stats.Task, incomplete int) {
 		pair.OutcomeOnly = !controlMetered || !candidateMetered
 		judged := controlJudged && candidateJudged
 		lost, lostKnown := p.measure.OfSpend(candidate.Lost)
-		if !judged || pair.OutcomeOnly || lost > 0 || !lostKnown || p.unknown(candidate) > 0 {
+		if !judged || pair.OutcomeOnly || lost > 0 || !lostKnown || p.unknown(candidate) > 0 || p.dearerTry(control) > 0 || p.dearerTry(candidate) > 0 {
 			incomplete++
 		}
 		return pair, judged
@@ -84,7 +84,7 @@ func (p pairing) bestCase(control *cell.Cell) stats.Run {
 	if !metered {
 		spend = p.recorded(control)
 	}
-	return stats.Run{Spend: spend, Solved: solved || !judged}
+	return stats.Run{Spend: spend + p.dearerTry(control), Solved: solved || !judged}
 }
 
 func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
@@ -100,7 +100,14 @@ func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
 	if !lostKnown {
 		lost = max(lost, assumed)
 	}
-	return stats.Run{Spend: spend + lost, Solved: solved && judged}
+	return stats.Run{Spend: spend + lost + p.dearerTry(candidate), Solved: solved && judged}
+}
+
+// dearerTry is how much more a cell had cost before a usage window cut its block than it did afterwards. Windows cut dear
+// runs more often, so leaving that out would flatter an arm that runs away. It counts alike in both arms.
+func (p pairing) dearerTry(c *cell.Cell) float64 {
+	spend, _ := p.measure.OfSpend(c.SetAside.Beyond(c.Recorded))
+	return float64(spend)
 }
 
 func (p pairing) unknown(c *cell.Cell) float64 {

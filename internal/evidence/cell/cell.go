@@ -64,6 +64,8 @@ type Cell struct {
 	Recorded usage.Spend `json:"-"`
 	// Lost is what the meter saw of attempts lost to outside events.
 	Lost usage.Spend `json:"-"`
+	// SetAside is the most that the cell had cost at any time that a usage window cut its block. It is no part of Lost.
+	SetAside usage.Spend `json:"-"`
 }
 
 // Version is one of the models that answer to a name.

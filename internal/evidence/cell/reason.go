@@ -15,6 +15,7 @@ const (
 	Stall               Reason = "stall"
 	ProviderUnavailable Reason = "provider_unavailable"
 	ProviderRefused     Reason = "provider_refused"
+	SetAside            Reason = "set_aside"
 	ZeroWork            Reason = "zero_work"
 	ModelMismatch       Reason = "model_mismatch"
 	EffortMismatch      Reason = "effort_mismatch"
@@ -71,7 +72,8 @@ var meanings = map[Reason]string{
 	LaunchFailed:        "the agent could not start",
 	Stall:               "a reply went silent",
 	ProviderUnavailable: "the provider kept failing",
-	ProviderRefused:     "the provider refused the key, or the balance is empty",
+	ProviderRefused:     "the provider refused the key, or the balance or the usage window is used up",
+	SetAside:            "a usage window cut its block, so all the arms run again",
 	ZeroWork:            "no model request was answered",
 	ModelMismatch:       "another model answered than the arm's",
 	EffortMismatch:      "the main loop did not ask for the arm's effort",

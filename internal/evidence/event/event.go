@@ -29,6 +29,7 @@ type Event struct {
 	Reply    *Reply    `json:"reply,omitzero"`
 	Receipt  *Receipt  `json:"receipt,omitzero"`
 	Outage   *Outage   `json:"outage,omitzero"`
+	Window   *Window   `json:"window,omitzero"`
 	Stopped  *Stopped  `json:"stopped,omitzero"`
 	Seal     *Seal     `json:"seal,omitzero"`
 	// Unchecked is a receipt but for its check, which follows. It lets a later session check work that is already paid for.
@@ -110,6 +111,12 @@ type Reserved struct {
 // Outage names lost attempts that use up no replacement, because their cause was failing every cell of their arm.
 type Outage struct {
 	Excused []AttemptID `json:"excused"`
+}
+
+// Window is recorded before a run waits for a usage window, once no attempt is running.
+type Window struct {
+	// SetAside names the attempts that the window cut, and the finished ones whose blocks start again.
+	SetAside []AttemptID `json:"set_aside"`
 }
 
 // Stopped says why a session ended with work left.

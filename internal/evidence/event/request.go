@@ -61,6 +61,9 @@ const (
 // GatewayPage is the error code of a reply that came from something in front of the provider.
 const GatewayPage label.Label = "gateway_page"
 
+// UsageWindow is the error code of a used-up allowance: OpenAI's own, and ours for the other providers.
+const UsageWindow label.Label = "usage_limit_reached"
+
 // MayBeBilled reports whether a model may have run for a request that ended so.
 func (o Outcome) MayBeBilled() bool { return o != Rejected && o != Refused && o != Unavailable }
 

@@ -32,6 +32,8 @@ type Run struct {
 	Spent usage.Spend
 	// Unseen is a cautious estimate of what ended requests and attempts cost beyond Spent. It counts against the totals.
 	Unseen usage.Spend
+	// Waits counts the times that the run has waited for a usage window.
+	Waits int
 	// Session is the latest one, and Stopped why it ended early, if it said.
 	Session event.Session
 	Stopped *event.Stopped
@@ -111,6 +113,10 @@ type Attempt struct {
 	Unchecked *event.Receipt
 	// Excused says that an outage was to blame.
 	Excused bool
+	// Waits is the run's when the attempt was reserved.
+	Waits int
+	// SetAside says that a usage window cut the attempt or its block, and that the run then waited.
+	SetAside bool
 }
 
 // AgentEnded reports whether the attempt has a receipt, checked or not.
@@ -215,7 +221,9 @@ func (r *Run) apply(e event.Event) error {
 	case e.Seal != nil:
 		r.Sealed = true
 	case e.Outage != nil:
-		return r.excuse(e.Outage.Excused)
+		return r.mark(e.Outage.Excused, func(attempt *Attempt) { attempt.Excused = true })
+	case e.Window != nil:
+		return r.wait(e.Window.SetAside)
 	case e.Reserved != nil:
 		return r.reserve(e)
 	default:
@@ -229,20 +237,30 @@ func (r *Run) reserve(e event.Event) error {
 	if !planned || e.Attempt != cell.NextID() {
 		return fmt.Errorf("attempt %s is not the next identity of a planned cell", e.Attempt)
 	}
-	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker}
+	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker, Waits: r.Waits}
 	attempt.Updated = slices.Contains(r.Session.Updated, cell.Arm.Name)
 	r.attempts[attempt.ID] = attempt
 	r.Attempts, cell.Attempts = append(r.Attempts, attempt), append(cell.Attempts, attempt)
 	return nil
 }
 
-func (r *Run) excuse(ids []event.AttemptID) error {
+func (r *Run) wait(setAside []event.AttemptID) error {
+	for _, id := range setAside {
+		if attempt := r.attempts[id]; attempt != nil && attempt.SetAside {
+			return fmt.Errorf("attempt %q was set aside before", id)
+		}
+	}
+	r.Waits++
+	return r.mark(setAside, func(attempt *Attempt) { attempt.SetAside = true })
+}
+
+func (r *Run) mark(ids []event.AttemptID, set func(*Attempt)) error {
 	for _, id := range ids {
 		attempt, reserved := r.attempts[id]
 		if !reserved || attempt.Receipt == nil {
 			return fmt.Errorf("attempt %q has not ended", id)
 		}
-		attempt.Excused = true
+		set(attempt)
 	}
 	return nil
 }

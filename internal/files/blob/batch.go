@@ -3,6 +3,7 @@ package blob
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -26,7 +27,7 @@ type Batch struct {
 type Source struct {
 	Name string
 	Open func() (io.ReadCloser, error)
-	// stored says that Name is a blob in another store, which never changes and so can be linked.
+	// stored says that Name is a blob in another store, which can be linked if it is sound.
 	stored bool
 }
 
@@ -156,8 +157,14 @@ func (b *Batch) Save(store Store) error {
 }
 
 func save(store Store, hash digest.Hash, source Source) error {
-	if source.stored && store.link(source.Name, hash) == nil {
-		return nil
+	if source.stored {
+		// Run folders share this file, so any of them may have damaged it. Without it, its own store makes it afresh.
+		if found, _, err := source.Hash(); err == nil && found != hash {
+			return errors.Join(fmt.Errorf("%s was damaged, and has been removed; run the command again", source.Name), os.Remove(source.Name))
+		}
+		if store.link(source.Name, hash) == nil {
+			return nil
+		}
 	}
 	content, err := source.Open()
 	if err != nil {

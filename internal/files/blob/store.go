@@ -72,7 +72,7 @@ func (s Store) write(content io.Reader, durable bool) (digest.Hash, error) {
 		return hash, nil
 	}
 	folder := filepath.Dir(s.Path(hash))
-	if err := errors.Join(file.Chmod(0o400), makeFolder(folder)); err != nil {
+	if err := errors.Join(file.Chmod(blobMode), makeFolder(folder)); err != nil {
 		return "", err
 	}
 	if durable {
@@ -109,7 +109,11 @@ func makeFolder(path string) error {
 	return nil
 }
 
-const partialPattern = "partial-*"
+const (
+	partialPrefix  = "partial-"
+	partialPattern = partialPrefix + "*"
+	blobMode       = 0o400
+)
 
 // Sweep removes what a killed writer left half-written. No other writer may be at work.
 func (s Store) Sweep() {

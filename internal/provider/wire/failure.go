@@ -24,8 +24,7 @@ var refusalCodes = []scalar{
 	"API_KEY_INVALID", "API_KEY_EXPIRED", "BILLING_DISABLED",
 }
 
-// usageWindow is OpenAI's code for a subscription's allowance that is used up, and ours for the others'.
-const usageWindow scalar = "usage_limit_reached"
+const usageWindow = scalar(event.UsageWindow)
 
 // contentCodes blame what one request holds, so a 403 that has one says nothing about the key.
 var contentCodes = []scalar{"content_policy_violation", "content_filter", "moderation_blocked", "cyber_policy"}

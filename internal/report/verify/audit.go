@@ -44,6 +44,8 @@ func (a *audit) inspect(run *history.Run, _ history.Record, e event.Event) error
 		return a.receipt(run, a.attempts[e.Attempt])
 	case e.Outage != nil:
 		return a.excused(run, e.Outage.Excused)
+	case e.Window != nil:
+		return a.waited(run, e.Window.SetAside)
 	case e.Seal != nil:
 		return a.sealed(run, e.Seal)
 	}
@@ -181,6 +183,30 @@ func (a *audit) excused(run *history.Run, excused []event.AttemptID) error {
 		}
 		a.hadOutage[a.attempts[id].Cell.Arm.Name] = true
 		a.progress.Reopen(a.attempts[id].Cell)
+	}
+	return nil
+}
+
+// waited holds a wait to the rule for what is set aside, which leaves the runner no choice.
+func (a *audit) waited(run *history.Run, setAside []event.AttemptID) error {
+	if slices.ContainsFunc(run.Attempts, func(attempt *history.Attempt) bool { return attempt.Receipt == nil }) {
+		return errors.New("the run waited for a usage window while an attempt was running")
+	}
+	// The rule goes by the run as it was before this event.
+	mark := func(isSetAside bool) {
+		for _, id := range setAside {
+			a.attempts[id].SetAside = isSetAside
+		}
+	}
+	mark(false)
+	a.progress.Advance()
+	due := a.progress.ToSetAside()
+	mark(true)
+	if len(due) == 0 {
+		return errors.New("the run waited for a usage window that had cut no attempt")
+	}
+	if !slices.Equal(setAside, due) {
+		return fmt.Errorf("a wait sets aside %.200s, and the rule calls for %.200s", phrase.Join(setAside, ", "), phrase.Join(due, ", "))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/label"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/history"
 	"paircheck/internal/evidence/ledger"
@@ -231,6 +232,45 @@ func TestAnOutageExcusesLostAttempts(t *testing.T) {
 	}
 	f.events = slices.Insert(f.events, len(f.events)-1, event.Event{Outage: &event.Outage{Excused: []event.AttemptID{event.IDOf(cell, 3)}}})
 	must(t, f.audit())
+}
+
+func TestAWaitSetsAsideWhatTheRuleSays(t *testing.T) {
+	fresh := genuine(t)
+	block := fresh().manifest.Blocks[0].Cells
+	first, cut := block[0].ID, event.IDOf(block[1].ID, 1)
+	waited := func(code label.Label, choose func(finished []event.AttemptID) []event.AttemptID) *forgery {
+		f := fresh()
+		var finished []event.AttemptID
+		f.events = slices.DeleteFunc(f.events, func(e event.Event) bool {
+			if e.Reserved != nil && e.Reserved.Cell == first {
+				finished = append(finished, e.Attempt)
+			}
+			isCanary := slices.ContainsFunc(f.manifest.Arms, func(arm manifest.Arm) bool { return ofCell(arm.Canary.ID)(e) })
+			return e.Seal != nil || e.Addendum != nil || e.Attempt != "" && !isCanary && !ofCell(first)(e)
+		})
+		f.events = append(f.events, reserve(block[1].ID, 1),
+			event.Event{Attempt: cut, Request: &event.Request{Number: 1, Generates: true}},
+			event.Event{Attempt: cut, Reply: &event.Reply{Number: 1, Outcome: event.Refused, ErrorCode: code}},
+			event.Event{Attempt: cut, Receipt: &event.Receipt{Ending: event.Exited, Requests: 1}},
+			event.Event{Window: &event.Window{SetAside: choose(finished)}}, reserve(first, len(finished)+1))
+		return f
+	}
+	whole := func(finished []event.AttemptID) []event.AttemptID { return append(finished, cut) }
+	must(t, waited(event.UsageWindow, whole).audit())
+
+	twice, running := waited(event.UsageWindow, whole), waited(event.UsageWindow, whole)
+	twice.events[len(twice.events)-1] = twice.events[len(twice.events)-2]
+	running.events = append(running.events, event.Event{Window: &event.Window{}})
+	for want, f := range map[string]*forgery{
+		"had cut no attempt":           waited("insufficient_quota", whole),
+		"the rule calls for":           waited(event.UsageWindow, func([]event.AttemptID) []event.AttemptID { return []event.AttemptID{cut} }),
+		"was set aside before":         twice,
+		"while an attempt was running": running,
+	} {
+		if err := f.audit(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }
 
 func TestABundleMustFollowFromItsEvents(t *testing.T) {

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -23,6 +24,17 @@ func (h *Host) sharedPath(hash digest.Hash) string {
 	return filepath.Join(h.Scratch, "shared", hash.Short())
 }
 
+// damaged names the file to put back. Writing over it also mends the other run folders that share it.
+func damaged(store blob.Store, frozen, found tree.Tree) error {
+	cause := fmt.Sprintf("the snapshot in %s has changed since it was frozen", store.Dir)
+	for _, name := range tree.Differences(frozen, found) {
+		if hash := frozen[name].Hash; hash != "" {
+			return fmt.Errorf("%s; to mend it, copy the same version of %s over %s", cause, name, store.Path(hash))
+		}
+	}
+	return errors.New(cause)
+}
+
 func (h *Host) share(hash digest.Hash, store blob.Store) error {
 	h.shared.mutex.Lock()
 	defer h.shared.mutex.Unlock()
@@ -43,7 +55,7 @@ func (h *Host) share(hash digest.Hash, store blob.Store) error {
 		return err
 	}
 	if digest.Of(files.Encode()) != hash {
-		return fmt.Errorf("the snapshot in %s has changed since it was frozen", store.Dir)
+		return damaged(store, frozen, files)
 	}
 	// At the process level nothing keeps an agent from writing to them.
 	for name, entry := range files {

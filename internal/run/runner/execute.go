@@ -154,7 +154,7 @@ func (p *Prepared) writeInputs() error {
 	for path, hash := range p.frozen.Interpreters {
 		p.host.Guard.Watch(path, hash)
 	}
-	return errors.Join(p.frozen.Inputs.Save(p.host.Inputs), p.frozen.Programs.Save(p.host.Programs), p.host.Sandbox.Prepare())
+	return errors.Join(p.saveSnapshot(), p.host.Sandbox.Prepare())
 }
 
 // withAdvice gives an error a next step, unless it has one.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"strings"
+	"time"
 
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
@@ -24,6 +25,9 @@ type Status struct {
 	// Budget is set where it is the study's size. OpenEnded says that Cells is only a ceiling.
 	Budget    event.Budget
 	OpenEnded bool
+	// WakesAt is set while the run sleeps through a usage window. Slept adds up the session's earlier sleeps.
+	WakesAt time.Time
+	Slept   time.Duration
 }
 
 // Share is how much of the study's size is used, from 0 to 1.

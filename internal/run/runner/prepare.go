@@ -43,6 +43,10 @@ type Options struct {
 	Executor Executor
 	// Abandon allows a resume that cannot bring in the attempts which are still with a fleet.
 	Abandon bool
+	// Wait sleeps through a usage window, where the run would otherwise stop.
+	Wait bool
+	// Disposable says that the run folder is about to be removed, so it is not worth offering to other runs.
+	Disposable bool
 
 	// temporary freezes the study as for a paid run, but without keys and with no regard to an earlier run.
 	temporary bool
@@ -89,6 +93,7 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 			problems.Add(p.explainAwaited(ErrAwaited))
 		}
 	}
+	problems.Add(p.checkWait())
 	level, err := p.chooseSandbox(ctx)
 	problems.Add(err)
 	if options.temporary {
@@ -185,7 +190,7 @@ func (p *Prepared) correctable() bool {
 // programs returns where the agents' snapshots are kept: beside a redacted run's folder, which holds no input at all.
 func (p *Prepared) programs(m manifest.Manifest) blob.Store {
 	if m.Transcripts == manifest.Redacted {
-		return blob.Store{Dir: paths.Real(string(p.Folder)) + ".agents"}
+		return blob.Store{Dir: paths.Real(string(p.Folder)) + agentsSuffix}
 	}
 	return p.Folder.Inputs()
 }

@@ -122,6 +122,15 @@ func (s *schedule) shortfall(cells []*history.Cell) string {
 	return validity.Shortfall(s.run.Session.Budget, s.committed(), s.progress.Caps(cells...))
 }
 
+// affordsNext reports whether the budget covers whatever goes next.
+func (s *schedule) affordsNext() bool {
+	next := s.again[:min(1, len(s.again))]
+	if len(next) == 0 {
+		next = s.waiting[:blockSize(s.waiting)]
+	}
+	return s.shortfall(next) == ""
+}
+
 // begin counts a cell as running, before its attempt is reserved.
 func (s *schedule) begin(cell *history.Cell) {
 	s.running[cell] = len(cell.Attempts)
@@ -185,6 +194,16 @@ func (s *schedule) settle(cell *history.Cell) {
 func (s *schedule) putFirst(canary *history.Cell) {
 	if _, running := s.running[canary]; !running && !slices.Contains(s.funded, canary) && !slices.Contains(s.again, canary) {
 		s.again = slices.Insert(s.again, 0, canary)
+	}
+}
+
+// lead has an arm go first in the next block, if its cell there has begun before: first attempts must keep their order.
+func (s *schedule) lead(arm *manifest.Arm) {
+	block := s.waiting[:blockSize(s.waiting)]
+	if at := slices.IndexFunc(block, func(cell *history.Cell) bool { return cell.Arm == arm && len(cell.Attempts) > 0 }); at > 0 {
+		first := block[at]
+		copy(block[1:], block[:at])
+		block[0] = first
 	}
 }
 

@@ -38,6 +38,8 @@ type session struct {
 	throttle           throttle
 	began, pausedUntil time.Time
 	lastLoss           Result
+	window             window
+	slept              time.Duration
 }
 
 type ended struct {
@@ -65,6 +67,7 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 	s.observer.Begin(s.status())
 	s.adopt(ctx, adopted)
 	s.passGates(ctx, finish)
+	s.recallWindow()
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
@@ -77,7 +80,11 @@ func (s *session) run(ctx context.Context, finish <-chan struct{}, adopted []Lau
 		if pause := time.Until(s.pausedUntil); pause > 0 && s.stop == nil && !s.schedule.finished() {
 			resume = time.After(pause)
 		} else if full := s.launch(ctx); !full && len(s.schedule.running) == 0 {
-			return s.conclude()
+			if s.window.cut == nil || s.stop != nil || s.schedule.finished() {
+				return s.conclude()
+			}
+			s.waitForWindow(ctx, finish)
+			continue
 		}
 		select {
 		case result := <-s.ended:
@@ -147,6 +154,9 @@ func (s *session) launch(ctx context.Context) (full bool) {
 	for s.stop == nil && !s.schedule.finished() {
 		s.followSlots()
 		if s.stop != nil {
+			return false
+		}
+		if s.window.holdsBack(s.schedule) {
 			return false
 		}
 		if !s.executor.HasRoom(len(s.schedule.running), s.throttle.limit, len(s.schedule.funded) > 0) {
@@ -274,7 +284,7 @@ func (s *session) status() (status Status) {
 	s.writer.View(func(run *history.Run) {
 		status = Status{
 			Cells: len(run.Cells), Done: len(s.schedule.done), Running: len(s.schedule.running), Spent: run.Spent,
-			Budget: run.Manifest.Budget, OpenEnded: run.Manifest.OpenEnded,
+			Budget: run.Manifest.Budget, OpenEnded: run.Manifest.OpenEnded, Slept: s.slept,
 		}
 	})
 	return status

@@ -57,6 +57,11 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 		return slices.ContainsFunc(result.Reasons, func(reason cell.Reason) bool { return reason.Code() == code })
 	}
 	health.cost.add(attempt)
+	s.window.observe(attempt, validity.Lost(result.Reasons))
+	if refusal, cut := validity.WindowRefusal(&s.Manifest, attempt); cut {
+		s.meetWindow(attempt, refusal, result, now)
+		return
+	}
 	s.watchSpend(health, attempt, result)
 	s.watchLosses(health, attempt, result)
 	if attempt.Receipt.Fault == event.HeldBack && s.throttle.crowded(attempt, now) {
@@ -78,9 +83,6 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 	}
 
 	switch retry := retryAt(attempt); {
-	case has(cell.ProviderRefused) && !retry.IsZero():
-		s.halt(event.StopRefused, problem.New(fmt.Sprintf("arm %q has used up its usage window (%s)", result.Arm, result.Summary()),
-			"it resets at "+clock(retry)))
 	case has(cell.ProviderRefused):
 		s.halt(event.StopRefused, problem.New(fmt.Sprintf("the provider refused arm %q (%s)", result.Arm, result.Summary()), "check the key and its balance"))
 	case lost && retry.Sub(now) > s.study.Outage:
@@ -105,7 +107,11 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 }
 
 func clock(at time.Time) string {
-	return fmt.Sprintf("%s (in %s)", at.UTC().Format(time.RFC3339), max(time.Until(at), 0).Round(time.Minute))
+	left, grain := max(time.Until(at), 0), time.Minute
+	if left < grain {
+		grain = time.Second
+	}
+	return fmt.Sprintf("%s (in %s)", at.UTC().Format(time.RFC3339), left.Round(grain))
 }
 
 // pauseAfterLoss pauses the launches. In an outage it tries one attempt at a time, until its patience is used up.

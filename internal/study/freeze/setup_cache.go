@@ -30,15 +30,11 @@ type setupCache struct {
 
 // defaultSetupDir returns where the cache is. The last element is the version of its layout.
 func defaultSetupDir() (string, error) {
-	folder := os.Getenv("PAIRCHECK_CACHE")
-	if folder == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return "", problem.New("there is no folder to keep what setup installs: "+err.Error(), "set PAIRCHECK_CACHE to one")
-		}
-		folder = filepath.Join(base, "paircheck")
+	folder, err := paths.Cache()
+	if err != nil {
+		return "", problem.New("there is no folder to keep what setup installs: "+err.Error(), "set PAIRCHECK_CACHE to one")
 	}
-	return filepath.Join(paths.Real(folder), "setup-v1"), nil
+	return filepath.Join(folder, "setup-v1"), nil
 }
 
 func (c setupCache) Store() blob.Store { return blob.Store{Dir: filepath.Join(c.Dir, "blobs")} }
