@@ -24,15 +24,18 @@ func (h *Host) sharedPath(hash digest.Hash) string {
 	return filepath.Join(h.Scratch, "shared", hash.Short())
 }
 
+// ErrDamaged says that a snapshot no longer matches its hashes.
+var ErrDamaged = errors.New("has changed since it was frozen")
+
 // damaged names the file to put back. Writing over it also mends the other run folders that share it.
 func damaged(store blob.Store, frozen, found tree.Tree) error {
-	cause := fmt.Sprintf("the snapshot in %s has changed since it was frozen", store.Dir)
+	fix := "restore it from a copy"
 	for _, name := range tree.Differences(frozen, found) {
 		if hash := frozen[name].Hash; hash != "" {
-			return fmt.Errorf("%s; to mend it, copy the same version of %s over %s", cause, name, store.Path(hash))
+			fix = fmt.Sprintf("to mend it, copy the same version of %s over %s", name, store.Path(hash))
 		}
 	}
-	return errors.New(cause)
+	return fmt.Errorf("the snapshot in %s %w; %s", store.Dir, ErrDamaged, fix)
 }
 
 func (h *Host) share(hash digest.Hash, store blob.Store) error {

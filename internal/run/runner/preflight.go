@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/run/attempt"
 )
 
 // ArmPreflight is what an arm's free attempts came to.
@@ -161,7 +163,10 @@ func (p *Prepared) probeVersions(ctx context.Context) []error {
 		if !probed && arm.Program.Tree != "" {
 			var err error
 			found, err = p.host.Version(ctx, arm.Program, &p.Manifest.Tasks[0])
-			if err != nil {
+			if errors.Is(err, attempt.ErrDamaged) {
+				refusals[i] = err
+				continue
+			} else if err != nil {
 				refusals[i] = problem.At(p.study.Arms[i].Pos("agent"), fmt.Sprintf("the agent of arm %q does not run in the sandbox: %v", arm.Name, err),
 					"reinstall it with its install scripts allowed, or point `bin:` at the real executable rather than a wrapper")
 				continue
