@@ -17,7 +17,7 @@ func benchCommand() *cobra.Command {
 	var options bench.Options
 	command := &cobra.Command{
 		Use:   "bench --tasks FILE --variants FILE",
-		Short: "Run or replay a suite of tasks.json and variants.json, into a results CSV",
+		Short: "Run or replay a suite that is written as tasks.json and variants.json",
 		Long: `Run each task of tasks.json under each variant of variants.json with Claude Code, and add
 a row for each to a CSV; or replay recorded evidence; or run a frozen study. The flags and
 files are those of the runner that docs/bench.md names, with every difference from it.

@@ -31,7 +31,7 @@ func boardCommand() *cobra.Command {
 	var flags boardFlags
 	command := &cobra.Command{
 		Use:   "board SOURCE...",
-		Short: "Rank the arms of several runs, and other tools' results, on the tasks they share",
+		Short: "Rank the setups of several runs, or of other tools, on shared tasks",
 		Long: `Print a leaderboard: the cheapest row that is not measurably worse than the best, each row's
 solve rate and spend per solved task, which rows cannot be told apart, and which cells do not
 count and why. A rehearsal is listed, and never ranked.

@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
 		Use:   "check [STUDY]",
-		Short: "Prove for free that a study's tasks are sound and its arms work",
+		Short: "Check that a study's tasks are sound, and that its agents start",
 		Long: `Validate a study. Prove that each task's check fails on the untouched workspace, passes after
 the solution, and is not flaky. Then rehearse each arm once through its real agent.
 

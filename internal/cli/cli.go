@@ -52,26 +52,42 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "paircheck",
-		Short: "Does a change to your coding agent spend less per solved task?",
-		Long: `paircheck runs paired trials of a coding agent in sandboxes, meters every model request,
-and says whether a change spends less per solved task, and what it does to success.
+		Short: "Is a change to your coding agent worth keeping?",
+		Long: `paircheck tells you whether a change to your coding agent is worth keeping: an instruction
+file, a hook, an MCP server, a model or another agent. A study runs the same tasks with the
+change and without it, meters every model request, and compares spend and success.
 
-Exit status: 0 done, whatever the verdict; 1 a check failed; 2 bad input, or a refusal
+Exit status: 0 done, whatever the decision; 1 a check failed; 2 bad input, or a refusal
 before any spend; 3 stopped early.`,
-		Example: `  paircheck demo
-  paircheck init my-study
-  paircheck run my-study --rehearse`,
+		Example: `  paircheck demo                      # free: see what you get
+  paircheck profile                   # free: where your agent's money went
+  paircheck init my-study             # free: a study to edit
+  paircheck run my-study --rehearse   # free: a script stands in for the model
+  paircheck run my-study              # paid: ends in a decision`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("paircheck {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(
-		profileCommand(), demoCommand(), initCommand(), tasksCommand(), checkCommand(), estimateCommand(), planCommand(), runCommand(), workerCommand(),
-		reportCommand(), showCommand(), verifyCommand(), exportCommand(), reviewCommand(), reconcileCommand(),
-		boardCommand(), gateCommand(), benchCommand(), schemaCommand(),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Getting started (free)", demoCommand(), initCommand())
+	group("Where does my money go? (free)", profileCommand())
+	group("What does this change add or remove? (free)", estimateCommand())
+	group("What can I test it on? (free)", tasksCommand(), checkCommand())
+	group("What will my budget show? (free)", planCommand())
+	group("Should I keep it? (run is paid, the rest are free)", runCommand(), reportCommand(), showCommand(), reviewCommand())
+	group("Can others believe it? (free)", exportCommand(), verifyCommand(), reconcileCommand())
+	const others = "Other commands (worker, gate and bench can spend money)"
+	group(others, workerCommand(), gateCommand(), benchCommand(), boardCommand(), schemaCommand())
+	root.SetHelpCommandGroupID(others)
+	root.SetCompletionCommandGroupID(others)
 	addBuiltinCommands(root)
 	return root
 }

@@ -32,7 +32,7 @@ func estimateCommand() *cobra.Command {
 	var flags estimateFlags
 	command := &cobra.Command{
 		Use:   "estimate [STUDY]",
-		Short: "Say for free what each change directly adds to the requests, or takes out",
+		Short: "Count the tokens that a change adds to each request, or takes out",
 		Long: `Start each arm's real agent on a few tasks, compare the requests that they send, and say what
 that is worth in a typical attempt and whether the study could detect it.
 

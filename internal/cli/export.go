@@ -21,7 +21,7 @@ func exportCommand() *cobra.Command {
 	var withText bool
 	command := &cobra.Command{
 		Use:   "export RUN -o FILE",
-		Short: "Verify a run and write it as one file to share",
+		Short: "Write a run as one file to share, called a bundle",
 		Long: `Verify a run folder and write it as a bundle, on which verify and report work offline.
 Prompts, files, transcripts and diffs are only listed by hash, unless you ask for them.`,
 		Example: "  paircheck export my-study/.paircheck/lean-instructions -o run.tar.gz",

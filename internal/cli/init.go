@@ -25,7 +25,7 @@ func initCommand() *cobra.Command {
 	var from contextguard.Source
 	command := &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a commented study that works, with the starter tasks",
+		Short: "Write a study to edit: what to compare, and twelve starter tasks",
 		Long: `Write study.yaml, two arms and twelve starter tasks into DIR (default: this folder), for the
 first agent found on PATH, or else for paircheck's builtin one. Nothing is overwritten.
 

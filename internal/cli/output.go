@@ -21,6 +21,7 @@ import (
 	"paircheck/internal/report"
 	"paircheck/internal/report/html"
 	"paircheck/internal/report/inspect"
+	"paircheck/internal/report/tour"
 )
 
 const htmlFormat = "html"
@@ -32,6 +33,8 @@ type output struct {
 	format, file string
 	// choices is nil for the formats of a report.
 	choices []string
+	// tour shows the demo's tour in the place of a report that goes to standard output as text.
+	tour bool
 }
 
 func (o *output) formats() []string {
@@ -130,6 +133,9 @@ func (o *output) write(r report.Report, source *inspect.Source) (err error) {
 		func(w io.Writer) error { return html.Write(w, r, source) },
 		func(w io.Writer, format doc.Format, style doc.Style) error {
 			style.Width = min(style.Width, 100)
+			if o.tour && format == doc.Text && o.file == "" {
+				return tour.Write(w, r, source, style)
+			}
 			return report.Write(w, r, format, style)
 		},
 	)

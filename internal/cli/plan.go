@@ -34,7 +34,7 @@ func planCommand() *cobra.Command {
 	var flags planFlags
 	command := &cobra.Command{
 		Use:   "plan [STUDY]",
-		Short: "Say what a budget buys, or what a study's size can show",
+		Short: "Say how small an effect a budget can show, and what an answer costs",
 		Long: `Say what a budget buys for each question: the smallest effect that it detects, the chance of a
 decision, and the expected spend. With --budget it needs no study. For a study of a fixed
 size, say what it may cost, what it can detect, and how large it must be.

@@ -26,6 +26,8 @@ type display struct {
 	Now   func() time.Time
 	// Rehearsal marks spend as not real.
 	Rehearsal bool
+	// Brief gives a line only to an attempt with a fault, on a terminal or not.
+	Brief bool
 
 	mutex sync.Mutex
 	begun time.Time
@@ -93,7 +95,7 @@ func (d *display) Finished(result runner.Result, status runner.Status) {
 	switch {
 	case result.Canary:
 		d.Notice(fmt.Sprintf("Canary of %s: %s", result.Arm, cmp.Or(result.Summary(), "passed")))
-	case d.Width() == 0:
+	case d.Width() == 0 && !d.Brief:
 		d.Notice(fmt.Sprintf("[%s] %s; %s", done(status, "/"), text, d.spendAndTimeLeft(status)))
 	case len(result.Reasons) > 0:
 		d.Notice(text)

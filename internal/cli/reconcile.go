@@ -29,7 +29,7 @@ func reconcileCommand() *cobra.Command {
 	var flags reconcileFlags
 	command := &cobra.Command{
 		Use:   "reconcile RUN FILE...",
-		Short: "Compare a finished run's spend with the provider's export",
+		Short: "Compare a finished run's spend with the provider's bill",
 		Long: `Compare a finished run's ledger with Anthropic's or OpenAI's usage and cost exports, by model and
 time, and add the figures to the ledger. Give every page, as the provider's API returned it.
 Once a cost export covers the whole run and matches, the claim says "billed".

@@ -39,7 +39,7 @@ func reportCommand() *cobra.Command {
 	var flags reportFlags
 	command := &cobra.Command{
 		Use:   "report SOURCE...",
-		Short: "Print the decision on a run folder, a bundle, a results CSV, Harbor jobs or Inspect logs",
+		Short: "Print the decision on a run, or on results from a CSV, Harbor or Inspect",
 		Long: `Print the decision on a run folder or a bundle, finished or not, or on a results CSV with the
 columns task, arm, repetition, success, and tokens, cost_usd or both. The CSV that bench writes
 is read too.

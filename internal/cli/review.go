@@ -39,7 +39,7 @@ func reviewCommand() *cobra.Command {
 	var flags reviewFlags
 	command := &cobra.Command{
 		Use:   "review RUN",
-		Short: "Score a finished run's outputs with the arm hidden",
+		Short: "Score a run's outputs yourself, blind to which setup made them",
 		Long: `Score each cell's output as a shuffled packet with the arm hidden, in the terminal or through a CSV.
 A packet takes up to three scores, one for each reviewer. They are sealed in the ledger and cannot
 be changed. Without flags, print how far the review is; the result shows once it is complete.

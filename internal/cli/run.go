@@ -48,7 +48,7 @@ func runCommand() *cobra.Command {
 	var flags runFlags
 	command := &cobra.Command{
 		Use:   "run [STUDY]",
-		Short: "Run a study, or resume it, and print its report",
+		Short: "Run a study, or resume it, and print the decision",
 		Long: `Run a study and print its report. STUDY is a file, or a folder that holds study.yaml;
 the default is this folder. The same command resumes a run that stopped.
 
@@ -113,7 +113,7 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 		return err
 	}
 	display := liveDisplay()
-	display.Rehearsal, f.Notice = f.Rehearse, display.Notice
+	display.Rehearsal, display.Brief, f.Notice = f.Rehearse, f.tour, display.Notice
 	if f.fleet.DSN != "" {
 		f.Executor, f.fleet.Notice = &f.fleet, display.Notice
 	}

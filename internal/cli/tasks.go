@@ -21,7 +21,7 @@ import (
 func tasksCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "tasks",
-		Short:   "Make tasks from a repository's code or history",
+		Short:   "Make tasks from your repository's code (make) or its history (mine)",
 		Example: "  paircheck tasks make ~/code/app -o app-study --max 300\n  paircheck tasks mine ~/code/app -o app-study --max 50",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },

@@ -67,6 +67,19 @@ func TestParseRefusesWhatPaircheckWould(t *testing.T) {
 	}
 }
 
+func TestHelpGroupsEveryCommand(t *testing.T) {
+	root := rootCommand()
+	for _, command := range root.Commands() {
+		if !root.ContainsGroup(command.GroupID) {
+			t.Errorf("`%s` is in no group", command.Name())
+		}
+	}
+	path := regexp.MustCompile(`(?s)\(free\)\n  demo .*\(free\)\n  profile .*\(free\)\n  estimate .*\(free\)\n  tasks .*\(free\)\n  plan .*paid[^\n]*\n  run .*\(free\)\n  export `)
+	if help := root.UsageString(); !path.MatchString(help) {
+		t.Errorf("the help does not follow the user's path:\n%s", help)
+	}
+}
+
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	for queue := []*cobra.Command{rootCommand()}; len(queue) > 0; queue = append(queue[1:], queue[0].Commands()...) {
 		path, shown := queue[0].CommandPath(), false

@@ -24,7 +24,7 @@ func verifyCommand() *cobra.Command {
 	var flags verifyFlags
 	command := &cobra.Command{
 		Use:   "verify SOURCE",
-		Short: "Check a run folder or a bundle, and recompute its verdict",
+		Short: "Check that a run or a bundle is intact, and recompute its decision",
 		Long: `Check a run folder or a bundle, offline: the chain of events, every blob, each receipt, the order
 of the attempts and the report. It exits 1 and names the first thing that does not hold.`,
 		Example: `  paircheck verify my-study/.paircheck/lean-instructions

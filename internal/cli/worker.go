@@ -26,7 +26,7 @@ func workerCommand() *cobra.Command {
 	var flags workerFlags
 	command := &cobra.Command{
 		Use:   "worker --fleet DSN",
-		Short: "Run attempts for studies that `run --fleet` coordinates",
+		Short: "Lend this machine to studies that are run with `run --fleet`",
 		Long: `Run attempts for the studies in a fleet's PostgreSQL database, with this machine's own keys.
 Whoever can write to that database can run code here.
 

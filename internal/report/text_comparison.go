@@ -10,6 +10,34 @@ import (
 var inks = map[verdict.Decision]doc.Ink{verdict.Adopt: doc.Green, verdict.Reject: doc.Red, verdict.Drop: doc.Bold, verdict.Undecided: doc.Bold}
 
 func (p page) comparison(r Report, c verdict.Comparison) {
+	p.decision(r, c)
+	p.Gap()
+	lead, text := Publishing(c)
+	p.Paragraph(doc.Faint, doc.Indent, lead+": "+text)
+	if c.Pairs > 0 {
+		p.Gap()
+		p.basis(c)
+	}
+}
+
+// WriteAsIfReal writes the decisions that real runs with a rehearsal's numbers would get, and then its own.
+func WriteAsIfReal(document doc.Document, r Report) {
+	p, study := page{document}, r.study
+	study.Evidence = verdict.Metered
+	p.Paragraph(doc.Yellow, "", "REHEARSAL: this is the decision that real runs with these numbers would get.")
+	for _, c := range verdict.Compare(study) {
+		c.Advice.Headline += " (rehearsal)"
+		p.decision(r, c)
+	}
+	p.arms(r)
+	p.Gap()
+	for _, c := range r.Comparisons {
+		lead, text := Publishing(c)
+		p.Paragraph(doc.Yellow, "", fmt.Sprintf("This run's own decision is %s. %s: %s", c.Decision, lead, text))
+	}
+}
+
+func (p page) decision(r Report, c verdict.Comparison) {
 	p.Gap()
 	p.Paragraph(inks[c.Decision], "", c.Advice.String())
 	p.Gap()
@@ -19,13 +47,6 @@ func (p page) comparison(r Report, c verdict.Comparison) {
 	if c.Pairs > 0 {
 		p.Gap()
 		p.intervals(r, c)
-	}
-	p.Gap()
-	lead, text := Publishing(c)
-	p.Paragraph(doc.Faint, doc.Indent, lead+": "+text)
-	if c.Pairs > 0 {
-		p.Gap()
-		p.basis(c)
 	}
 }
 

@@ -71,6 +71,19 @@ func byCodexFile(text string, file part.Path, emit emitter) {
 	byHeading(text, file, emit)
 }
 
+// byBuiltinFile finds the instruction files that the builtin agent puts after its prompt, each under its name.
+func byBuiltinFile(text string, path part.Path, emit emitter) {
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		title := "\n\n# " + name + "\n\n"
+		if before, after, has := strings.Cut(text, title); has {
+			byHeading(before, path, emit)
+			text, path = after, instructions.Child(name)
+			emit(path, title)
+		}
+	}
+	byHeading(text, path, emit)
+}
+
 func listedName(line string) (string, bool) {
 	item, listed := strings.CutPrefix(line, "- ")
 	name, rest, _ := strings.Cut(item, " ")

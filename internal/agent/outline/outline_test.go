@@ -2,6 +2,7 @@ package outline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +65,12 @@ func TestMarksDivideText(t *testing.T) {
 				"<available_skills>\n  <skill>\n    <name>deploy</name>\n  </skill>\n</available_skills>",
 			"system > prompt; instructions > AGENTS.md; instructions > AGENTS.md > Style; system > prompt; instructions > mcp__db; system > prompt; instructions > skills; instructions > skills > deploy",
 		},
+		{
+			"system", builtinWithShell + ".\n\n# AGENTS.md\n\n# CLAUDE.md\n\nBe brief.\n\n# CLAUDE.md\n\n## Style\nNeat.",
+			"system > prompt; instructions > AGENTS.md; instructions > AGENTS.md > CLAUDE.md; instructions > CLAUDE.md; instructions > CLAUDE.md > Style",
+		},
+		{"system", builtinWithoutShell + ".\n\n# CLAUDE.md\n\nBe brief.", "system > prompt; instructions > CLAUDE.md; instructions > CLAUDE.md"},
+		{"system", "You are another.\n\n# AGENTS.md\n\nBe brief.", "system > prompt"},
 	} {
 		namer := Namer{Place: here}
 		var blocks []part.Block
@@ -111,6 +118,21 @@ func outlineOf(t *testing.T, path, body string) trace.Outline {
 		t.Fatal(err)
 	}
 	return Of(request, here)
+}
+
+// A run that was begun before the builtin agent's prompt was divided must still find its change in each request.
+func TestPhrasesRunOnIntoTheBuiltinAgentsFiles(t *testing.T) {
+	endpoint, _ := wire.Route("POST", "/v1/messages")
+	request, err := endpoint.ReadRequest([]byte(`{"messages":[],"system":"` + builtinWithShell + `.\n\n# AGENTS.md\n\nBrief.\n\n# CLAUDE.md\n\nNeat."}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := Phrases(nil, request, here, "")
+	for file, words := range map[string]string{"AGENTS.md": "folder. # AGENTS.md Brief.", "CLAUDE.md": "Brief. # CLAUDE.md Neat."} {
+		if want := (part.Phrase{Hash: hashOf(strings.Fields(words)...), Path: instructions.Child(file), Whole: true}); !slices.Contains(found, want) {
+			t.Errorf("%s lacks the phrase %q", file, words)
+		}
+	}
 }
 
 func TestEveryProtocolGivesTheSameOutline(t *testing.T) {

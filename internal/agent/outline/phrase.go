@@ -30,8 +30,14 @@ func Phrases(header http.Header, request wire.Request, place Place, prompt strin
 			all.addDefinition(namer.Name(Cut(nil, item)[0]).Path, item)
 		case item.Kind == wire.Text && item.Role != wire.ModelRole && item.Value.Is('"'):
 			all.last = part.Path{}
-			cutText(item.Role, item.Value.Text(), func(piece Piece, text string) {
+			whole := item.Value.Text()
+			// Stored manifests hold phrases that run on from the builtin agent's prompt into its instruction files.
+			runsOn := strings.HasPrefix(whole, builtinWithShell) || strings.HasPrefix(whole, builtinWithoutShell)
+			cutText(item.Role, whole, func(piece Piece, text string) {
 				path := namer.Name(piece).Path
+				if runsOn && all.last != (part.Path{}) {
+					all.last = part.Of(path.Kind, path.Name)
+				}
 				if asked := strings.TrimSpace(prompt); asked != "" && path.Kind == part.Prompt {
 					text = strings.ReplaceAll(text, asked, "\n")
 				}

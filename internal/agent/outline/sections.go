@@ -14,6 +14,12 @@ var (
 	subagentNotices = part.Background.Child("subagents")
 )
 
+// How the builtin agent's system prompts begin.
+const (
+	builtinWithShell    = "You are a coding agent. Do the task in the current folder"
+	builtinWithoutShell = "You are a coding assistant. You have no tools"
+)
+
 // mark is how an agent begins a section of text, at the start of a line.
 type mark struct {
 	opens string
@@ -85,6 +91,9 @@ func init() {
 			ends: []string{"\nInstructions from: ", "\n<mcp_instructions>", "\nSkills provide specialized instructions"},
 		},
 		{opens: `  <server name="`, path: instructions, name: server(`"`), ends: []string{"</server>"}, agentOnly: true},
+		// The builtin agent, with its shell and without.
+		{opens: builtinWithShell, path: systemPrompt, ends: []string{toEnd}, inner: byBuiltinFile, agentOnly: true},
+		{opens: builtinWithoutShell, path: systemPrompt, ends: []string{toEnd}, inner: byBuiltinFile, agentOnly: true},
 	} {
 		marksByOpening[m.opens[0]] = append(marksByOpening[m.opens[0]], m)
 	}

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"paircheck/internal/analysis/stats"
@@ -104,6 +105,8 @@ func (f *finding) ground(c Comparison) string {
 		return fmt.Sprintf("a decision needs %d %ss, and this has %d", stats.MinTasks, f.result.unit(), f.result.Units)
 	case c.Decision == Adopt:
 		return words.yes
+	case f.byNumbers() == Adopt && slices.Equal(f.doubts(c.Claim), []Blocker{BlockRehearsal}):
+		return `real runs with these numbers would get "adopt", since ` + words.yes + "; but " + c.Claim.Why[BlockRehearsal]
 	case f.byNumbers() == Adopt:
 		return "the numbers say that " + words.yes + "; but " + c.Claim.Why[f.doubts(c.Claim)[0]]
 	case c.Decision == Reject && f.goal.harmsSuccess(standing):

@@ -30,6 +30,13 @@ func (s Script) command(step int, mark string) string {
 	return command(s.Solution, step, mark)
 }
 
+func (s Script) words(step int, usual string) string {
+	if step < len(s.Words) {
+		return s.Words[step]
+	}
+	return usual
+}
+
 func stepsFor(solution []byte) int { return (len(solution) + chunkBytes - 1) / chunkBytes }
 
 // command returns the shell command for a step, counted from 0. Each step stores one chunk. The last

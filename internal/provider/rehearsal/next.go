@@ -112,7 +112,7 @@ func next(script Script, talk conversation) move {
 	case now.role == lead:
 		return say("A subagent was given the job.", subagentWait(talk))
 	case now.done >= steps:
-		return say("The solution was sent.", closingCall(talk.tools))
+		return say(script.words(steps, "The solution was sent."), closingCall(talk.tools))
 	}
 	if script.Subagent && now == (progress{role: solo}) {
 		job := fmt.Sprintf("Run the solution. [%s]", progress{role: subagent}.mark())
@@ -125,10 +125,11 @@ func next(script Script, talk conversation) move {
 	}
 	after := progress{now.role, now.done + 1}
 	if call := shellCall(talk.tools, script.command(now.done, after.mark())); call != nil {
+		words := script.words(now.done, "Sending the solution.")
 		if script.Commands != nil {
 			now = after // a plain command carries no mark
 		}
-		return say("Sending the solution.", call)
+		return say(words, call)
 	}
 	return say("There is no shell tool to run the solution with.", closingCall(talk.tools))
 }

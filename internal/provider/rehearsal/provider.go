@@ -29,6 +29,8 @@ type Script struct {
 	Solution []byte
 	// Commands are plain shell commands to run, one a turn, instead of a Solution.
 	Commands []string
+	// Words, if set, has what is said with each command, and then at the end.
+	Words []string
 	// Subagent hands the job to a subagent, where the agent offers that.
 	Subagent bool
 	// Recorded, if set, gives each reply and its usage in the script's place. path is the request's, from /v1 on.

@@ -2,7 +2,9 @@ package inspect
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
@@ -46,6 +48,19 @@ func (s *Source) WriteText(w io.Writer, cells []Cell) error {
 	}
 	_, err := io.WriteString(w, page.String())
 	return err
+}
+
+// WriteBrief writes how a loaded cell ended, and what its checker printed.
+func WriteBrief(page doc.Document, c Cell) {
+	page.Paragraph(doc.Plain, doc.Indent, fmt.Sprintf("%s, %s, repetition %d. %s. %s", c.Task, c.Arm, c.Repetition, Standing(c.Cell), c.Spending()))
+	if text, err := c.Text(0, Checker); err == nil {
+		page.Paragraph(doc.Plain, doc.Indent, c.History[len(c.History)-1].Summary)
+		page.Gap()
+		page.Paragraph(doc.Plain, doc.Indent, Checker.Title())
+		for line := range strings.Lines(text.Excerpt) {
+			page.Paragraph(doc.Plain, doc.Indent+"| ", strings.TrimSuffix(line, "\n"))
+		}
+	}
 }
 
 func writeRequests(page doc.Lines, requests []Request) {

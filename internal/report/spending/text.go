@@ -21,7 +21,7 @@ func (p *Profile) WriteText(w io.Writer, style doc.Style) error {
 	for _, arm := range p.Arms {
 		page.Section(arm.Name + ": " + Headline(arm))
 		page.Gap()
-		page.Table([]doc.Column{doc.Left("Part"), doc.Right("Dollars"), doc.Right("Share"), doc.Right("Tokens")}, rowsOf(arm.Account, arm.Tree(), 0))
+		writeParts(page, arm.Account, arm.Tree())
 		if summary, causes := Misses(arm.Account); summary != "" {
 			page.Gap()
 			page.Paragraph(doc.Plain, doc.Indent, summary)
@@ -44,6 +44,25 @@ func (p *Profile) WriteText(w io.Writer, style doc.Style) error {
 	}
 	_, err := io.WriteString(w, page.String())
 	return err
+}
+
+// WriteBrief writes one arm's largest parts, and the first things to try.
+func WriteBrief(page doc.Document, arm profile.Arm) {
+	const partsShown, adviceShown = 3, 2
+	page.Paragraph(doc.Plain, doc.Indent, arm.Name+": "+Headline(arm)+".")
+	page.Paragraph(doc.Faint, doc.Indent, "These are the largest parts. A figure with ~ is an estimate.")
+	page.Gap()
+	parts := arm.Tree()
+	writeParts(page, arm.Account, parts[:min(len(parts), partsShown)])
+	page.Gap()
+	advice := Advice(arm)
+	for _, line := range advice[:min(len(advice), adviceShown)] {
+		page.Item(line)
+	}
+}
+
+func writeParts(page doc.Document, account *profile.Account, parts []*profile.Node) {
+	page.Table([]doc.Column{doc.Left("Part"), doc.Right("Dollars"), doc.Right("Share"), doc.Right("Tokens")}, rowsOf(account, parts, 0))
 }
 
 func rowsOf(account *profile.Account, nodes []*profile.Node, depth int) (rows [][]string) {

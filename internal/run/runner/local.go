@@ -12,6 +12,7 @@ import (
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/provider/meter"
+	"paircheck/internal/provider/rehearsal"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/study"
 )
@@ -19,6 +20,7 @@ import (
 // local runs attempts on this machine.
 type local struct {
 	slots    int
+	script   func(task, arm string, repetition int) rehearsal.Script
 	ledger   *ledger.Writer
 	machine  *Machine
 	evidence blob.Store
@@ -61,6 +63,10 @@ func (l *local) Launch(cell *history.Cell, spec attempt.Spec, terms Terms) Launc
 		Retries: terms.Retries, Typical: terms.Typical,
 		Reserve: func(amount usage.Spend) meter.Totals { return l.reserve(spec.ID, amount) },
 		Changes: func() ([]byte, error) { return l.evidence.Read(spec.Unchecked.Changes) },
+	}
+	if l.script != nil && spec.Unchecked == nil {
+		script := l.script(cell.Task.Name, cell.Arm.Name, cell.Repetition)
+		return Launch{Cell: cell, Run: func(ctx context.Context) error { return l.machine.Play(ctx, spec, script, l.ledger, link) }}
 	}
 	return Launch{Cell: cell, Run: func(ctx context.Context) error { return l.machine.Run(ctx, spec, l.ledger, link) }}
 }

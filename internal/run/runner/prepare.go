@@ -22,6 +22,7 @@ import (
 	"paircheck/internal/evidence/usage"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/provider/meter"
+	"paircheck/internal/provider/rehearsal"
 	"paircheck/internal/run/attempt"
 	"paircheck/internal/sandbox"
 	"paircheck/internal/study"
@@ -34,6 +35,8 @@ type Options struct {
 	Out      string
 	Parallel int
 	Rehearse bool
+	// Script, if set, is what a rehearsal on this machine plays in a cell, in the place of the task's solution.
+	Script func(task, arm string, repetition int) rehearsal.Script
 	// DryRun prepares without keys.
 	DryRun bool
 	// Notice, if set, is told of slow work before the run, from any goroutine.
@@ -84,7 +87,7 @@ func Prepare(ctx context.Context, s *study.Study, options Options) (*Prepared, e
 		problems.At(problem.Pos{File: string(p.Folder)}, "the run folder lies among the tasks, and would be taken for one", "choose another --out")
 	}
 	if options.Executor == nil {
-		p.options.Executor = &local{slots: options.Parallel}
+		p.options.Executor = &local{slots: options.Parallel, script: options.Script}
 		if p.awaitsFleet() && !options.DryRun {
 			problems.Add(p.explainAwaited(ErrAwaited))
 		}
