@@ -33,9 +33,9 @@ func showCommand() *cobra.Command {
 		Short: "Show one try at a task: its requests, diff, checker output and transcript",
 		Long: `Show what happened in one cell of a run folder or a bundle: each attempt's ending, requests, diff,
 checker output and transcript. Without ARM, every arm's cell is shown. Long texts are cut; --part gives one whole.`,
-		Example: `  paircheck show demo-run fix-login lean --repetition 2
-  paircheck show demo-run fix-login lean --part transcript | less
-  paircheck show demo-run fix-login lean --part diff --raw > change.diff`,
+		Example: `  paircheck show demo-run long-log lean --repetition 3
+  paircheck show demo-run bug-fix lean --part transcript | less
+  paircheck show demo-run bug-fix lean --part diff --raw > change.diff`,
 		Args: arguments(2, 3),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return flags.show(args[0], args[1], argumentOr(args[2:], ""))
