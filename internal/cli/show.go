@@ -33,7 +33,7 @@ func showCommand() *cobra.Command {
 		Short: "Show one try at a task: its requests, diff, checker output and transcript",
 		Long: `Show what happened in one cell of a run folder or a bundle: each attempt's ending, requests, diff,
 checker output and transcript. Without ARM, every arm's cell is shown. Long texts are cut; --part gives one whole.`,
-		Example: `  paircheck show demo-run long-log lean --repetition 3
+		Example: `  paircheck show demo-run bug-fix lean --repetition 1
   paircheck show demo-run bug-fix lean --part transcript | less
   paircheck show demo-run bug-fix lean --part diff --raw > change.diff`,
 		Args: arguments(2, 3),

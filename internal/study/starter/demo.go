@@ -10,12 +10,12 @@ import (
 	"paircheck/internal/provider/rehearsal"
 )
 
-// DemoRepetitions gives the twelve tasks enough pairs to show that success holds, although a few attempts fail.
-const DemoRepetitions = 5
+// DemoRepetitions keeps the demo short, with just enough pairs to show that success holds, although a few attempts fail.
+const DemoRepetitions = 4
 
-// demoSeed is the first with which each arm fails twice: luck flatters neither, and the study ends in a decision.
+// demoSeed is chosen so that both arms take about as many steps, each fails somewhere, and the study ends in a decision.
 // With most seeds, a study this small stays undecided on success.
-const demoSeed = 48
+const demoSeed = 119
 
 // DemoScript returns what the demo's model does in one cell. Like a real one it reads more or less, sometimes writes a wrong draft
 // first, and now and then leaves it. The arm only seeds the draw: what an arm saves comes from its instruction file alone.
