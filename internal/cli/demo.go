@@ -19,7 +19,8 @@ func demoCommand() *cobra.Command {
 		Short: "See a whole study in seconds, with no key, network or agent",
 		Long: `Rehearse the bundled study: twelve small tasks, done by paircheck's builtin agent with a long
 instruction file and with a short one. A script stands in for the model, so it costs nothing and proves
-nothing. Like a model, it takes more or fewer steps, and is sometimes wrong.
+nothing. Like a model, it takes more or fewer steps, and is sometimes wrong. Its seed was chosen to end
+in a decision; so small a study often ends undecided.
 
 The demo shows where the money went, the noise, a failed cell and the decision. With -o, or a --format
 other than text, it writes the run's whole report instead.`,

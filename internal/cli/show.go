@@ -30,7 +30,7 @@ func showCommand() *cobra.Command {
 	var flags showFlags
 	command := &cobra.Command{
 		Use:   "show RUN TASK [ARM]",
-		Short: "Show one try at a task: its requests, diff, checker output and transcript",
+		Short: "Show one arm's result on a task: its requests, diff, checker output and transcript",
 		Long: `Show what happened in one cell of a run folder or a bundle: each attempt's ending, requests, diff,
 checker output and transcript. Without ARM, every arm's cell is shown. Long texts are cut; --part gives one whole.`,
 		Example: `  paircheck show demo-run bug-fix lean --repetition 1

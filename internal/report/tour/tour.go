@@ -37,9 +37,9 @@ func Write(w io.Writer, r report.Report, source *inspect.Source, style doc.Style
 	}
 	heading(page, "1. Where does the money go? (paircheck profile)")
 	spending.WriteBrief(page, profile.Arms[0])
-	heading(page, "2. Why is one try not enough?")
+	heading(page, "2. Why is one attempt not enough?")
 	noise(page, r, failed[0].Task)
-	heading(page, "3. Why did a try fail? (paircheck show)")
+	heading(page, "3. Why did an attempt fail? (paircheck show)")
 	inspect.WriteBrief(page, failed[0])
 	heading(page, "4. Should I keep the change? (paircheck run)")
 	report.WriteAsIfReal(page, r)
