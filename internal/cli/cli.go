@@ -68,7 +68,7 @@ before any spend; 3 stopped early.`,
 	root.SetVersionTemplate("paircheck {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		profileCommand(), demoCommand(), initCommand(), tasksCommand(), checkCommand(), estimateCommand(), planCommand(), runCommand(), workerCommand(),
+		profileCommand(), demoCommand(), initCommand(), tasksCommand(), checkCommand(), estimateCommand(), planCommand(), runCommand(), compareCommand(), workerCommand(),
 		reportCommand(), showCommand(), verifyCommand(), exportCommand(), reviewCommand(), reconcileCommand(),
 		boardCommand(), gateCommand(), benchCommand(), schemaCommand(),
 	)

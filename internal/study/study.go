@@ -118,15 +118,16 @@ func Load(path string) (*Study, error) { return LoadPicked(path, manifest.Pick{}
 
 // LoadPicked is Load for some of a study's tasks. What is wrong with another task is no problem.
 func LoadPicked(path string, pick manifest.Pick) (*Study, error) {
-	return load(path, pick, "task.yaml", "task.yml")
+	return load(path, pick, nil, "task.yaml", "task.yml")
 }
 
 // LoadWithoutYML is LoadPicked as the first release did it, which took a task.yml for one of the checker's files.
 func LoadWithoutYML(path string, pick manifest.Pick) (*Study, error) {
-	return load(path, pick, "task.yaml")
+	return load(path, pick, nil, "task.yaml")
 }
 
-func load(path string, pick manifest.Pick, settingsFiles ...string) (*Study, error) {
+// load takes nil commits for a study as it is written.
+func load(path string, pick manifest.Pick, commits *Commits, settingsFiles ...string) (*Study, error) {
 	var warnings []string
 	if paths.IsFolder(path) {
 		if found := existing(path, FileName, "study.yml"); len(found) == 2 {
@@ -148,6 +149,9 @@ func load(path string, pick manifest.Pick, settingsFiles ...string) (*Study, err
 		lines: lines{"": {File: path}},
 	}
 	s.Name = filepath.Base(s.Dir)
+	if commits != nil {
+		commits.propose(s)
+	}
 	var defaults, arms []yamlfile.Node
 	taskPaths := []taskPath{{"tasks", s.Pos("")}}
 	s.lines.note(file.Root, "")
@@ -170,6 +174,9 @@ func load(path string, pick manifest.Pick, settingsFiles ...string) (*Study, err
 	})
 	for _, node := range arms {
 		s.Arms = append(s.Arms, s.readArm(append(slices.Clip(defaults), node)))
+	}
+	if commits != nil {
+		taskPaths = commits.impose(s, &file.Problems, slices.Concat(defaults, first(arms)), taskPaths)
 	}
 	// A misspelt key would otherwise be reported again as a missing one.
 	if err := file.Problems.Err(); err != nil {
@@ -247,7 +254,7 @@ func (s *Study) Inputs() []string {
 	return inputs
 }
 
-func first(words []string) []string { return words[:min(1, len(words))] }
+func first[T any](list []T) []T { return list[:min(1, len(list))] }
 
 // Limits returns the limits of an attempt at a task.
 func (s *Study) Limits(task Task) manifest.Limits {

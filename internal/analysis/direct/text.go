@@ -23,16 +23,7 @@ const (
 func (e Estimate) Text() string {
 	page := doc.NewDocument(doc.Text, doc.Style{Width: textWidth})
 	for _, c := range e.Comparisons {
-		page.Gap()
-		page.Paragraph(doc.Plain, "", c.Sentence)
-		var rows [][]string
-		for _, shift := range c.Parts[:min(len(c.Parts), partsListed)] {
-			rows = append(rows, []string{doc.Fit(strings.Join(shift.Path, " > "), 70), phrase.When(shift.Tokens > 0, "+") + humanize.Comma(shift.Tokens)})
-		}
-		if len(rows) > 0 {
-			page.Gap()
-			page.Table([]doc.Column{doc.Left("Part"), doc.Right("Tokens a request")}, rows)
-		}
+		c.WriteEffect(page)
 		page.Gap()
 		for _, line := range c.details() {
 			page.Paragraph(doc.Plain, doc.Indent, line)
@@ -46,6 +37,20 @@ func (e Estimate) Text() string {
 		page.Paragraph(doc.Plain, "Note  ", note)
 	}
 	return page.String()
+}
+
+// WriteEffect writes the sentence, and the parts that differ most.
+func (c Comparison) WriteEffect(page doc.Document) {
+	page.Gap()
+	page.Paragraph(doc.Plain, "", c.Sentence)
+	var rows [][]string
+	for _, shift := range c.Parts[:min(len(c.Parts), partsListed)] {
+		rows = append(rows, []string{doc.Fit(strings.Join(shift.Path, " > "), 70), phrase.When(shift.Tokens > 0, "+") + humanize.Comma(shift.Tokens)})
+	}
+	if len(rows) > 0 {
+		page.Gap()
+		page.Table([]doc.Column{doc.Left("Part"), doc.Right("Tokens a request")}, rows)
+	}
 }
 
 func (e Estimate) basis() []string {

@@ -22,6 +22,12 @@ func Find(ctx context.Context, folder string) (Repository, error) {
 	return Repository{strings.TrimSuffix(string(top), "\n")}, err
 }
 
+// GitFolder returns the folder that holds the repository's own records.
+func (r Repository) GitFolder(ctx context.Context) (string, error) {
+	folder, err := output(command(ctx, r.Folder, "rev-parse", "--absolute-git-dir"))
+	return strings.TrimSuffix(string(folder), "\n"), err
+}
+
 // Resolve returns the hash of the commit that a ref names.
 func (r Repository) Resolve(ctx context.Context, ref string) (string, error) {
 	hash, err := output(command(ctx, r.Folder, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}"))

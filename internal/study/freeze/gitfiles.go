@@ -2,6 +2,7 @@ package freeze
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
+	"paircheck/internal/files/blob"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/study"
@@ -37,11 +39,11 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	if source == nil {
 		return "", ref
 	}
-	files, dangling, err := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) {
+	files, dangling, err := f.withDocuments(wanted.Patterns(), func(keep func(string) bool) (tree.Tree, error) {
 		return source.Checkout(ctx, string(ref.Commit), keep, f.gaps)
 	})
 	if at := f.earlierArm(arm); at >= 0 && f.store(files) != f.Earlier.Arms[at].Files {
-		stored, _, storedErr := f.withDocuments(arm, func(keep func(string) bool) (tree.Tree, error) { return source.Stored(ctx, string(ref.Commit), keep) })
+		stored, _, storedErr := f.withDocuments(wanted.Patterns(), func(keep func(string) bool) (tree.Tree, error) { return source.Stored(ctx, string(ref.Commit), keep) })
 		if kept, same := f.earlierCheckout(f.Earlier.Arms[at].Files, files, stored); storedErr == nil && same {
 			files, err, f.keptStored = kept, nil, append(f.keptStored, "arm "+strconv.Quote(arm.Name))
 		}
@@ -61,10 +63,18 @@ func (f *freezer) gitFiles(ctx context.Context, arm study.Arm) (digest.Hash, man
 	return f.store(files), ref
 }
 
-// withDocuments returns the arm's paths at a commit, and the Markdown files that those import or link to.
+// GitFiles returns what an arm with these paths takes from a commit, and names the links in it that lead nowhere.
+// The source reads into batch.
+func GitFiles(ctx context.Context, source *gitrepo.Source, batch *blob.Batch, commit string, patterns paths.Patterns) (_ tree.Tree, dangling []string, _ error) {
+	f := &freezer{Frozen: &Frozen{Inputs: batch}}
+	files, dangling, err := f.withDocuments(patterns, func(keep func(string) bool) (tree.Tree, error) { return source.Subtree(ctx, commit, keep) })
+	return files, dangling, errors.Join(err, f.problems.Err())
+}
+
+// withDocuments returns an arm's paths at a commit, and the Markdown files that those import or link to.
 // It follows nothing else, which might be the task's own code. It also names the links that lead nowhere.
-func (f *freezer) withDocuments(arm study.Arm, read func(keep func(name string) bool) (tree.Tree, error)) (tree.Tree, []string, error) {
-	patterns, documents := arm.Git.Patterns(), map[string]bool{}
+func (f *freezer) withDocuments(patterns paths.Patterns, read func(keep func(name string) bool) (tree.Tree, error)) (tree.Tree, []string, error) {
+	documents := map[string]bool{}
 	for {
 		files, err := read(func(name string) bool { return documents[name] || patterns.Covers(name) })
 		known := len(documents)

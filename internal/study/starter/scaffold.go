@@ -52,7 +52,7 @@ func WriteStudy(folder string, choices Choices) error {
 // OutgrewSuite reports whether a folder's study has `scope: suite`, and enough tasks to generalise. One that does not load is left to `check`.
 func OutgrewSuite(folder string) bool {
 	s, _ := study.Load(folder)
-	return s != nil && s.Analysis.Scope == manifest.ScopeSuite && len(s.Units().Group(s.TaskNames())) >= leastToGeneralise
+	return s != nil && s.Analysis.Scope == manifest.ScopeSuite && len(s.Units().Group(s.TaskNames())) >= LeastToGeneralise
 }
 
 // WriteMinedStudy writes a study of the mined tasks in folder, which must have none yet.
@@ -69,8 +69,8 @@ func WriteMinedStudy(folder string, choices Choices, instructions Instructions) 
 	return writeStudy(folder, "mined.yaml.tmpl", mined)
 }
 
-// leastToGeneralise is the fewest units that can meet the study's margin with `scope: tasks`.
-const leastToGeneralise = 46
+// LeastToGeneralise is the fewest units that can meet the study's margin with `scope: tasks`.
+const LeastToGeneralise = 46
 
 type minedChoices struct {
 	Choices
