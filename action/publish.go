@@ -21,7 +21,7 @@ func (j *job) publish() error {
 		j.Failure = cmp.Or(j.Failure, "the comparison did not finish\nThe job's log says why.")
 	}
 	unkept := j.keepEvidence(result.Run.Or(""))
-	page, file := j.page(result), j.path("report.md")
+	page, file := j.page(result)+j.footer(), j.path("report.md")
 	unwritten := errors.Join(
 		os.WriteFile(file, []byte(page), 0o644), appendTo("GITHUB_STEP_SUMMARY", page),
 		setOutput("decision", string(result.Decision)), setOutput("report", file),
@@ -51,6 +51,15 @@ func (j *job) page(result compare.Result) string {
 		return page.String()
 	}
 	return page.String() + "\n" + string(found)
+}
+
+// footer names the push, since the head that was compared is a merge that the pull request does not show.
+func (j *job) footer() string {
+	if j.Pushed == "" {
+		return ""
+	}
+	run := os.Getenv("GITHUB_SERVER_URL") + "/" + os.Getenv("GITHUB_REPOSITORY") + "/actions/runs/" + os.Getenv("GITHUB_RUN_ID")
+	return fmt.Sprintf("\n<sub>For %s, merged into its base. [Log and artifacts](%s)</sub>\n", j.Pushed, run)
 }
 
 // keepEvidence exports the run. One that cannot be exported was paid for all the same, so it is packed as it is.

@@ -72,6 +72,9 @@ func (c Commits) impose(s *Study, problems *problem.List, control []yamlfile.Nod
 	return []taskPath{{c.Tasks, s.Pos("")}}
 }
 
+// OptionsFile is where a mistake in Agent, Model or BaseURL is said to be.
+const OptionsFile = "options"
+
 // armOptions writes the options as a last layer of the arms, so that they are checked as a study's keys are.
 func (c Commits) armOptions() (*yamlfile.File, error) {
 	type provider struct {
@@ -86,7 +89,7 @@ func (c Commits) armOptions() (*yamlfile.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the agent, model or address is not UTF-8: %w", err)
 	}
-	return yamlfile.Parse("options", text)
+	return yamlfile.Parse(OptionsFile, text)
 }
 
 func (c Commits) arm(s *Study, layers []yamlfile.Node, name, commit string) Arm {

@@ -35,7 +35,8 @@ func TestNoInputsInstallTheAgentAndPostTheEstimate(t *testing.T) {
 		j.env["npm_config_"+name] = value
 	}
 
-	j.run().want(true, "estimated", "head adds 410 tokens to every request (CLAUDE.md, Testing)", "| CLAUDE.md | changed | +1,600 |")
+	j.run().want(true, "estimated", "head adds 410 tokens to every request (CLAUDE.md, Testing)", "| CLAUDE.md | changed | +1,600 |",
+		g.pushed, "/owner/app/actions/runs/42)")
 	g.wantComment(j)
 	installed := read(t, j.context["steps.tools.outputs.folder"], "agent/node_modules/@anthropic-ai/claude-code/package.json")
 	pinned := gjson.Get(read(t, testenv.Root(), ".ci/agents/package.json"), "dependencies").Map()["@anthropic-ai/claude-code"].Str

@@ -64,7 +64,7 @@ func (g *github) job(inputs map[string]string) *job {
 		"RUNNER_OS": "Linux", "RUNNER_ENVIRONMENT": "self-hosted", "RUNNER_TEMP": temp,
 		"GITHUB_ACTION_PATH": testenv.Root(), "GITHUB_SERVER_URL": g.url, "GITHUB_API_URL": g.url + "/api", "GITHUB_REPOSITORY": "owner/app",
 		"GITHUB_EVENT_NAME": "pull_request", "GITHUB_EVENT_PATH": temp + "/event.json", "GITHUB_SHA": merge,
-		"GITHUB_WORKFLOW": "agent", "GITHUB_WORKFLOW_REF": "owner/app/" + workflow + "@refs/pull/7/merge", "GITHUB_JOB": "paircheck",
+		"GITHUB_WORKFLOW": "agent", "GITHUB_WORKFLOW_REF": "owner/app/" + workflow + "@refs/pull/7/merge", "GITHUB_JOB": "paircheck", "GITHUB_RUN_ID": "42",
 	}}
 	// Go would write its counters to HOME while the test removes it.
 	testenv.WriteFiles(t, j.env["HOME"], 0o644, files{".config/go/telemetry/mode": "off"})

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -98,13 +99,16 @@ func TestACancelledJobKeepsWhatItPaidFor(t *testing.T) {
 	t.Parallel()
 	p, running := newProvider(t), make(chan *os.Process, 1)
 	g := newGitHub(t, withTasks(p, files{}))
+	// As a mined task does, this one starts from a commit that the checkout lacks.
+	g.commit(files{"agent study/tasks/task0/task.yaml": "repo: ../../..\ncommit: \"" + git(t, g.folder, "rev-parse", "main^") + "\"\n"})
 	g.push(files{"AGENTS.md": sentence})
+	var resumed atomic.Bool
 	// Two canaries and four attempts start first, so one has ended by the seventh request.
 	p.asked = func(number int, r *http.Request) {
 		if number == 7 {
 			_ = (<-running).Signal(os.Interrupt)
 		}
-		if number >= 7 {
+		if number >= 7 && !resumed.Load() {
 			<-r.Context().Done()
 		}
 	}
@@ -118,6 +122,15 @@ func TestACancelledJobKeepsWhatItPaidFor(t *testing.T) {
 	g.wantComment(j)
 	if report := j.evidence(); report.Get("complete").Bool() || report.Get("spent.tokens").Int() < 3*102 {
 		t.Errorf("got %s", report)
+	}
+
+	// Where the folder outlives the job, the same command finishes the run.
+	resumed.Store(true)
+	steps := readAction(t).Runs.Steps
+	j.script(steps[slices.IndexFunc(steps, func(s step) bool { return s.Name == "Compare" })])
+	result := gjson.Parse(read(t, j.context["steps.tools.outputs.folder"], "out", "comparison.json"))
+	if result.Get("decision").Str != "undecided" || !strings.Contains(paircheck(t, "report", result.Get("run").Str), "Attempts lost") {
+		t.Errorf("got %s\n%s", result, j.log)
 	}
 }
 
@@ -160,14 +173,13 @@ func TestNoGatePassesByAccident(t *testing.T) {
 	j, broken := g.job(gate(map[string]string{"agent": "builtin"})), t.TempDir()
 	must(t, os.Symlink("/bin/false", filepath.Join(broken, "bwrap")))
 	j.env["PATH"] = broken + ":" + j.env["PATH"]
-	j.run().want(false, "none", "bubblewrap")
+	j.run().want(false, "none", "no agent without isolation")
 
 	t.Log("a step that fails")
 	j = g.job(gate(map[string]string{"agent": "builtin"}))
-	j.started = func(s step, process *os.Process) {
-		if s.Name == "Compare" {
-			must(t, process.Kill())
-		}
+	j.standIn = func(s step) bool {
+		j.failed = j.failed || s.Name == "Install bubblewrap"
+		return s.Name == "Install bubblewrap" || j.shareBuild(s)
 	}
 	g.wantComment(j.run().want(false, "none", "did not finish"))
 

@@ -17,6 +17,7 @@ import (
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/report"
 	"paircheck/internal/run/estimate"
+	"paircheck/internal/sandbox"
 	"paircheck/internal/study"
 )
 
@@ -76,7 +77,7 @@ func (c *Comparison) Open(ctx context.Context) (err error) {
 	}
 	arm := c.opening.Arms[0]
 	traits := arm.Adapter.Traits()
-	c.Agent = Agent{Name: traits.Name, Model: arm.Settings.Model}
+	c.Agent, c.instructionFile = Agent{Name: traits.Name, Model: arm.Settings.Model}, traits.InstructionFile
 	if arm.Bin == "" {
 		c.Agent.Executable, c.Agent.Package = traits.Executable, traits.Package
 	}
@@ -123,6 +124,9 @@ func (c *Comparison) EstimateEffect(ctx context.Context) error {
 		if _, err := c.opening.Keys(os.Getenv); err != nil {
 			return err
 		}
+	}
+	if err := sandbox.Bwrap.Probe(ctx); err != nil {
+		return problem.New("compare runs no agent without isolation, and "+err.Error(), "install bubblewrap, and allow user namespaces")
 	}
 	design := forecast.Plain(opt.Value[money.USD]{})
 	design.Name, design.Arms, design.Analysis.Metric = c.opening.Name, []string{"base", "head"}, c.opening.Analysis.Metric

@@ -19,36 +19,41 @@ const changesListed = 15
 
 // Page writes the result for people, as text or as Markdown.
 func (r Result) Page(format doc.Format, style doc.Style) (string, error) {
-	page := doc.NewDocument(format, style)
-	r.writeOutcome(page)
+	top, rest := doc.NewDocument(format, style), doc.NewDocument(format, style)
+	r.writeOutcome(top)
+	var study strings.Builder
+	if r.report != nil {
+		top.Paragraph(doc.Plain, "", "The study spent "+r.report.DescribeSpent()+".")
+		if err := report.Write(&study, *r.report, format, style); err != nil {
+			return "", err
+		}
+		rest.Section("The change's direct effect, if the agent behaved as before")
+	}
 	if r.Estimate != nil {
-		r.writeEstimate(page)
+		r.writeEstimate(rest)
 	}
-	r.writeChanges(page)
-	page.Gap()
+	r.writeChanges(rest)
+	rest.Gap()
 	for _, note := range r.notes() {
-		page.Paragraph(doc.Plain, "Note  ", note)
+		rest.Paragraph(doc.Plain, "Note  ", note)
 	}
-	if r.report == nil {
-		return page.String(), nil
-	}
-	page.Section("The study")
-	var text strings.Builder
-	text.WriteString(page.String() + "\n")
-	err := report.Write(&text, *r.report, format, style)
-	return text.String(), err
+	sections := slices.DeleteFunc([]string{top.String(), study.String(), rest.String()}, func(text string) bool { return text == "" })
+	return strings.Join(sections, "\n"), nil
 }
 
 func (r Result) writeOutcome(page doc.Document) {
 	say := func(ink doc.Ink, text string) { page.Paragraph(ink, "", text) }
 	failure, failed := r.Failure.Get()
 	switch {
+	case failed && r.report != nil && r.report.Complete:
+		cause, _, _ := strings.Cut(failure, "\n") // the report follows, and says the rest
+		WriteFailure(page, cause)
 	case failed:
 		WriteFailure(page, failure)
 	case r.Decision == Unchanged:
 		say(doc.Bold, "paircheck: the agent configuration did not change, so nothing ran and nothing was spent.")
 	case r.Decision == Estimated:
-		say(doc.Bold, "paircheck: a free estimate of this change to the agent configuration")
+		say(doc.Bold, "paircheck: a free estimate of this agent configuration (head) against the one before (base)")
 	case r.Decision == None:
 		say(doc.Yellow, "paircheck: nothing has been measured yet.")
 	case r.Decision == Decision(verdict.Adopt) || r.requirement != report.RequireNoHarm:
@@ -75,13 +80,13 @@ func (r Result) writeEstimate(page doc.Document) {
 	}
 	page.Gap()
 	if len(c.Parts) == 0 && c.TokensPerCall == 0 {
-		page.Paragraph(doc.Plain, "", "So the agent reads these files only later or never, as it does a skill's body or a subfolder's instructions, "+
-			"or their size is the same. Only a paid study shows what they do.")
+		page.Paragraph(doc.Plain, "", "The change may still act: a hook, a skill's body or a subfolder's instructions come in later, and other words can have the same size. "+
+			"Only a paid study measures that."+phrase.When(r.instructionFile != "", fmt.Sprintf(" The instruction file of %s is %s.", r.Agent.Name, r.instructionFile)))
 		return
 	}
 	text := "That is the direct effect, if the agent behaves as before. Its behaviour may move the bill more, either way, and only a paid study measures that."
 	if usd, known := c.Direct.Control.USD.Get(); known {
-		text += fmt.Sprintf(" A typical attempt is %.0f requests and %s, from published runs.", r.Estimate.Typical.Requests, usd.Fixed(2))
+		text += fmt.Sprintf(" A typical attempt at a task has %.0f requests, as in published runs, and costs %s with this model.", r.Estimate.Typical.Requests, usd.Fixed(2))
 	}
 	if usd, known := c.Budget.NeededUSD.Get(); known {
 		text += " Showing an effect of this size would take about $" + humanize.Comma(int64(math.Ceil(usd.Dollars()))) + "."

@@ -3,12 +3,14 @@ package compare
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"paircheck/internal/analysis/direct"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/redact"
 	"paircheck/internal/report"
+	"paircheck/internal/study"
 )
 
 const schema = "paircheck.compare.v1"
@@ -44,8 +46,9 @@ type Result struct {
 	Run   opt.Value[string] `json:"run"`
 	Notes []string          `json:"notes"`
 
-	report      *report.Report
-	requirement report.Requirement
+	instructionFile string
+	report          *report.Report
+	requirement     report.Requirement
 }
 
 // Agent is what both arms run. Executable and its npm Package are empty unless it must be on PATH.
@@ -63,9 +66,10 @@ type Change struct {
 	Bytes int64  `json:"bytes"`
 }
 
-// Fail records an error in words that may be posted: without a key, and with the base's files at their paths in the repository.
+// Fail records an error in words that may be posted: without a key, and naming files only as the repository has them.
 func (c *Comparison) Fail(err error) {
-	text := strings.ReplaceAll(err.Error(), c.folder("base")+"/", "")
+	unwritten := filepath.Join(c.folder("opening"), study.FileName)
+	text := strings.NewReplacer(c.folder("base")+"/", "", unwritten+": ", "", study.OptionsFile+":1: ", "").Replace(err.Error())
 	c.Failure = opt.Of(redact.New(os.Getenv(KeyVariable)).String(text))
 }
 

@@ -48,7 +48,7 @@ func objection(r report.Report, requirement report.Requirement) string {
 	case !r.Complete:
 		return "the run did not finish"
 	case !met:
-		return fmt.Sprintf("%s is not met. %s", requirement, why)
+		return fmt.Sprintf("%s is not met\n%s", requirement, why)
 	case c.Verdict == verdict.TooFewTasks:
 		return fmt.Sprintf("only %s could be judged, and a decision needs %d", phrase.Count(c.Tasks, "task"), stats.MinTasks)
 	case c.Decision == verdict.Adopt:
