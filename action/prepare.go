@@ -113,7 +113,7 @@ func (j *job) readEvent() error {
 // chooseAgent writes a package.json for the agent, unless the job has installed its own. The version is the one that the tests run.
 func (j *job) chooseAgent(agent compare.Agent) error {
 	if _, missing := exec.LookPath(agent.Executable); missing == nil || agent.Package == "" {
-		return nil //nolint:nilerr // an agent without a package needs no program
+		return nil
 	}
 	var pinned struct {
 		Dependencies map[string]string `json:"dependencies"`

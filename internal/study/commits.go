@@ -60,7 +60,7 @@ func (c Commits) impose(s *Study, problems *problem.List, control []yamlfile.Nod
 		problems.Add(err)
 		return nil
 	}
-	layers := append(control, options.Root)
+	layers := append(slices.Clip(control), options.Root)
 	s.Arms = []Arm{c.arm(s, layers, "base", c.Base), c.arm(s, layers, "head", c.Head)}
 	problems.Add(options.Problems.Err())
 	if s.Arms[0].MeterOff {

@@ -21,7 +21,7 @@ import (
 	"paircheck/internal/study"
 )
 
-// KeyVariable, if it is set, holds the key, whichever provider the study names.
+// KeyVariable holds the key if it is set, whichever provider the study names.
 const KeyVariable = "PAIRCHECK_API_KEY"
 
 // Options are the choices of one `compare` command.
