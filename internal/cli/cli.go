@@ -82,7 +82,7 @@ before any spend; 3 stopped early.`,
 	group("What does this change add or remove? (free)", estimateCommand())
 	group("What can I test it on? (free)", tasksCommand(), checkCommand())
 	group("What will my budget show? (free)", planCommand())
-	group("Should I keep it? (run is paid, the rest are free)", runCommand(), reportCommand(), showCommand(), reviewCommand())
+	group("Should I keep it? (run is paid, and so is compare with a budget)", runCommand(), compareCommand(), reportCommand(), showCommand(), reviewCommand())
 	group("Can others believe it? (free)", exportCommand(), verifyCommand(), reconcileCommand())
 	const others = "Other commands (worker, gate and bench can spend money)"
 	group(others, workerCommand(), gateCommand(), benchCommand(), boardCommand(), schemaCommand())
