@@ -29,12 +29,11 @@ const (
 // containers is the back end that runs each command in its task's image.
 type containers struct{ namespaces }
 
-func (containers) probe(ctx context.Context) error { return container.Find().Probe(ctx) }
+func (containers) probe(ctx context.Context) error { return container.Probe(ctx) }
 func (containers) canOverlay(*Sandbox) bool        { return false }
 
 func (containers) advice() (meaning, fix string) {
-	return "the tasks need a container engine",
-		"get `podman info` or `docker info` to work, or name another engine in " + container.EngineVariable
+	return "the tasks need a container engine", "or name another engine in " + container.EngineVariable
 }
 
 // prepare cannot link the executable, since its copy needs a mode that lets the image's user run it.
@@ -102,7 +101,7 @@ func (b *Box) Join(holder *Box, image Image) {
 func (b *Box) Close() {
 	b.returnPorts()
 	if c := b.contained; c != nil && !c.joined {
-		_ = errors.Join(c.end(), c.Container.Remove()) // a leftover container harms no later attempt
+		_ = errors.Join(b.endContainer(), c.Container.Remove()) // a leftover container harms no later attempt
 	}
 }
 
@@ -157,16 +156,23 @@ func overDefaults(own map[string]string, workdir string) map[string]string {
 	return env
 }
 
+// lent returns the host's folders that belong to the image's user while the command runs.
+func (b *Box) lent() (mounts []container.Mount) {
+	if b.contained.Workdir == "" {
+		mounts = append(mounts, container.Mount{Host: b.workspace, Inside: Workspace, Writable: true})
+	}
+	if !b.contained.OwnHome {
+		mounts = append(mounts, container.Mount{Host: b.HostHome(), Inside: b.contained.home(), Writable: true})
+	}
+	return mounts
+}
+
 func (containers) wrapper(b *Box) []string {
 	c := b.contained
 	mounts := []container.Mount{{Host: b.sandbox.supervisor(), Inside: Self}, {Host: b.controlFile(), Inside: insideControl, Writable: true}}
-	if c.Workdir == "" {
-		mounts = append(mounts, container.Mount{Host: b.workspace, Inside: Workspace, Writable: true})
-	} else if c.Lay {
+	mounts = append(mounts, b.lent()...)
+	if c.Workdir != "" && c.Lay {
 		mounts = append(mounts, container.Mount{Host: b.workspace, Inside: insideLaid})
-	}
-	if !c.OwnHome {
-		mounts = append(mounts, container.Mount{Host: b.HostHome(), Inside: c.home(), Writable: true})
 	}
 	if c.Held {
 		mounts = append(mounts, container.Mount{Host: c.later, Inside: insideLater})

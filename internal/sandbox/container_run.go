@@ -52,7 +52,7 @@ func (containers) run(ctx context.Context, b *Box, command Command) (exit Exit, 
 	_, unstarted := errors.AsType[*StartError](err)
 	_, inStartup := errors.AsType[StartupError](err)
 	if !c.Held || err != nil && !unstarted {
-		err = errors.Join(err, c.end())
+		err = errors.Join(err, b.endContainer())
 	}
 	if err == nil || unstarted || inStartup {
 		return exit, err
@@ -154,6 +154,24 @@ func (b *Box) runInContainer(ctx context.Context, command Command) (Exit, error)
 
 // errUnended says that something may still be running, so that the container's files are not to be judged.
 var errUnended = errors.New("it did not end")
+
+// endContainer ends the container. If that was killed, its supervisor could not give back the host's folders, and another does.
+func (b *Box) endContainer() error {
+	c := b.contained
+	wasUp := c.line != nil
+	err := c.end()
+	if lent := b.lent(); wasUp && len(lent) > 0 && !c.engine.ProcessState.Success() {
+		argv := []string{Self, supervisor.GiveBackCommand}
+		for _, mount := range lent {
+			argv = append(argv, mount.Inside)
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), leaveTime)
+		defer cancel()
+		// If the engine is down the files stay as they are, and whatever needs them says so.
+		_ = b.sandbox.Engine.Run(ctx, c.Name, append(lent, container.Mount{Host: b.sandbox.supervisor(), Inside: Self}), argv...)
+	}
+	return err
+}
 
 // end hangs up, at which the supervisor exits and takes every process with it.
 func (c *liveContainer) end() error {

@@ -43,7 +43,10 @@ type Private struct {
 
 // New describes a sandbox that keeps its files in scratch. It writes nothing; Prepare does.
 func New(level Level, scratch string, private Private) *Sandbox {
-	s := &Sandbox{Engine: container.Find(), backend: level.backend(), scratch: scratch}
+	s := &Sandbox{backend: level.backend(), scratch: scratch}
+	if level == Container {
+		s.Engine = container.Find()
+	}
 	s.hidden = append([]string{scratch}, private.Folders...)
 	s.tools = findToolchain(os.Getenv, append([]string{Workspace}, s.hidden...))
 	if private.Study != "" {

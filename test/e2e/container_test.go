@@ -24,8 +24,8 @@ import (
 var library = regexp.MustCompile(`(?m)(/\S+) \(0x`)
 
 // image NAME [PROGRAM...] imports an image made of this machine's busybox and the named programs, which go
-// in /bin. It has the users root and worker. The first use gives the script a podman store of its own, which
-// `exec $ENGINE` reaches.
+// in /bin. It has the users root and worker. Unless the script has a [dockerd], the first use gives it a podman
+// store of its own. `exec $ENGINE` reaches either.
 func importImage(ts *testscript.TestScript, args []string) {
 	t := ts.Value(testKey{}).(testing.TB)
 	if ts.Getenv("ENGINE") == "" {
@@ -58,7 +58,7 @@ func importImage(ts *testscript.TestScript, args []string) {
 	writeFile(ts, filepath.Join(root, "etc/passwd"), "root:x:0:0::/root:/bin/sh\nworker:x:1234:1234::/home/worker:/bin/sh\n", 0o644)
 	writeFile(ts, filepath.Join(root, "root/.tool"), "from the image\n", 0o644)
 	ts.Check(os.Chmod(root, 0o755))
-	ts.Check(ts.Exec("sh", "-c", `tar -C "$0" -cf - . | "$ENGINE" import --quiet - "$1"`, root, args[0]))
+	ts.Check(ts.Exec("sh", "-c", `tar -C "$0" -cf - . | "$ENGINE" import - "$1"`, root, args[0]))
 }
 
 // engineScript runs podman with a store of its own. Builds get no network, since on some machines
@@ -101,9 +101,6 @@ func await(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// rootlessUser is made by .ci/run.
-const rootlessUser = "paircheck-test"
-
 // For anyone but root, the scripts are rootless as they are.
 func TestRootlessPodman(t *testing.T) {
 	testenv.Slow(t)
@@ -111,11 +108,21 @@ func TestRootlessPodman(t *testing.T) {
 		t.Skip("only root can become another user")
 	}
 	t.Parallel()
-	account, err := user.Lookup(rootlessUser)
-	if err != nil {
-		testenv.Missing(t, "needs a user with subordinate ids: run `useradd "+rootlessUser+"`")
-	}
 	testenv.Program(t, "podman")
+	runScriptAs(t, otherUser(t), "container")
+}
+
+// otherUser is made by .ci/run.
+func otherUser(t *testing.T) *user.User {
+	const name = "paircheck-test"
+	account, err := user.Lookup(name)
+	if err != nil {
+		testenv.Missing(t, "needs a user with subordinate ids: run `useradd "+name+"`")
+	}
+	return account
+}
+
+func runScriptAs(t *testing.T, account *user.User, script string, flags ...string) {
 	// That user may not be let into the repository or the build's folder.
 	folder, err := os.MkdirTemp("/tmp", "rootless")
 	if err != nil {
@@ -123,16 +130,16 @@ func TestRootlessPodman(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = paths.Remove(folder) })
 	self, _ := os.Executable()
-	const copyTest = `mkdir "$0/testdata" && cp "$1" "$0/test" && cp testdata/container.txtar "$0/testdata" && chown -R "$2" "$0"`
-	if printed, err := exec.Command("sh", "-c", copyTest, folder, self, rootlessUser).CombinedOutput(); err != nil {
+	const copyTest = `mkdir "$0/testdata" && cp "$1" "$0/test" && cp "testdata/$3.txtar" "$0/testdata" && chown -R "$2" "$0"`
+	if printed, err := exec.Command("sh", "-c", copyTest, folder, self, account.Username, script).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
 	uid, _ := strconv.ParseUint(account.Uid, 10, 32)
 	gid, _ := strconv.ParseUint(account.Gid, 10, 32)
-	scripts := exec.CommandContext(t.Context(), folder+"/test", "-test.run=TestScripts", "-test.v")
+	scripts := exec.CommandContext(t.Context(), folder+"/test", append(flags, "-test.run=TestScripts", "-test.v")...)
 	scripts.Dir, scripts.Env = folder, []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "CI=true", "HOME=" + folder, "TMPDIR=" + folder}
 	scripts.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
-	if printed, err := scripts.CombinedOutput(); err != nil || !strings.Contains(string(printed), "--- PASS: TestScripts/container") {
+	if printed, err := scripts.CombinedOutput(); err != nil || !strings.Contains(string(printed), "--- PASS: TestScripts/"+script) {
 		t.Fatalf("%v: %s", err, printed)
 	}
 }

@@ -54,6 +54,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"cells":    command(1, cells),
 	"image":    command(1, importImage),
 	"await":    command(2, await),
+	"dockerd":  command(0, dockerd),
 	"adds-up":  command(2, addsUp),
 	"found":    command(5, found),
 	"pprof":    command(2, checkPprof),
@@ -125,6 +126,9 @@ func setUp(env *testscript.Env) error {
 		env.Setenv(name, "$"+name)
 	}
 	env.Setenv("PROVIDER_KEY", realKey)
+	if *dockerHost != "" {
+		useDocker(env.Setenv, *dockerClient, *dockerHost, filepath.Join(env.WorkDir, ".docker"))
+	}
 	return nil
 }
 
@@ -146,6 +150,9 @@ func needs(ts *testscript.TestScript, names []string) {
 		if slices.Contains([]string{"claude", "codex", "gemini", "opencode"}, name) {
 			ts.Setenv(strings.ToUpper(name), testenv.Agent(t, name))
 			continue
+		}
+		if name == "slirp4netns" && *dockerHost != "" {
+			continue // docker has a bridge
 		}
 		if name == "harbor" {
 			ts.Setenv("HARBOR", testenv.Harbor(t))

@@ -66,14 +66,17 @@ func (h *Host) PinImage(ctx context.Context, task *manifest.Task, pos problem.Po
 		return false, err
 	}
 	image, err := a.obtainImage(ctx)
+	engine := h.Sandbox.Engine
 	switch {
+	case errors.Is(err, container.ErrVolume):
+		return false, problem.At(pos, err.Error(), "take the VOLUME out of the image, or use podman")
 	case err != nil && frozen.Image != "":
 		return false, problem.At(pos, fmt.Sprintf("the image %s, to which this run is pinned, is gone: %v", frozen.Image.Short(), err),
-			"load that image again to resume the run, or start a new one with another --out")
+			engine.NextStep(err, "load that image again to resume the run, or start a new one with another --out"))
 	case err != nil && frozen.Context != "":
-		return false, problem.At(pos, "the image cannot be built: "+err.Error(), "correct the Dockerfile, or pull the image that it starts from")
+		return false, problem.At(pos, "the image cannot be built: "+err.Error(), engine.NextStep(err, "correct the Dockerfile, or pull the image that it starts from"))
 	case err != nil:
-		return false, problem.At(pos, "the image cannot be had: "+err.Error(), "check its name, or pull or load it yourself")
+		return false, problem.At(pos, "the image cannot be had: "+err.Error(), engine.NextStep(err, "check its name, or pull or load it yourself"))
 	}
 	frozen.Image, a.contained.image = image.ID, image
 	h.images.add(image)
@@ -90,7 +93,7 @@ func (h *Host) PinImage(ctx context.Context, task *manifest.Task, pos problem.Po
 			return false, problem.At(pos, h.Scrub(err.Error()), "correct it so that the container stays up, or leave this task out of the study")
 		} else if err != nil {
 			return false, problem.At(pos, "nothing runs in the task's image: "+err.Error(),
-				"check that the engine can run it as the task's user and with its network, that it is for this processor, and that paircheck was built with CGO_ENABLED=0")
+				engine.NextStep(err, "check that the engine can run it as the task's user and with its network, that it is for this processor, and that paircheck was built with CGO_ENABLED=0"))
 		}
 		if i == 0 {
 			serves = exit.Serving

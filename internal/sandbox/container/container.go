@@ -59,6 +59,13 @@ func (c *Container) CommandLine(image string, network Network, switched bool, mo
 	if c.engine.isPodman() {
 		// The host's proxy variables can hold a password, and a volume would be no part of a snapshot.
 		line = append(line, "--http-proxy=false", "--image-volume=ignore")
+	} else {
+		// As under podman, argv is the first process and makes no devices.
+		line = append(line, "--init=false", "--cap-drop=MKNOD")
+		// docker adds the proxies of its config.json, unless the variable is given.
+		for _, name := range []string{"http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy"} {
+			line = append(line, "--env="+name+"=", "--env="+strings.ToUpper(name)+"=")
+		}
 	}
 	switch network {
 	case Internet:
@@ -110,8 +117,9 @@ func (e Engine) limits() (arguments []string) {
 
 // sweep waits for a line or a hang-up, and then removes a container and its snapshot. After a hang-up
 // it looks again, since the engine may have been creating either when paircheck died.
+// Without --no-prune, which an old podman refuses with 125, a pinned image that has lost its name would go with its snapshot.
 const sweep = `
-sweep() { "$1" rm --force --volumes "$2"; "$1" rmi "localhost/$2"; }
+sweep() { "$1" rm --force --volumes "$2"; "$1" rmi --no-prune "localhost/$2"; [ $? != 125 ] || "$1" rmi "localhost/$2"; }
 read -r _ && { sweep "$@"; exit 0; }
 for pause in 1 4 25; do sleep $pause; sweep "$@"; done`
 
@@ -145,8 +153,12 @@ func (c *Container) Snapshot(ctx context.Context) (string, error) {
 	return image, err
 }
 
-// CopyOut copies what is in a folder of the container into one on the host.
-func (c *Container) CopyOut(ctx context.Context, inside, host string) error {
-	_, err := c.engine.run(ctx, "cp", c.name+":"+inside+"/.", host)
-	return err
+// Run runs argv in a container of its own, without a network, and removes that.
+func (e Engine) Run(ctx context.Context, image string, mounts []Mount, argv ...string) error {
+	c := e.New()
+	if err := c.Guard(); err != nil {
+		return err
+	}
+	_, err := e.run(ctx, c.CommandLine(image, NoNetwork, false, mounts, argv...)[1:]...)
+	return errors.Join(err, c.Remove())
 }

@@ -3,65 +3,56 @@ package container
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 )
-
-// EngineVariable names the engine to use, where the first one found is not the one wanted.
-const EngineVariable = "PAIRCHECK_ENGINE"
 
 // Engine is the program's name or path.
 type Engine string
 
-// Find returns the engine to use. It starts nothing; Probe does.
-func Find() Engine {
-	if chosen := os.Getenv(EngineVariable); chosen != "" {
-		return Engine(chosen)
-	}
-	if _, err := exec.LookPath("podman"); err != nil {
-		if _, err := exec.LookPath("docker"); err == nil {
-			return "docker"
-		}
-	}
-	return "podman"
-}
+// podmans remembers what isPodman had to ask.
+var podmans sync.Map
 
-// Probe returns nil if the engine answers, and else the reason.
-func (e Engine) Probe(ctx context.Context) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("containers need paircheck itself to run on Linux")
+// isPodman also knows podman under docker's name, which it takes on even in its version line.
+func (e Engine) isPodman() bool {
+	if strings.Contains(filepath.Base(string(e)), "podman") {
+		return true
 	}
-	if _, err := exec.LookPath(string(e)); err != nil {
-		return fmt.Errorf("%s is not installed", e)
+	is, asked := podmans.Load(e)
+	if !asked {
+		help, _ := exec.Command(string(e), "--help").Output()
+		is = bytes.HasPrefix(help, []byte("Manage pods"))
+		podmans.Store(e, is)
 	}
-	_, err := e.run(ctx, "images", "--quiet")
-	return err
+	return is == true
 }
-
-func (e Engine) isPodman() bool { return strings.Contains(filepath.Base(string(e)), "podman") }
 
 // run returns what a command printed. Its error ends with the end of the engine's output, which says what went wrong.
 func (e Engine) run(ctx context.Context, arguments ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
+	if err := e.execute(ctx, &stdout, &stderr, arguments...); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, lastWords(stdout.String()+stderr.String()))
+	}
+	return stdout.Bytes(), nil
+}
+
+func (e Engine) execute(ctx context.Context, stdout, stderr io.Writer, arguments ...string) error {
 	command := exec.CommandContext(ctx, string(e), arguments...)
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdout, command.Stderr = stdout, stderr
 	// Interrupt rather than kill, so that the engine cleans up.
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = stopTime
 	if err := command.Run(); err != nil {
-		if ctx.Err() != nil {
-			err = ctx.Err()
-		}
-		return nil, fmt.Errorf("`%s %s` failed (%w): %s", e, arguments[0], err, lastWords(stdout.String()+stderr.String()))
+		return fmt.Errorf("`%s %s` failed (%w)", e, arguments[0], cmp.Or(ctx.Err(), err))
 	}
-	return stdout.Bytes(), nil
+	return nil
 }
 
 func lastWords(text string) string {

@@ -3,6 +3,7 @@ package container
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/problem"
 )
 
 // Image is what an image says of itself.
@@ -21,6 +23,9 @@ type Image struct {
 	Env           map[string]string
 	Entrypoint    []string
 }
+
+// ErrVolume refuses an image that podman could run.
+var ErrVolume = errors.New("the image has a VOLUME, whose files docker would keep from the checker")
 
 // Inspect describes an image that is on this machine.
 func (e Engine) Inspect(ctx context.Context, name string) (Image, error) {
@@ -45,7 +50,7 @@ func (e Engine) Inspect(ctx context.Context, name string) (Image, error) {
 		return Image{}, fmt.Errorf("%s gives %s the id %.80q, which is no SHA-256", e, name, found[0].ID)
 	}
 	if len(config.Volumes) > 0 && !e.isPodman() {
-		return Image{}, fmt.Errorf("%s has a VOLUME, whose files docker would keep from the checker; podman does not", name)
+		return Image{}, fmt.Errorf("%w (%s)", ErrVolume, problem.Some(slices.Sorted(maps.Keys(config.Volumes))))
 	}
 	for _, variable := range config.Env {
 		name, value, _ := strings.Cut(variable, "=")
@@ -56,8 +61,8 @@ func (e Engine) Inspect(ctx context.Context, name string) (Image, error) {
 
 // Get describes an image, and pulls it first if this machine lacks it.
 func (e Engine) Get(ctx context.Context, name string) (Image, error) {
-	if image, err := e.Inspect(ctx, name); err == nil {
-		return image, nil
+	if image, err := e.Inspect(ctx, name); err == nil || errors.Is(err, ErrVolume) {
+		return image, err
 	}
 	if _, err := e.run(ctx, "pull", "--quiet", "--", name); err != nil {
 		return Image{}, err

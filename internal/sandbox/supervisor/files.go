@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // makeFolder makes a folder and those above it, for the user.
@@ -121,6 +122,17 @@ func create(from, to string, info fs.FileInfo) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func giveBack(folders []string) (err error) {
+	var owner syscall.Stat_t
+	if err := syscall.Stat(os.Args[0], &owner); err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		err = errors.Join(err, giveTo(folder, owner.Uid, owner.Gid))
+	}
+	return err
 }
 
 // giveTo changes the owner of all that is in a folder, and follows no link.

@@ -15,13 +15,23 @@ import (
 // Command is the first argument with which a program that imports this package becomes a supervisor.
 const Command = "__supervise"
 
+// GiveBackCommand gives the folders that follow it to the owner of the program, who is the host's user.
+const GiveBackCommand = "__give-back"
+
 func init() {
-	if len(os.Args) < 2 || os.Args[1] != Command && os.Args[1] != adoptCommand {
+	if len(os.Args) < 2 {
 		return
 	}
-	run := supervise
-	if os.Args[1] == adoptCommand {
+	var run func(arguments []string) error
+	switch os.Args[1] {
+	case Command:
+		run = supervise
+	case adoptCommand:
 		run = becomeEntrypoint
+	case GiveBackCommand:
+		run = giveBack
+	default:
+		return
 	}
 	// Not os.Exit, in which the race detector sleeps for a second.
 	if err := run(os.Args[2:]); err != nil {
