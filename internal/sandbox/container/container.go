@@ -62,10 +62,6 @@ func (c *Container) CommandLine(image string, network Network, switched bool, mo
 	} else {
 		// As under podman, argv is the first process and makes no devices.
 		line = append(line, "--init=false", "--cap-drop=MKNOD")
-		// docker adds the proxies of its config.json, unless the variable is given.
-		for _, name := range []string{"http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy"} {
-			line = append(line, "--env="+name+"=", "--env="+strings.ToUpper(name)+"=")
-		}
 	}
 	switch network {
 	case Internet:
