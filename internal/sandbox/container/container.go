@@ -111,13 +111,13 @@ func (e Engine) limits() (arguments []string) {
 	return arguments
 }
 
-// sweep waits for a line or a hang-up, and then removes a container and its snapshot. After a hang-up
-// it looks again, since the engine may have been creating either when paircheck died.
+// sweep waits for a line or a hang-up, and then removes a container and its snapshot. After a hang-up it gives the
+// supervisor time to give back the host's folders, and looks again, since the engine may have been creating either when paircheck died.
 // Without --no-prune, which an old podman refuses with 125, a pinned image that has lost its name would go with its snapshot.
 const sweep = `
 sweep() { "$1" rm --force --volumes "$2"; "$1" rmi --no-prune "localhost/$2"; [ $? != 125 ] || "$1" rmi "localhost/$2"; }
 read -r _ && { sweep "$@"; exit 0; }
-for pause in 1 4 25; do sleep $pause; sweep "$@"; done`
+for pause in 1 4 25; do sleep $pause; "$1" stop -t 20 "$2"; sweep "$@"; done`
 
 // Guard makes sure that the container goes, even if paircheck is killed. Call it before the container is created.
 func (c *Container) Guard() (err error) {
