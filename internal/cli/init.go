@@ -41,7 +41,7 @@ With --from, the tasks and arms are instead those of a suite that ` + "`pairchec
 			if err := starter.WriteStudy(folder, choices); err != nil {
 				return err
 			}
-			warnUnisolated(unisolated)
+			warnUnisolated(unisolated, folder)
 			_, err := fmt.Printf("Wrote %s, two arms and twelve tasks, for the %s agent.\n\n"+
 				"Try it for free:\n  paircheck estimate %[3]s\n  paircheck check %[3]s\n  paircheck run %[3]s --rehearse\nThen, with %[4]s set, for real:\n  paircheck run %[3]s\n",
 				termtext.Line(filepath.Join(folder, study.FileName)), choices.Name, termtext.Line(shellescape.Quote(folder)), choices.KeyEnv)
@@ -70,7 +70,7 @@ func initFrom(command *cobra.Command, from contextguard.Source, folder string, u
 	if err != nil {
 		return err
 	}
-	warnUnisolated(unisolated)
+	warnUnisolated(unisolated, folder)
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Line(warning))
 	}
@@ -84,9 +84,9 @@ func initFrom(command *cobra.Command, from contextguard.Source, folder string, u
 	return err
 }
 
-func warnUnisolated(cause error) {
+func warnUnisolated(cause error, folder string) {
 	if cause != nil {
-		fmt.Fprintf(os.Stderr, "warning: %v, so the study says `sandbox: process`, which hides nothing from the agent\n", cause)
+		sandbox.Unisolated{Obstacle: cause, Stake: sandbox.Planned, Step: sandbox.RemoveLine(study.FileIn(folder))}.Warn(plainDisplay().Notice)
 	}
 }
 

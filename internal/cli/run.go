@@ -128,6 +128,9 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	for _, warning := range prepared.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 	}
+	if prepared.Unisolated != nil {
+		prepared.Unisolated.Warn(display.Notice)
+	}
 	if f.DryRun {
 		return writeDryRun(os.Stdout, prepared)
 	}

@@ -16,6 +16,7 @@ import (
 	"paircheck/internal/run/check"
 	"paircheck/internal/run/mine"
 	"paircheck/internal/sandbox"
+	"paircheck/internal/study"
 )
 
 func tasksCommand() *cobra.Command {
@@ -134,7 +135,7 @@ func (f *mineFlags) run(ctx context.Context, source taskSource) error {
 	display := liveDisplay()
 	unisolated := sandbox.Bwrap.Probe(ctx)
 	if unisolated != nil {
-		display.Notice(fmt.Sprintf("warning: %v, so the repository's tests run with your files and network in reach", unisolated))
+		sandbox.Unisolated{Obstacle: unisolated, Stake: sandbox.Mining, Step: sandbox.RemoveLine(study.FileIn(f.Out))}.Warn(display.Notice)
 	}
 	mining, release := untilSignal(ctx)
 	result, stopped := source(mining, f.Options, miningDisplay{display})

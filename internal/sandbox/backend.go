@@ -33,7 +33,7 @@ type backend interface {
 	// probe returns nil if the back end works on this machine, and else the reason.
 	probe(context.Context) error
 	// advice says what a failed probe means, and what to do about it.
-	advice() (meaning, fix string)
+	advice(error) (meaning, fix string)
 	// prepare writes what all of a sandbox's boxes need, given paircheck's own executable.
 	prepare(s *Sandbox, self string) error
 	// canOverlay reports whether boxes can have Layers.
@@ -65,7 +65,7 @@ func (l Level) Probe(ctx context.Context) error {
 
 // Explain adds the next step to an error from Probe.
 func (l Level) Explain(pos problem.Pos, err error) error {
-	meaning, fix := l.backend().advice()
+	meaning, fix := l.backend().advice(err)
 	return problem.At(pos, meaning+": "+err.Error(), fix)
 }
 

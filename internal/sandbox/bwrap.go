@@ -2,9 +2,8 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,25 +53,23 @@ func standIns() map[string]string {
 type bubblewrap struct{ namespaces }
 
 func (bubblewrap) probe(ctx context.Context) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("bubblewrap needs Linux")
-	}
-	if _, err := exec.LookPath("bwrap"); err != nil {
-		return errors.New("bubblewrap (bwrap) is not installed")
+	program, err := exec.LookPath("bwrap")
+	if err != nil || runtime.GOOS != "linux" {
+		return diagnose(observe("", ""))
 	}
 	arguments := append(isolation(false), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":")
 	var output bytes.Buffer
-	probe := exec.CommandContext(ctx, "bwrap", arguments...)
+	probe := exec.CommandContext(ctx, program, arguments...)
 	probe.Stderr = &output
 	if err := probe.Run(); err != nil {
-		return fmt.Errorf("bubblewrap does not work here (%s)", strings.TrimSpace(output.String()+" "+err.Error()))
+		complaint := strings.Join(strings.Fields(output.String()), " ")
+		return diagnose(observe(paths.Real(program), cmp.Or(complaint, err.Error())))
 	}
 	return nil
 }
 
-func (bubblewrap) advice() (meaning, fix string) {
-	return "attempts cannot be isolated",
-		"install bubblewrap and allow user namespaces, or write `sandbox: process`, under which the agent can read your files and the checks"
+func (bubblewrap) advice(err error) (meaning, fix string) {
+	return "attempts cannot be isolated", Fix(err, "Or write `sandbox: process` in the study. Then "+risk+".")
 }
 
 func (bubblewrap) prepare(s *Sandbox, self string) error {

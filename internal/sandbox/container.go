@@ -32,7 +32,7 @@ type containers struct{ namespaces }
 func (containers) probe(ctx context.Context) error { return container.Find().Probe(ctx) }
 func (containers) canOverlay(*Sandbox) bool        { return false }
 
-func (containers) advice() (meaning, fix string) {
+func (containers) advice(error) (meaning, fix string) {
 	return "the tasks need a container engine",
 		"get `podman info` or `docker info` to work, or name another engine in " + container.EngineVariable
 }

@@ -53,6 +53,9 @@ func Study(ctx context.Context, path string, options Options) (Report, error) {
 		if len(c.Problems) == 0 {
 			c.Warnings = slices.Clone(c.temp.Warnings)
 		}
+		if c.temp.Unisolated != nil {
+			c.Warnings = append(slices.Clip(c.Warnings), c.temp.Unisolated.String())
+		}
 		c.proveTasks(ctx)
 		if c.armsValid && ctx.Err() == nil {
 			c.rehearseArms(ctx)

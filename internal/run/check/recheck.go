@@ -33,8 +33,7 @@ func Recheck(ctx context.Context, result *verify.Result) error {
 	}
 	// A folder may come from a stranger too, so it gets the same sandbox as a bundle.
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
-		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(),
-			"install bubblewrap and allow user namespaces, or leave out --recheck")
+		return problem.New("checkers are someone else's code, and run only in isolation: "+err.Error(), sandbox.Fix(err, "Or leave out --recheck."))
 	}
 	folder := paths.NewScratch(paths.Real(source))
 	if err := os.Mkdir(folder, 0o700); err != nil {

@@ -43,6 +43,9 @@ func newBench(ctx context.Context, s *study.Study, tasks []study.Task, options O
 	if err != nil {
 		return nil, err
 	}
+	if temp.Unisolated != nil {
+		temp.Unisolated.Warn(options.Progress)
+	}
 	machine, err := runner.RehearseOn(temp.Host)
 	if err != nil {
 		temp.Close()

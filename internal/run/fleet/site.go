@@ -65,6 +65,7 @@ func (w *Worker) prepare(ctx context.Context, spec StudySpec, scratch string) (*
 	if err := errors.Join(w.permits(frozen, spec.Providers), checkSandbox(ctx, level), s.checkInterpreters(spec.Interpreters)); err != nil {
 		return nil, err
 	}
+	w.warnUnisolated(ctx, frozen)
 	variables, err := study.ReadVariables(frozen.Variables, os.Getenv)
 	if err != nil {
 		return nil, err
@@ -92,9 +93,22 @@ func (s *site) install(ctx context.Context, database *Database, run label.Label)
 
 func checkSandbox(ctx context.Context, level sandbox.Level) error {
 	if err := level.Probe(ctx); err != nil {
-		return problem.New(fmt.Sprintf("the study's sandbox is %s, which does not work here: %v", level, err), "install it on this machine")
+		return problem.New(fmt.Sprintf("the study's sandbox is %s, which does not work here: %v", level, err),
+			sandbox.Fix(err, "Start the worker again once it works."))
 	}
 	return nil
+}
+
+// warnUnisolated tells the worker's owner, who may never have seen the study.
+func (w *Worker) warnUnisolated(ctx context.Context, frozen manifest.Manifest) {
+	if frozen.Sandbox != manifest.Unisolated {
+		return
+	}
+	warning := sandbox.Unisolated{Obstacle: sandbox.Bwrap.Probe(ctx), Stake: sandbox.Paid, Step: sandbox.RemoveLine("the coordinator's study")}
+	if frozen.Rehearsal {
+		warning.Stake = sandbox.Scripted
+	}
+	warning.Warn(w.Notice)
 }
 
 // permits holds a study to the worker's list of providers, and refuses what would get around that list.

@@ -61,7 +61,9 @@ func (w *Worker) Serve(ctx context.Context, finish <-chan struct{}) error {
 		waiting = false
 		err = w.serveRun(ctx, accepting, invitations[0], refused)
 		if _, isRefusal := errors.AsType[RefusalError](err); isRefusal && !w.Once {
-			w.Notice(err.Error())
+			for line := range strings.SplitSeq(err.Error(), "\n") {
+				w.Notice(line)
+			}
 			refused = append(refused, invitations[0].Run)
 		} else if !errors.Is(err, errUnattended) && (err != nil || w.Once) {
 			return err

@@ -53,6 +53,8 @@ type Prepared struct {
 	Folder   ledger.Folder
 	Manifest manifest.Manifest
 	Warnings []string
+	// Unisolated is the further warning of a run whose attempts will use the process level.
+	Unisolated *sandbox.Unisolated
 
 	study   *study.Study
 	options Options
@@ -260,33 +262,6 @@ func (p *Prepared) load() (err error) {
 }
 
 func (p *Prepared) finished() bool { return p.earlier != nil && p.earlier.Sealed }
-
-// chooseSandbox takes the study's level, or else the earlier run's, or else the default.
-func (p *Prepared) chooseSandbox(ctx context.Context) (sandbox.Level, error) {
-	level, chosen := p.study.Sandbox.Get()
-	// A paid run goes without isolation only while its study says so.
-	if !chosen && p.earlier != nil && (p.options.Rehearse || p.earlier.Manifest.Sandbox != manifest.Unisolated) {
-		level, chosen = sandbox.Level(p.earlier.Manifest.Sandbox), true
-	}
-	if !chosen {
-		level = sandbox.Default
-	} else if p.finished() {
-		return level, nil
-	}
-	err := level.Probe(ctx)
-	switch {
-	case err == nil:
-		return level, nil
-	case !chosen && p.options.temporary:
-		p.Warnings = append(p.Warnings, err.Error()+", so tasks are tried at the process level, which hides nothing; "+
-			"a paid run needs bubblewrap or `sandbox: process`")
-		return sandbox.Process, nil
-	case !chosen && p.options.Rehearse:
-		p.Warnings = append(p.Warnings, err.Error()+", so this rehearsal runs at the process level, which hides nothing from the agent")
-		return sandbox.Process, nil
-	}
-	return level, level.Explain(p.study.Pos("sandbox"), err)
-}
 
 // checkBudget refuses a budget that would stop the run before it began.
 func (p *Prepared) checkBudget() error {

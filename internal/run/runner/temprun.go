@@ -15,6 +15,7 @@ import (
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/run/attempt"
+	"paircheck/internal/sandbox"
 	"paircheck/internal/study"
 )
 
@@ -23,7 +24,9 @@ import (
 type TempRun struct {
 	Manifest manifest.Manifest
 	Warnings []string
-	Host     *attempt.Host
+	// Unisolated is as in Prepared.
+	Unisolated *sandbox.Unisolated
+	Host       *attempt.Host
 
 	prepared *Prepared
 }
@@ -38,7 +41,7 @@ func NewTempRun(ctx context.Context, s *study.Study, notice func(string)) (*Temp
 	p.Folder = ledger.Folder(filepath.Join(p.host.Scratch, "run"))
 	p.host.Inputs = blob.Store{Dir: filepath.Join(p.host.Scratch, "inputs")}
 	p.host.Programs = p.host.Inputs
-	temp := &TempRun{Manifest: p.Manifest, Warnings: p.Warnings, Host: p.host, prepared: p}
+	temp := &TempRun{Manifest: p.Manifest, Warnings: p.Warnings, Unisolated: p.Unisolated, Host: p.host, prepared: p}
 	if err := p.writeInputs(); err != nil {
 		temp.Close()
 		return nil, withAdvice(err, "cannot set up the tasks", attempt.MakeRoom)

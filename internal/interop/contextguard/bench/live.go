@@ -137,7 +137,7 @@ func (l *live) translate(ctx context.Context, targets []contextguard.Target) (*c
 	}
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
 		translated.Sandbox = string(sandbox.Process)
-		l.warn(err.Error() + ", so runs get folders of their own, but nothing is hidden from the agent, the network included")
+		l.warn(sandbox.Unisolated{Obstacle: err, Stake: sandbox.Paid}.String())
 	}
 	return translated, nil
 }

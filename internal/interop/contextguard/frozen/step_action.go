@@ -125,6 +125,9 @@ func (s Step) execute(ctx context.Context, d design, hold func(*history.Run) err
 		for _, warning := range plan.Warnings {
 			s.warn(warning)
 		}
+	} else if plan.Unisolated != nil {
+		plan.Unisolated.Step = "prepare the study again in another folder"
+		s.warn(plan.Unisolated.String())
 	}
 	stop, err := plan.Execute(ctx, s.Finish, canaryFilter{s.Progress})
 	switch {
