@@ -11,22 +11,39 @@ env:
   - CGO_ENABLED=0
 
 builds:
-  - goos: [linux, darwin]
+  - &build
+    id: linux
+    goos: [linux]
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X paircheck/internal/base/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+  - {<<: *build, id: darwin, goos: [darwin]}
 
 archives:
-  - formats: [tar.gz]
+  - &archive
+    id: linux
+    ids: [linux]
+    formats: [tar.gz]
     wrap_in_directory: true
     builds_info: &owner {owner: root, group: root, mtime: "{{ .CommitDate }}"}
     files:
-      - {src: LICENSE, info: *owner}
-      - {src: README.md, info: *owner}
-      - {src: docs, info: *owner}
-      - {src: "completions/*", info: *owner}
-      - {src: "internal/study/*.schema.json", dst: schema, strip_parent: true, info: *owner}
+      - &top {src: "{LICENSE,README.md,Dockerfile,.dockerignore}", info: *owner}
+      - &devcontainer {src: .devcontainer, info: *owner}
+      - &docs {src: docs, info: *owner}
+      - &completions {src: "completions/*", info: *owner}
+      - &schemas {src: "internal/study/*.schema.json", dst: schema, strip_parent: true, info: *owner}
+  - <<: *archive
+    id: darwin
+    ids: [darwin]
+    files:
+      - *top
+      - *devcontainer
+      - *docs
+      - *completions
+      - *schemas
+      # The image needs the Linux program.
+      - {src: "dist/linux_linux_{{ .Arch }}*/paircheck", dst: linux, strip_parent: true, info: *owner}
 
 checksum:
   name_template: checksums.txt

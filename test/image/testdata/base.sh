@@ -10,7 +10,7 @@ dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' 
 packages=$(apt-cache depends --recurse --installed --important $wanted | grep -Fxf "$made/installed" | sort -u)
 
 mkdir -p "$made/root" && cd "$made/root"
-mkdir -p etc/apt var/lib/dpkg/updates var/lib/dpkg/info
+mkdir -p etc/apt var/lib/dpkg
 dpkg-query -s $packages >var/lib/dpkg/status
 apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >etc/apt/sources.list
 echo force-unsafe-io >"$made/dpkg.cfg" && install -D -m 644 "$made/dpkg.cfg" etc/dpkg/dpkg.cfg.d/quick
@@ -23,8 +23,10 @@ cd /
   dpkg-query -L $packages | grep '^/' | grep -Ev '^/usr/(share/(doc|man|locale|info)|include)/|^/(proc|sys|dev)/' |
     sed -E 's#^/(bin|sbin|lib|lib64)/#/usr/\1/#'
   for package in $packages; do printf '%s\n' /var/lib/dpkg/info/"$package"[.:]*; done
+  # npm may have replaced its own files.
+  [ ! -d /usr/lib/node_modules/npm ] || find /usr/lib/node_modules/npm
   # What the packages' scripts made.
   printf '%s\n' /var/lib/dpkg/info/format /usr/bin/awk /etc/alternatives/awk /etc/ssl/certs/ca-certificates.crt /etc/pam.d/common-*
 } | sed 's#^/##' | LC_ALL=C sort -u | while read -r file; do [ ! -e "$file" ] || echo "$file"; done >"$made/files"
 (cd "$made/root" && find . -type f) >"$made/own"
-tar -c --no-recursion -T "$made/files" -C "$made/root" -T "$made/own" ./var/lib/dpkg/updates
+tar -c --no-recursion -T "$made/files" -C "$made/root" -T "$made/own"

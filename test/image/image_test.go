@@ -1,0 +1,63 @@
+// Package image tests the Dockerfile, and the manual's command that runs it.
+package image
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"paircheck/internal/sandbox"
+	"paircheck/test/testenv"
+)
+
+// find returns what a pattern's group matches in one of the repository's files, with continued lines joined.
+func find(t *testing.T, file, pattern string) string {
+	t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(regexp.MustCompile(`\\\n *`).ReplaceAllString(read(t, testenv.Root(), file), ""))
+	if match == nil {
+		t.Fatalf("%s does not match %s", file, pattern)
+	}
+	return match[1]
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// documentedRun returns the manual's command, up to the image's name.
+func documentedRun(t *testing.T) string {
+	t.Helper()
+	return find(t, "docs/install.md", `(?m)^    (docker run .*) paircheck run$`)
+}
+
+func TestVersionsAreTheTestedOnes(t *testing.T) {
+	tested := find(t, ".ci/agents/package.json", `"@anthropic-ai/claude-code": "(.*)"`)
+	if got := find(t, "Dockerfile", `claude-code@([\d.]+)`); got != tested {
+		t.Errorf("the image has Claude Code %s, and the tests %s", got, tested)
+	}
+	if got, needed := find(t, "Dockerfile", `BASE=golang:([\d.]+)`), find(t, "go.mod", `(?m)^go (\d+\.\d+)`); got != needed {
+		t.Errorf("the image has Go %s, and go.mod needs %s", got, needed)
+	}
+}
+
+func TestOptionsAreTheSameEverywhere(t *testing.T) {
+	var settings struct{ RunArgs []string }
+	if err := json.Unmarshal([]byte(read(t, testenv.Root(), ".devcontainer/devcontainer.json")), &settings); err != nil {
+		t.Fatal(err)
+	}
+	documented := strings.Join(regexp.MustCompile(`--(cap|security|privileged)\S* \S+`).FindAllString(documentedRun(t), -1), " ")
+	if want := "--cap-drop ALL --security-opt no-new-privileges " + sandbox.ContainerOptions; documented != want {
+		t.Errorf("the manual has %s, not %s", documented, want)
+	}
+	if got := strings.Join(settings.RunArgs, " "); got != documented {
+		t.Errorf("the dev container has %s, and the manual %s", got, documented)
+	}
+}
