@@ -24,7 +24,7 @@ ARG PACKAGES=""
 RUN set -e; \
     node=$(command -v npm >/dev/null || echo nodejs npm); \
     apt-get update -qq; \
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-upgrade \
         bubblewrap ca-certificates git python3 python3-pip python3-venv tini $node $PACKAGES; \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 

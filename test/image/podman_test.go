@@ -96,9 +96,9 @@ func (a account) build() {
 	asRoot.Dir = testenv.Root()
 	mustRun(a.t, asRoot)
 	a.sh(`sh base.sh "$PWD/base" | podman import --change 'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin' \
-		--change 'ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt' - base`)
+		--change 'ENV NODE_EXTRA_CA_CERTS=/etc/trusted.crt' - base`)
 	arguments := find(a.t, "docs/install.md", `(?m)^    docker build (.*)`)
-	a.sh("cd archive; podman build --pull=never --network=host --build-arg BASE=localhost/base " + arguments)
+	a.sh("cd archive; podman build --layers=false --pull=never --network=host --build-arg BASE=localhost/base " + arguments)
 }
 
 // The task is solved only by an agent that has the toolchains, and finds neither the study, the home volume nor the key.

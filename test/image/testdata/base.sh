@@ -2,18 +2,19 @@
 # Writes a small Debian system as a tar file to stdout, from this machine's packages. That is many times quicker than debootstrap.
 # Like the default base it has git and Python, and lacks bubblewrap. It has Node, since Debian's npm is 400 packages.
 set -eu
-cd /
-made=$1
+made=$1 # an empty folder to work in
 wanted="apt debian-archive-keyring mawk passwd ca-certificates git python3 nodejs npm
   $(dpkg-query -W -f '${Essential} ${Package}\n' | sed -n 's/^yes //p')"
 dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' >"$made/installed"
 packages=$(apt-cache depends --recurse --installed --important $wanted | grep -Fxf "$made/installed" | sort -u)
 
 mkdir -p "$made/root" && cd "$made/root"
-mkdir -p etc/apt var/lib/dpkg
+mkdir -p etc/apt etc/dpkg/dpkg.cfg.d var/lib/dpkg
 dpkg-query -s $packages >var/lib/dpkg/status
 apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >etc/apt/sources.list
-echo force-unsafe-io >"$made/dpkg.cfg" && install -D -m 644 "$made/dpkg.cfg" etc/dpkg/dpkg.cfg.d/quick
+echo force-unsafe-io >etc/dpkg/dpkg.cfg.d/quick
+# The machine may trust a mirror's certificate, which an upgrade would drop from the usual file.
+cp /etc/ssl/certs/ca-certificates.crt etc/trusted.crt
 cp /usr/share/base-passwd/passwd.master etc/passwd
 cp /usr/share/base-passwd/group.master etc/group
 
