@@ -11,7 +11,8 @@ packages=$(apt-cache depends --recurse --installed --important $wanted | grep -F
 mkdir -p "$made/root" && cd "$made/root"
 mkdir -p etc/apt etc/dpkg/dpkg.cfg.d var/lib/dpkg
 dpkg-query -s $packages >var/lib/dpkg/status
-apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >etc/apt/sources.list
+. /etc/os-release
+apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) main' | grep " $VERSION_CODENAME" | sort -u >etc/apt/sources.list
 echo force-unsafe-io >etc/dpkg/dpkg.cfg.d/quick
 # The machine may trust a mirror's certificate, which an upgrade would drop from the usual file.
 cp /etc/ssl/certs/ca-certificates.crt etc/trusted.crt
