@@ -32,7 +32,7 @@ type containers struct{ namespaces }
 func (containers) probe(ctx context.Context) error { return container.Probe(ctx) }
 func (containers) canOverlay(*Sandbox) bool        { return false }
 
-func (containers) advice() (meaning, fix string) {
+func (containers) advice(error) (meaning, fix string) {
 	return "the tasks need a container engine", "or name another engine in " + container.EngineVariable
 }
 
