@@ -126,7 +126,7 @@ func (c *Comparison) EstimateEffect(ctx context.Context) error {
 		}
 	}
 	if err := sandbox.Bwrap.Probe(ctx); err != nil {
-		return problem.New("compare runs no agent without isolation, and "+err.Error(), "install bubblewrap, and allow user namespaces")
+		return problem.New("compare runs no agent without isolation, and "+err.Error(), sandbox.Fix(err, "Then run the command again."))
 	}
 	design := forecast.Plain(opt.Value[money.USD]{})
 	design.Name, design.Arms, design.Analysis.Metric = c.opening.Name, []string{"base", "head"}, c.opening.Analysis.Metric
