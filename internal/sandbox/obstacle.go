@@ -1,9 +1,9 @@
 package sandbox
 
 import (
-	"regexp"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 )
 
@@ -51,9 +51,9 @@ func (o obstacle) Error() string { return o.cause }
 
 var (
 	// Ubuntu 24.04 grants the namespace and denies its first use. 23.10 denies the namespace.
-	appArmorComplaint = regexp.MustCompile(`Failed RTM_NEWADDR|(uid map|new namespace failed): Permission denied`)
+	appArmorComplaint = lazy.Regexp(`Failed RTM_NEWADDR|(uid map|new namespace failed): Permission denied`)
 	// plainPath needs no quoting in a shell or a profile.
-	plainPath = regexp.MustCompile(`^[\w/.+-]+$`)
+	plainPath = lazy.Regexp(`^[\w/.+-]+$`)
 )
 
 // diagnose tries first the causes that would outlast the remedy of a later one.
@@ -70,7 +70,7 @@ func diagnose(f facts) obstacle {
 		return f.switchedOff(countSysctl + "=15000")
 	case f.sysctls[cloneSysctl] == "0" && !f.root:
 		return f.switchedOff(cloneSysctl + "=1")
-	case f.sysctls[appArmorSysctl] == "1" && appArmorComplaint.MatchString(f.complaint):
+	case f.sysctls[appArmorSysctl] == "1" && appArmorComplaint().MatchString(f.complaint):
 		remedy, commands := f.allowInAppArmor(f.bwrap)
 		return obstacle{"AppArmor keeps bubblewrap from using user namespaces (" + f.complaint + ")", remedy + f.where(), commands}
 	case f.inContainer:
@@ -126,7 +126,7 @@ func (f facts) allowInAppArmor(bwrap string) (remedy string, commands []string) 
 		return "lift AppArmor's restriction in an earlier step of the job", []string{sudo + "sysctl -w " + appArmorSysctl + "=0"}
 	case f.hasUbuntuProfile && bwrap == packagedBwrap: // given two profiles for one path, the kernel applies neither
 		return "load Ubuntu's profile for it, and remove any other for " + bwrap, []string{sudo + "apparmor_parser -r " + ubuntuProfile}
-	case !plainPath.MatchString(bwrap):
+	case !plainPath().MatchString(bwrap):
 		return "use your distribution's " + packagedBwrap + ", since a profile cannot safely name this one's path", nil
 	}
 	// A profile replaces any other of its name. So Ubuntu's own takes over after an upgrade, and another copy's leaves that alone.

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
@@ -35,7 +34,7 @@ const (
 )
 
 // Unicode classes take milliseconds to compile, which every command would pay at its start.
-var addonName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`) })
+var addonName = lazy.Regexp(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`)
 
 func (s *Study) readAddons(n yamlfile.Node) (addons []Addon) {
 	for _, item := range n.List() {
@@ -115,18 +114,18 @@ func (a *Arm) findSkills(listed Addon) (skills []Addon, _ error) {
 }
 
 var (
-	skillTitle    = regexp.MustCompile(`(?m)^name:[ \t"']*([^\n"'#]+)`)
-	skillUnlisted = regexp.MustCompile(`(?m)^(disable-model-invocation:[ \t"']*true|paths:|\s*allow_implicit_invocation:[ \t]*false)`)
+	skillTitle    = lazy.Regexp(`(?m)^name:[ \t"']*([^\n"'#]+)`)
+	skillUnlisted = lazy.Regexp(`(?m)^(disable-model-invocation:[ \t"']*true|paths:|\s*allow_implicit_invocation:[ \t]*false)`)
 )
 
 // describeSkill does not parse the front matter as YAML, since agents accept much that is not.
 func describeSkill(skill Addon) Addon {
 	text, _ := textfile.Read(filepath.Join(skill.Folder, SkillFile), maxDescription) // preflight shows whether the agent can read it
-	if title := skillTitle.FindSubmatch(text); title != nil {
+	if title := skillTitle().FindSubmatch(text); title != nil {
 		skill.Title = strings.TrimSpace(string(title[1]))
 	}
 	forCodex, _ := textfile.Read(filepath.Join(skill.Folder, "agents", "openai.yaml"), maxDescription) // most have none
-	skill.Unlisted = skillUnlisted.Match(text) || skillUnlisted.Match(forCodex)
+	skill.Unlisted = skillUnlisted().Match(text) || skillUnlisted().Match(forCodex)
 	return skill
 }
 

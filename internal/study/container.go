@@ -3,10 +3,10 @@ package study
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
@@ -14,7 +14,7 @@ import (
 	"paircheck/internal/sandbox/container"
 )
 
-var imageName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
+var imageName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
 
 func (t *Task) findDockerfile(problems *problem.List) {
 	if paths.Exists(filepath.Join(t.Dir, "Dockerfile")) {
@@ -43,7 +43,7 @@ func (s *Study) checkContainers(problems *problem.List) {
 			continue
 		}
 		with = append(with, task.Name)
-		if name := task.Container.Image; name != "" && !imageName.MatchString(name) {
+		if name := task.Container.Image; name != "" && !imageName().MatchString(name) {
 			problems.At(task.PosOf("image"), fmt.Sprintf("%q is not the name of an image", name), "write it as in a Dockerfile's FROM line")
 		}
 	}

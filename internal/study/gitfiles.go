@@ -2,9 +2,9 @@ package study
 
 import (
 	"path"
-	"regexp"
 	"slices"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/yamlfile"
@@ -64,23 +64,23 @@ func (a Arm) checkGitFiles(problems *problem.List) {
 	}
 }
 
-var importLine = regexp.MustCompile(`(?:^|\s)@([^\s@]*[\w-])`)
+var importLine = lazy.Regexp(`(?:^|\s)@([^\s@]*[\w-])`)
 
 // Imports returns the paths that an instruction file takes in, as @docs/rules.md.
 func Imports(name string, text []byte) (imported []string) {
-	for _, match := range importLine.FindAllSubmatch(text, -1) {
+	for _, match := range importLine().FindAllSubmatch(text, -1) {
 		imported = append(imported, path.Join(path.Dir(name), string(match[1])))
 	}
 	return imported
 }
 
 // markdownPath leaves off what may follow the name, such as #section.
-var markdownPath = regexp.MustCompile(`^.*\.md\b`)
+var markdownPath = lazy.Regexp(`^.*\.md\b`)
 
 // ImportedDocuments returns those of a file's Imports that are Markdown.
 func ImportedDocuments(name string, text []byte) (documents []string) {
 	for _, imported := range Imports(name, text) {
-		if document := markdownPath.FindString(imported); document != "" {
+		if document := markdownPath().FindString(imported); document != "" {
 			documents = append(documents, document)
 		}
 	}

@@ -1,10 +1,10 @@
 package study
 
 import (
-	"regexp"
 	"strings"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/yamlfile"
 )
@@ -17,7 +17,7 @@ type Install struct {
 	Commit string
 }
 
-var commitHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var commitHash = lazy.Regexp(`^[0-9a-f]{7,64}$`)
 
 func (s *Study) readInstall(n yamlfile.Node, install *Install) {
 	n.Map(yamlfile.Keys{
@@ -29,7 +29,7 @@ func (s *Study) readInstall(n yamlfile.Node, install *Install) {
 	switch {
 	case !paths.Exists(install.Path):
 		n.Fail("install needs the path of an archive or a folder that exists", "write `install: {path: tool.tgz, sha256: ..., commit: ...}`")
-	case !commitHash.MatchString(install.Commit):
+	case !commitHash().MatchString(install.Commit):
 		n.Fail("install needs the commit that the tool was built from", "add `commit:` with its hash")
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/yamlfile"
 	"paircheck/internal/evidence/manifest"
@@ -71,8 +71,8 @@ func (p *Provider) read(n yamlfile.Node, dir string) {
 }
 
 var (
-	allowedQuery = regexp.MustCompile(`^(api-version=[\w.-]+)?$`)
-	nativeCloud  = regexp.MustCompile(`^bedrock-runtime[.-].*amazonaws\.com$|aiplatform\.googleapis\.com$`)
+	allowedQuery = lazy.Regexp(`^(api-version=[\w.-]+)?$`)
+	nativeCloud  = lazy.Regexp(`^bedrock-runtime[.-].*amazonaws\.com$|aiplatform\.googleapis\.com$`)
 )
 
 func readAPI(n yamlfile.Node) model.API {
@@ -89,9 +89,9 @@ func readBaseURL(n yamlfile.Node) string {
 	case err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https"):
 		n.Fail("base_url must be an http or https address", "write one such as https://api.anthropic.com")
 		return ""
-	case address.User != nil || !allowedQuery.MatchString(address.RawQuery) || address.Fragment != "":
+	case address.User != nil || !allowedQuery().MatchString(address.RawQuery) || address.Fragment != "":
 		n.Fail("base_url cannot hold a password, a fragment, or a query other than api-version", "give the key through key_env")
-	case nativeCloud.MatchString(address.Hostname()) && !strings.Contains(address.Path, "/open") && !strings.HasPrefix(address.Path, "/anthropic"):
+	case nativeCloud().MatchString(address.Hostname()) && !strings.Contains(address.Path, "/open") && !strings.HasPrefix(address.Path, "/anthropic"):
 		n.Fail(wire.NoCloudRoute, "see docs/providers.md")
 	}
 	return wire.TrimBase(address.String())

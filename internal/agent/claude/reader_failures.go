@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
+	"paircheck/internal/base/lazy"
 )
 
 // loaded is what the first init event says of MCP servers and plugins.
@@ -59,13 +59,13 @@ func (d *dialect) Failures(end agent.End) []agent.Failure {
 	return failures
 }
 
-var notInFolderName = regexp.MustCompile(`[^a-zA-Z0-9]`)
+var notInFolderName = lazy.Regexp(`[^a-zA-Z0-9]`)
 
 // serverErrors reads the log that Claude Code keeps of each server, since its output gives only a status.
 func serverErrors(end agent.End, server string) string {
 	var said []string
 	for _, caches := range []string{".cache", "Library/Caches"} {
-		for line := range strings.Lines(end.Logs(caches + "/claude-cli-nodejs/*/mcp-logs-" + notInFolderName.ReplaceAllString(server, "-") + "/*")) {
+		for line := range strings.Lines(end.Logs(caches + "/claude-cli-nodejs/*/mcp-logs-" + notInFolderName().ReplaceAllString(server, "-") + "/*")) {
 			if text := strings.TrimSpace(gjson.Get(line, "error").Str); text != "" {
 				said = append(said, text)
 			}

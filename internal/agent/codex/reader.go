@@ -1,10 +1,9 @@
 package codex
 
 import (
-	"regexp"
-
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
@@ -38,7 +37,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 		item, _ := jsonl.Field[jsonl.Event](e, "item")
 		run.Call(item.Text("id"), toolOf(item))
 		if e.Text("type") == "item.completed" && item.Text("status") == "completed" {
-			for _, read := range skillFile.FindAllStringSubmatch(item.Text("command"), -1) {
+			for _, read := range skillFile().FindAllStringSubmatch(item.Text("command"), -1) {
 				run.UseSkill(read[1])
 			}
 		}
@@ -54,7 +53,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 }
 
 // skillFile finds a skill in a command. Codex has no tool for them: the model reads the file.
-var skillFile = regexp.MustCompile(`/([^/\s'"]+)/SKILL\.md`)
+var skillFile = lazy.Regexp(`/([^/\s'"]+)/SKILL\.md`)
 
 // toolOf names the tool that makes an item, since the output tells of effects and not of calls.
 func toolOf(item jsonl.Event) string {

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"paircheck/internal/agent/hookwrap"
 	"paircheck/internal/agent/jsonl"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
@@ -62,7 +62,7 @@ func (d *dialect) Event(e jsonl.Event, run *jsonl.Run) {
 func (d *dialect) result(e jsonl.Event, run *jsonl.Run) {
 	call, awaited := d.called[e.Text("tool_id")]
 	delete(d.called, e.Text("tool_id"))
-	if said := gjson.GetBytes(e["error"], "message").Str; missingProgram.MatchString(said) {
+	if said := gjson.GetBytes(e["error"], "message").Str; missingProgram().MatchString(said) {
 		d.missing = said
 	}
 	switch failure := gjson.GetBytes(e["error"], "type").Str; {
@@ -75,29 +75,29 @@ func (d *dialect) result(e jsonl.Event, run *jsonl.Run) {
 
 // Gemini CLI names a server that failed only with --debug.
 var (
-	brokenServer    = regexp.MustCompile(`\[MCP error\] Error during discovery for MCP server '([^']+)': (.*?)(?: \w*Error: .*)?\n`)
-	serverStderr    = regexp.MustCompile(`\[MCP STDERR \(([^)]+)\)\]: +(.*)`)
-	brokenExtension = regexp.MustCompile(`Skipping extension in (.*?): (.*)`)
+	brokenServer    = lazy.Regexp(`\[MCP error\] Error during discovery for MCP server '([^']+)': (.*?)(?: \w*Error: .*)?\n`)
+	serverStderr    = lazy.Regexp(`\[MCP STDERR \(([^)]+)\)\]: +(.*)`)
+	brokenExtension = lazy.Regexp(`Skipping extension in (.*?): (.*)`)
 	// A hook that refuses on purpose is said to have failed too.
-	failedHook     = regexp.MustCompile(`(?m)^Hook\(s\) \[(.*)\] failed for event (\w+)`)
-	missingProgram = regexp.MustCompile(`blocked: .*bash: .*: (command not found|No such file or directory)`)
+	failedHook     = lazy.Regexp(`(?m)^Hook\(s\) \[(.*)\] failed for event (\w+)`)
+	missingProgram = lazy.Regexp(`blocked: .*bash: .*: (command not found|No such file or directory)`)
 )
 
 func (d *dialect) Failures(end agent.End) (failures []agent.Failure) {
 	printed := map[string]string{}
-	for _, match := range serverStderr.FindAllStringSubmatch(end.Stderr, -1) {
+	for _, match := range serverStderr().FindAllStringSubmatch(end.Stderr, -1) {
 		printed[match[1]] += "; " + match[2]
 	}
-	for _, match := range brokenServer.FindAllStringSubmatch(end.Stderr, -1) {
+	for _, match := range brokenServer().FindAllStringSubmatch(end.Stderr, -1) {
 		failures = append(failures, agent.Failure{Kind: agent.ServerAddon, Name: match[1], Error: match[2] + printed[match[1]]})
 	}
-	for _, match := range failedHook.FindAllStringSubmatch(end.Stderr, -1) {
+	for _, match := range failedHook().FindAllStringSubmatch(end.Stderr, -1) {
 		// The wrapper reports those that it runs.
 		if !strings.Contains(match[1], hookwrap.Command) && (match[2] == "SessionStart" || d.missing != "") {
 			failures = append(failures, agent.Failure{Kind: agent.HookAddon, Name: match[1], Error: d.missing, OfTask: true})
 		}
 	}
-	for _, match := range brokenExtension.FindAllStringSubmatch(end.Stderr, -1) {
+	for _, match := range brokenExtension().FindAllStringSubmatch(end.Stderr, -1) {
 		failures = append(failures, agent.Failure{Kind: agent.PluginAddon, Name: path.Base(match[1]), Error: match[2]})
 	}
 	return failures

@@ -3,13 +3,12 @@ package hookwrap
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/provider/wire"
 )
@@ -27,7 +26,7 @@ var (
 )
 
 // couldNotStart is how Python, sh, Perl, uv and parsers of flags begin to say so. All of them exit with exitRefuses.
-var couldNotStart = regexp.MustCompile(`(?i)^(\S+: (\d+: |line \d+: )?(can't open|cannot open|syntax error)|can't open perl script|usage: |` +
+var couldNotStart = lazy.Regexp(`(?i)^(\S+: (\d+: |line \d+: )?(can't open|cannot open|syntax error)|can't open perl script|usage: |` +
 	`error: (failed to spawn|unrecognized subcommand|unexpected argument))`)
 
 // dialect is how one agent reads a hook's output. Paths are in the JSON that a hook prints.
@@ -86,7 +85,7 @@ type Ended struct {
 func (e Ended) Read() Outcome {
 	rules, said := dialects[e.Agent], gjson.Parse(e.Stdout)
 	switch {
-	case e.Status == exitRefuses && couldNotStart.MatchString(e.Stderr):
+	case e.Status == exitRefuses && couldNotStart().MatchString(e.Stderr):
 		return Outcome{Effect: Misfires}
 	case e.Status == exitRefuses:
 		return e.refusal(e.Stderr)
@@ -170,7 +169,7 @@ func longest(texts []string) string {
 	return slices.MaxFunc(append(texts, ""), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 }
 
-var plainWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN][\pL\pN ]{0,60}`) })
+var plainWords = lazy.Regexp(`[\pL\pN][\pL\pN ]{0,60}`)
 
 // excerpt returns words that no agent would escape or cut off.
 func excerpt(text string) string {

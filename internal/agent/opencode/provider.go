@@ -2,16 +2,16 @@ package opencode
 
 import (
 	"fmt"
-	"regexp"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/config"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/model"
 )
 
 // openAIModel matches the models that OpenAI hosts. They get Responses; any other gets Chat
 // Completions, which is what most other servers speak.
-var openAIModel = regexp.MustCompile(`^(gpt-|o)\d`)
+var openAIModel = lazy.Regexp(`^(gpt-|o)\d`)
 
 // provider is how OpenCode reaches one API.
 type provider struct {
@@ -25,7 +25,7 @@ func providerFor(settings agent.Settings) (provider, error) {
 	switch {
 	case settings.API == model.Gemini:
 		return provider{"google", "@ai-sdk/google", "/v1beta", variant}, setThinking(variant, settings)
-	case settings.API == model.OpenAI && openAIModel.MatchString(settings.Model):
+	case settings.API == model.OpenAI && openAIModel().MatchString(settings.Model):
 		config.Set(variant, settings.Effort, "reasoningEffort")
 		// The SDK drops the effort of a model that it does not know.
 		config.Set(variant, true, "forceReasoning")

@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"paircheck/internal/agent"
 	"paircheck/internal/agent/jsonl"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/event"
 	"paircheck/internal/evidence/usage"
 )
@@ -72,11 +72,11 @@ func (d *dialect) SelfReport(agent.End, *jsonl.Run) event.SelfReport {
 	return event.SelfReport{Usage: jsonl.ByModel(slices.Collect(maps.Values(d.steps))...)}
 }
 
-var brokenServer = regexp.MustCompile(`message="server unavailable" key=("[^"]*"|\S+) .*status=(\S+)`)
+var brokenServer = lazy.Regexp(`message="server unavailable" key=("[^"]*"|\S+) .*status=(\S+)`)
 
 // Failures finds only servers, and not why they failed: OpenCode logs no more.
 func (*dialect) Failures(end agent.End) (failures []agent.Failure) {
-	for _, match := range brokenServer.FindAllStringSubmatch(end.Logs(".local/share/opencode/log/*"), -1) {
+	for _, match := range brokenServer().FindAllStringSubmatch(end.Logs(".local/share/opencode/log/*"), -1) {
 		if match[2] != "disabled" {
 			name := strings.Trim(match[1], `"`)
 			_, ofArm := end.Settings.MCP[name]

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"hash/fnv"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/part"
 	"paircheck/internal/provider/wire"
 )
@@ -17,7 +17,7 @@ import (
 const phraseWords = 4
 
 // moment is a date or a time of day, which would make tomorrow's request another one.
-var moment = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d:\d\d`)
+var moment = lazy.Regexp(`\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d:\d\d`)
 
 // Phrases returns every run of a few words in a request, and each of its parameters, with the part that it belongs to.
 // An edit of one word therefore changes some phrases and leaves the rest. The task's prompt is left out.
@@ -70,7 +70,7 @@ func (p *phrases) add(path part.Path, text string) {
 		p.window, p.last = nil, path
 	}
 	for word := range strings.FieldsSeq(text) {
-		if strings.ContainsAny(word, "0123456789") && moment.MatchString(word) {
+		if strings.ContainsAny(word, "0123456789") && moment().MatchString(word) {
 			continue
 		}
 		p.window = append(p.window[max(0, len(p.window)+1-phraseWords):], word)

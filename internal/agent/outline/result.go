@@ -2,9 +2,8 @@ package outline
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/trace"
 	"paircheck/internal/provider/wire"
 )
@@ -13,15 +12,11 @@ import (
 const edge = 512
 
 // handle finds the name that an agent gives a running command or a subagent, by which the model asks for it later.
-var handle = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:session ID |cell ID |with ID: |agentId: |agent_id\\":\s*\\"|<task id=\\"|PID: )([\w-]+)`)
-})
+var handle = lazy.Regexp(`(?:session ID |cell ID |with ID: |agentId: |agent_id\\":\s*\\"|<task id=\\"|PID: )([\w-]+)`)
 
 // failure finds how Codex, Gemini CLI, OpenCode and a shell report one, where the protocol has no mark for it.
-var failure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:Process exited with code |Exit [Cc]ode: |exit_code\\*":\s*)-?[1-9]|blocked by PreToolUse hook|exec_command failed|` +
-		`^"Script (?:failed|error)|rule which prevents you from using|: (?:command )?not found(?:\\+n|")`)
-})
+var failure = lazy.Regexp(`(?:Process exited with code |Exit [Cc]ode: |exit_code\\*":\s*)-?[1-9]|blocked by PreToolUse hook|exec_command failed|` +
+	`^"Script (?:failed|error)|rule which prevents you from using|: (?:command )?not found(?:\\+n|")`)
 
 func hasFailed(result wire.Item) bool {
 	start, end := result.Value[:min(len(result.Value), edge)], result.Value[max(0, len(result.Value)-edge):]

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
@@ -170,24 +170,24 @@ func Possible(run *history.Run, cells []cell.Cell) error {
 	return nil
 }
 
-var reviewerName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,39}$`)
+var reviewerName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,39}$`)
 
 // Reviewer returns a name as the ledger keeps it. Case does not make another reviewer.
 func Reviewer(name string) (label.Label, error) {
 	plain := strings.ToLower(strings.TrimSpace(name))
-	if !reviewerName.MatchString(plain) {
+	if !reviewerName().MatchString(plain) {
 		return "", problem.New(fmt.Sprintf("a reviewer cannot be named %.60q", name),
 			"use up to 40 of a-z, 0-9, dots and dashes; the name goes into the ledger, so initials will do")
 	}
 	return label.Label(plain), nil
 }
 
-var typedScore = regexp.MustCompile(`^([012])([.,]00?)?$`)
+var typedScore = lazy.Regexp(`^([012])([.,]00?)?$`)
 
 // ParseScore reads a score as it is typed, or as a spreadsheet saves it.
 func ParseScore(text string) (event.Score, bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if match := typedScore.FindStringSubmatch(text); match != nil {
+	if match := typedScore().FindStringSubmatch(text); match != nil {
 		return event.Score(match[1]), true
 	}
 	return event.ScoreUnknown, text == "unknown" || text == "u" || text == "?"

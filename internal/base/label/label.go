@@ -2,18 +2,16 @@
 package label
 
 import (
-	"regexp"
-	"sync"
-
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 )
 
 // Label is a short identifier that came from outside, such as a model name or an error code.
 type Label string
 
-var plain = regexp.MustCompile(`^[A-Za-z0-9._:/@+\[\]-]*$`)
+var plain = lazy.Regexp(`^[A-Za-z0-9._:/@+\[\]-]*$`)
 
-var printable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN\pP\pS ]*$`) })
+var printable = lazy.Regexp(`^[\pL\pN\pP\pS ]*$`)
 
 // Name is Of for a name that a study's author wrote to be shown, such as Skill(review).
 func Name(text string) Label {
@@ -25,7 +23,7 @@ func Name(text string) Label {
 
 // Of returns text if it looks like an identifier, and else a digest, so equal texts still compare equal.
 func Of(text string) Label {
-	if len(text) <= 128 && plain.MatchString(text) {
+	if len(text) <= 128 && plain().MatchString(text) {
 		return Label(text)
 	}
 	return Label("sha256:" + digest.OfText(text).Short())

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"paircheck/internal/base/lazy"
 )
 
 // setting finds a name and its value: in JSON, YAML, TOML, a script or a URL's query, or as a flag and the word after it.
@@ -33,10 +35,8 @@ func (n Named) Hide(text string) string {
 	})
 }
 
-var credentials = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`credentials|\.(?:pem|key)$|(?:^|/)(?:[._]netrc|\.(?:npmrc|pypirc|pgpass|my\.cnf|env|env\.[^/]*|ssh|gnupg|kube|docker)|` +
-		`auth\.json|oauth_creds\.json|hosts\.yml)(?:/|$)`)
-})
+var credentials = lazy.Regexp(`credentials|\.(?:pem|key)$|(?:^|/)(?:[._]netrc|\.(?:npmrc|pypirc|pgpass|my\.cnf|env|env\.[^/]*|ssh|gnupg|kube|docker)|` +
+	`auth\.json|oauth_creds\.json|hosts\.yml)(?:/|$)`)
 
 // IsCredentials reports whether a file's path is one in which programs keep passwords or keys.
 func IsCredentials(file string) bool { return credentials().MatchString(file) }

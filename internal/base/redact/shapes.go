@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+
+	"paircheck/internal/base/lazy"
 )
 
 const (
@@ -92,6 +94,6 @@ func (s *shape) find(before, text []byte, last bool) (from, to int, decided bool
 }
 
 // wordGap matches an end of text that is no letter or digit, even if an escape or a colour code spells it with one.
-var wordGap = regexp.MustCompile(`(?:^|[^A-Za-z0-9]|\\[bfnrt]|\\u[0-9A-Fa-f]{4}|%[0-9A-Fa-f]{2}|[\[;][0-9]*m)$`)
+var wordGap = lazy.Regexp(`(?:^|[^A-Za-z0-9]|\\[bfnrt]|\\u[0-9A-Fa-f]{4}|%[0-9A-Fa-f]{2}|[\[;][0-9]*m)$`)
 
-func startsWord(before []byte) bool { return wordGap.Match(before[max(0, len(before)-lookBehind):]) }
+func startsWord(before []byte) bool { return wordGap().Match(before[max(0, len(before)-lookBehind):]) }

@@ -5,7 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -56,7 +57,7 @@ type outline struct {
 	failed bool
 }
 
-var plainNumber = regexp.MustCompile(`^[0-9]{1,15}(\.[0-9]{1,24})?([eE]-[0-9]{1,2})?$`)
+var plainNumber = lazy.Regexp(`^[0-9]{1,15}(\.[0-9]{1,24})?([eE]-[0-9]{1,2})?$`)
 
 func (o *outline) value(rule rule) {
 	kind := o.in.PeekKind()
@@ -85,7 +86,7 @@ func (r rule) keeps(value jsontext.Value) bool {
 	case 't', 'f':
 		return r == flag
 	case '0':
-		return r == number && plainNumber.Match(value)
+		return r == number && plainNumber().Match(value)
 	case '"':
 		return r == word && words[string(value[1:len(value)-1])]
 	default:

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -21,7 +22,7 @@ const (
 	shortestPrivatePath = 16
 )
 
-var conventionalPath = regexp.MustCompile(`^(/(api|anthropic|openai|gemini))*$`)
+var conventionalPath = lazy.Regexp(`^(/(api|anthropic|openai|gemini))*$`)
 
 // URLSecrets returns the parts of a private base URL that would give it away.
 func URLSecrets(baseURL string) []string {
@@ -38,7 +39,7 @@ func URLSecrets(baseURL string) []string {
 	}
 	if path := strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), "/v1"); len(path) >= shortestPrivatePath {
 		secrets = append(secrets, path)
-	} else if !conventionalPath.MatchString(path) {
+	} else if !conventionalPath().MatchString(path) {
 		secrets = append(secrets, path+"/v1") // as an error quotes a request
 	}
 	password, _ := parsed.User.Password()
@@ -51,7 +52,7 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
-var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+var percentEscape = lazy.Regexp(`%[0-9A-F]{2}`)
 
 // forms returns each way in which the secrets are likely to be spelt, once.
 func forms(secrets []string) []string {
@@ -64,7 +65,7 @@ func forms(secrets []string) []string {
 		query := url.QueryEscape(secret)
 		component := strings.ReplaceAll(query, "+", "%20")
 		all = append(all, secret, query, component, strings.ReplaceAll(component, "%2F", "/"), url.PathEscape(secret),
-			percentEscape.ReplaceAllStringFunc(query, strings.ToLower))
+			percentEscape().ReplaceAllStringFunc(query, strings.ToLower))
 		for _, escaped := range jsonForms(secret) {
 			// A tool's JSON output is escaped again in a transcript.
 			all = append(all, escaped, jsonEscape(escaped))

@@ -1,8 +1,9 @@
 package manifest
 
 import (
-	"regexp"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 )
 
 // Pick chooses the tasks that match any of its names or have any of its tags. The zero Pick chooses all.
@@ -32,11 +33,11 @@ func (p Pick) Flags() string {
 	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\w@%+=:,./-]+$`)
 
 // quote is for a shell. The library that does this elsewhere may not be imported by a pure package.
 func quote(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -2,15 +2,15 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 )
 
 // snapshotSuffix is a date, or a three-digit revision. A bare version such as "-6" is part of the name.
-var snapshotSuffix = regexp.MustCompile(`[-@](20\d\d-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12]\d|3[01])|0\d\d)$`)
+var snapshotSuffix = lazy.Regexp(`[-@](20\d\d-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12]\d|3[01])|0\d\d)$`)
 
 // name is a model name in its parts, as in "anthropic/" "claude-haiku-4-5" "20251001".
 type name struct{ vendor, family, snapshot string }
@@ -19,7 +19,7 @@ func parse(model label.Label) name {
 	text := strings.TrimPrefix(string(model), "models/")
 	slash := strings.LastIndexByte(text, '/') + 1
 	parsed := name{vendor: text[:slash], family: text[slash:]}
-	if suffix := snapshotSuffix.FindString(parsed.family); suffix != "" {
+	if suffix := snapshotSuffix().FindString(parsed.family); suffix != "" {
 		parsed.family = strings.TrimSuffix(parsed.family, suffix)
 		parsed.snapshot = strings.ReplaceAll(suffix[1:], "-", "")
 	}

@@ -4,7 +4,8 @@ package route
 import (
 	"errors"
 	"fmt"
-	"regexp"
+
+	"paircheck/internal/base/lazy"
 )
 
 // The kinds of route. Gateways also spell a preset in the long way.
@@ -30,7 +31,7 @@ type Route struct {
 	Header string `json:"header,omitzero"`
 }
 
-var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]*$")
+var headerName = lazy.Regexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]*$")
 
 // IsPreset reports whether the gateway answers in several stages of its own.
 func (r Route) IsPreset() bool { return plainKind(r.Kind) == preset }
@@ -46,7 +47,7 @@ func (r Route) Validate() error {
 		return errors.New("the preset has no stages; list each with its stage and model")
 	case !r.IsPreset() && len(r.Stages) > 1:
 		return errors.New("a direct route has one stage; remove the others, or write kind: preset")
-	case !headerName.MatchString(r.Header):
+	case !headerName().MatchString(r.Header):
 		return fmt.Errorf("the route's header %q is not a header name; write one such as X-Route-Binding", r.Header)
 	}
 	seen := map[string]bool{}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/files/blob"
 )
 
@@ -16,11 +16,11 @@ import (
 const maxPointerBytes = 1024
 
 // lfsPointer captures a pointer's extensions, which are programs, and the content's hash and size.
-var lfsPointer = regexp.MustCompile(`^version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize (\d+)\s*$`)
+var lfsPointer = lazy.Regexp(`^version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize (\d+)\s*$`)
 
 // IsLFSPointer reports whether content only stands for a file in Git LFS.
 func IsLFSPointer(content []byte) bool {
-	return len(content) <= maxPointerBytes && lfsPointer.Match(content)
+	return len(content) <= maxPointerBytes && lfsPointer().Match(content)
 }
 
 // fromLFS does what Git LFS's filter does, from the objects that are at hand.
@@ -31,7 +31,7 @@ func (s *Source) fromLFS(ctx context.Context, objects *store, file listed) (made
 	}
 	// A file that was committed without the filter is its own content.
 	if IsLFSPointer(content) {
-		pointer := lfsPointer.FindStringSubmatch(string(content))
+		pointer := lfsPointer().FindStringSubmatch(string(content))
 		made.gap = customFilter
 		if pointer[1] == "" {
 			made = s.lfsObject(ctx, file, pointer[2], pointer[3])

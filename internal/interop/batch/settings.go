@@ -2,16 +2,15 @@ package batch
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 )
 
 // Settings holds what a harness was told, by names such as kwargs.effort. What is unset or empty is left out.
@@ -58,14 +57,10 @@ func (s Settings) Describe(name string, names ...string) {
 }
 
 var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)key|token(?:[^s]|$)|secret|pass|pw|auth|cookie|cred|bearer|session|licen[cs]e|header|` +
-			`(?:^|[._-])(?:env|environ|environment_variables|pin|pat|dsn|sig|otp|code|user|username|account)(?:$|[._-])`)
-	})
+	secretName = lazy.Regexp(`(?i)key|token(?:[^s]|$)|secret|pass|pw|auth|cookie|cred|bearer|session|licen[cs]e|header|` +
+		`(?:^|[._-])(?:env|environ|environment_variables|pin|pat|dsn|sig|otp|code|user|username|account)(?:$|[._-])`)
 	// plainValue is a small number, a version, or a few short words in lower case: not the shape of a key.
-	plainValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:-?\d{1,7}(?:\.\d{1,6}){0,3}|[a-z]{1,12}(?:[_-][a-z]{1,12}){0,2}|[a-z]\d{1,2}|\d{1,3}[a-z])$`)
-	})
+	plainValue = lazy.Regexp(`^(?:-?\d{1,7}(?:\.\d{1,6}){0,3}|[a-z]{1,12}(?:[_-][a-z]{1,12}){0,2}|[a-z]\d{1,2}|\d{1,3}[a-z])$`)
 )
 
 // harmless returns a value's text if neither its name nor its shape suggests a secret.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/study"
@@ -77,16 +77,16 @@ func Translate(s Suite, options TranslateOptions) (*Translation, error) {
 }
 
 var (
-	plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN._+@=, -]*$`)
-	oddRun    = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	plainName = lazy.Regexp(`^[\pL\pN][\pL\pN._+@=, -]*$`)
+	oddRun    = lazy.Regexp(`[^A-Za-z0-9]+`)
 )
 
 // NativeName returns the name of the task or arm that stands for an id or a variant. It is the same, if that can name a file.
 func NativeName(id string) string {
-	if plainName.MatchString(id) && utf8.RuneCountInString(id) <= 80 && len(id) <= 160 {
+	if plainName().MatchString(id) && utf8.RuneCountInString(id) <= 80 && len(id) <= 160 {
 		return id
 	}
-	readable := oddRun.ReplaceAllString(id, "_")
+	readable := oddRun().ReplaceAllString(id, "_")
 	return readable[:min(len(readable), 60)] + "-" + digest.OfText(id).Short()
 }
 
@@ -116,12 +116,12 @@ func (f TranslatedFile) write(path string) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, f.Data, mode))
 }
 
-var plainScalar = regexp.MustCompile(`^[A-Za-z0-9/][A-Za-z0-9._/-]*$`)
+var plainScalar = lazy.Regexp(`^[A-Za-z0-9/][A-Za-z0-9._/-]*$`)
 
 // encode writes plain data as YAML. Text that YAML could take for anything else is quoted as in JSON.
 func encode[T any](value T) TranslatedFile {
 	data, err := yaml.MarshalWithOptions(value, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
-		if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
+		if plainScalar().MatchString(text) && !strings.EqualFold(text, "null") {
 			return []byte(text), nil
 		}
 		return json.Marshal(text, jsontext.AllowInvalidUTF8(true))

@@ -2,7 +2,6 @@ package contextguard
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 )
 
 // shape is what a member of a control must be.
@@ -31,7 +31,7 @@ func countShape(name string) shape {
 	}}
 }
 
-var isSHA256 = regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
+var sha256Text = lazy.Regexp(`^[0-9a-f]{64}$`)
 
 // profileChecker keeps the first thing that is wrong with a row.
 type profileChecker struct {
@@ -68,7 +68,7 @@ func checkControls(task Task, row ProfileRow) (ProfileFinding, error) {
 	c.require(row.Controls != nil, ControlsMissing, "evaluation_controls is missing")
 
 	prompt := c.control("prompt_evidence", textShape("source_label", label),
-		shape{"sha256", "a SHA-256 in lower case", func(v gjson.Result) bool { return isSHA256(v.Str) }})
+		shape{"sha256", "a SHA-256 in lower case", func(v gjson.Result) bool { return sha256Text().MatchString(v.Str) }})
 	asked, err := task.PromptFor(row.Variant)
 	c.require(task.PromptFiles[row.Variant] != "" && err == nil, PromptBindingInvalid, "the variant needs a readable file in variant_prompt_files")
 	c.require(prompt["sha256"].Str == string(digest.Of([]byte(asked))), PromptBindingInvalid, "prompt_evidence.sha256 is not that of the prompt file")
@@ -124,7 +124,7 @@ func (c *profileChecker) verifiedFallback(fallback Fields) {
 	claims := func(holds bool, but string) {
 		c.require(holds, FallbackInconsistent, "exact_text_fallback is marked verified, but "+but)
 	}
-	c.require(isSHA256(fallback["content_sha256"].Str), SchemaInvalid, "a verified fallback's content_sha256 must be a SHA-256 in lower case")
+	c.require(sha256Text().MatchString(fallback["content_sha256"].Str), SchemaInvalid, "a verified fallback's content_sha256 must be a SHA-256 in lower case")
 	claims(fallback["available"].Bool(), "not available")
 	for _, name := range []string{"receipt_id", "retrieval_command"} {
 		claims(!isOneOf(fallback[name].Str, "", "none", "null", "n/a", "-"), name+" is a placeholder")

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"paircheck/internal/base/lazy"
 )
 
 const (
@@ -30,7 +32,7 @@ var secrets = func() (rules []*regexp.Regexp) {
 	return rules
 }()
 
-var urlLogin = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*://)[^/ @]+@`)
+var urlLogin = lazy.Regexp(`(?i)([a-z][a-z0-9+.-]*://)[^/ @]+@`)
 
 // CleanText returns text on one line, without invisible characters or secrets.
 func CleanText(text string) string {
@@ -38,7 +40,7 @@ func CleanText(text string) string {
 	for _, secret := range secrets {
 		text = secret.ReplaceAllString(text, "${1}"+Redacted)
 	}
-	return urlLogin.ReplaceAllString(text, "${1}"+Redacted+"@")
+	return urlLogin().ReplaceAllString(text, "${1}"+Redacted+"@")
 }
 
 // CSVCell is CleanText for a spreadsheet, which must not take the text for a formula.

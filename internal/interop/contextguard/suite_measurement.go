@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 )
 
@@ -25,10 +25,10 @@ var (
 	}
 	neededCapabilities = []string{"--settings", "--setting-sources", "--include-hook-events", "--no-session-persistence", "stream-json"}
 
-	capability     = regexp.MustCompile(`^(--.*|stream-json)$`)
-	variableName   = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	secretVariable = regexp.MustCompile(`(^|_)(API_?KEY|AUTH|AUTHORIZATION|BEARER|CREDENTIALS?|OAUTH|PASSWORD|PRIVATE_?KEY|SECRET|TOKEN)(_|$)|^(AWS_ACCESS_KEY_ID|GITHUB_PAT|NETRC|KUBECONFIG|NPM_CONFIG_USERCONFIG)$`)
-	runnersName    = regexp.MustCompile(`^(HOME|XDG_(CONFIG|CACHE|DATA|STATE)_HOME|TMPDIR|CLAUDE_CONFIG_DIR)$`)
+	capability     = lazy.Regexp(`^(--.*|stream-json)$`)
+	variableName   = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)
+	secretVariable = lazy.Regexp(`(^|_)(API_?KEY|AUTH|AUTHORIZATION|BEARER|CREDENTIALS?|OAUTH|PASSWORD|PRIVATE_?KEY|SECRET|TOKEN)(_|$)|^(AWS_ACCESS_KEY_ID|GITHUB_PAT|NETRC|KUBECONFIG|NPM_CONFIG_USERCONFIG)$`)
+	runnersName    = lazy.Regexp(`^(HOME|XDG_(CONFIG|CACHE|DATA|STATE)_HOME|TMPDIR|CLAUDE_CONFIG_DIR)$`)
 )
 
 // Measurement is a variant whose settings, environment and hooks are all declared.
@@ -66,7 +66,7 @@ func parseMeasurement(variant objectReader, name, folder string) *Measurement {
 	f.require(subset(m.SettingSources, []string{"user", "project", "local"}), "setting_sources", "may hold only user, project and local")
 	f.require(subset(neededCapabilities, m.Capabilities), "cli_capabilities", fmt.Sprint("must hold all of ", neededCapabilities))
 	for _, entry := range m.Capabilities {
-		f.require(capability.MatchString(entry), "cli_capabilities", "may hold only long options and stream-json")
+		f.require(capability().MatchString(entry), "cli_capabilities", "may hold only long options and stream-json")
 	}
 	f.require(f.object("workspace", "mode").text("mode", "") == "isolated", "workspace.mode", "must be isolated")
 	session := f.object("session", "mode", "persistence")
@@ -101,9 +101,9 @@ func (m *Measurement) readEnvironment(f objectReader) {
 	environment := f.object("environment", "allow", "overrides")
 	m.EnvAllow, m.EnvOverrides = environment.set("allow"), environment.texts("overrides")
 	for _, name := range slices.Concat(m.EnvAllow, slices.Sorted(maps.Keys(m.EnvOverrides))) {
-		f.require(variableName.MatchString(name), "environment", "must use uppercase environment variable names")
-		f.require(!secretVariable.MatchString(name), "environment", "has an unsafe environment name: "+name)
-		f.require(!runnersName.MatchString(name), "environment", "has a runner-controlled name: "+name)
+		f.require(variableName().MatchString(name), "environment", "must use uppercase environment variable names")
+		f.require(!secretVariable().MatchString(name), "environment", "has an unsafe environment name: "+name)
+		f.require(!runnersName().MatchString(name), "environment", "has a runner-controlled name: "+name)
 	}
 }
 

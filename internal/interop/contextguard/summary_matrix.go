@@ -1,9 +1,10 @@
 package contextguard
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 )
 
 const (
@@ -29,10 +30,10 @@ var techniques = []technique{
 	{compression, "Optional compression", advisory, "compress context_diff", "compress context_diff"},
 }
 
-var separators = regexp.MustCompile(`[^a-z0-9]+`)
+var separators = lazy.Regexp(`[^a-z0-9]+`)
 
 func mentions(name, words string) bool {
-	name = separators.ReplaceAllString(strings.ToLower(name), "_")
+	name = separators().ReplaceAllString(strings.ToLower(name), "_")
 	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(name, word) })
 }
 

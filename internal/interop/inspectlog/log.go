@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
@@ -54,9 +53,7 @@ func (i *id) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // IsArchive reports whether a file's name is that of a .eval log.
 func IsArchive(path string) bool { return strings.EqualFold(filepath.Ext(path), ".eval") }
 
-var jsonStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*\{(?:\s*"(?:version|status|error|invalidated|config_updates)"\s*:\s*[^,{}]*,)*\s*"eval"\s*:\s*\{`)
-})
+var jsonStart = lazy.Regexp(`^\s*\{(?:\s*"(?:version|status|error|invalidated|config_updates)"\s*:\s*[^,{}]*,)*\s*"eval"\s*:\s*\{`)
 
 // StartsJSON reports whether a file that begins with this text is a log in JSON.
 func StartsJSON(start []byte) bool { return jsonStart().Match(start) }

@@ -2,16 +2,15 @@ package inspectlog
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/interop/batch"
@@ -130,9 +129,7 @@ func numberOf(value gjson.Result) opt.Value[float64] {
 }
 
 // exceptionLine finds the type where a traceback, or the repr that is an error's message, names it.
-var exceptionLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:\w+\.)*(\w{0,60}(?:Error|Exception))(?:[:(]|$)`)
-})
+var exceptionLine = lazy.Regexp(`(?m)^(?:\w+\.)*(\w{0,60}(?:Error|Exception))(?:[:(]|$)`)
 
 // faultOf goes by where the error was raised, since each provider has types of its own.
 // After an error from anywhere else a score counts, if the sample has one.

@@ -1,10 +1,10 @@
 package needlebench
 
 import (
-	"regexp"
 	"strings"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/model"
 )
 
@@ -16,9 +16,9 @@ const (
 
 var (
 	dashes = strings.NewReplacer("_", "-", ".", "-")
-	date   = regexp.MustCompile(`-\d{8}$`)
+	date   = lazy.Regexp(`-\d{8}$`)
 	// release is what takes the place of "-latest" in the name that an alias resolves to.
-	release = regexp.MustCompile(`-\d{4}$`)
+	release = lazy.Regexp(`-\d{4}$`)
 )
 
 // splitArm reads "<model>-<arm>".
@@ -48,8 +48,8 @@ func sameModel(claimed, observed string) bool {
 	if claimed == observed {
 		return true
 	}
-	claimed, observed = date.ReplaceAllString(modelKey(claimed), ""), date.ReplaceAllString(modelKey(observed), "")
-	if alias, ok := strings.CutSuffix(claimed, "-latest"); ok && release.ReplaceAllString(observed, "") == alias {
+	claimed, observed = date().ReplaceAllString(modelKey(claimed), ""), date().ReplaceAllString(modelKey(observed), "")
+	if alias, ok := strings.CutSuffix(claimed, "-latest"); ok && release().ReplaceAllString(observed, "") == alias {
 		return true
 	}
 	return model.Matches(label.Label(claimed), label.Label(observed))

@@ -3,9 +3,9 @@ package gate
 import (
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
+
+	"paircheck/internal/base/lazy"
 )
 
 // dialect is how requests must differ from the usual for a host to take them.
@@ -15,9 +15,7 @@ type dialect struct {
 	noTemperature, noStreamOptions, noStream, noToolChoice bool
 }
 
-var streamField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bstream(ing)?\b`)
-})
+var streamField = lazy.Regexp(`\bstream(ing)?\b`)
 
 // spell returns the request as the host wants it.
 func (d dialect) spell(r request) request {

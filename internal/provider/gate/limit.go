@@ -6,25 +6,20 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/provider/wire"
 )
 
 var (
-	overflowWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^HTTP 413|context[ _-]?(length|size|window|limit)|(exceeds?|maximum|max) (the )?(\w+ )?context|max_model_len|too many (input|prompt) tokens|(prompt|input|message)[^.]{0,40} too long|(prompt|input|request)[^.]{0,40} too large`)
-	})
-	contextSize = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)context (?:length|size|window) (?:is |of |\()(?:only )?(\d{3,9})\b`)
-	})
+	overflowWords = lazy.Regexp(`(?i)^HTTP 413|context[ _-]?(length|size|window|limit)|(exceeds?|maximum|max) (the )?(\w+ )?context|max_model_len|too many (input|prompt) tokens|(prompt|input|message)[^.]{0,40} too long|(prompt|input|request)[^.]{0,40} too large`)
+	contextSize   = lazy.Regexp(`(?i)context (?:length|size|window) (?:is |of |\()(?:only )?(\d{3,9})\b`)
 )
 
 // overflow reports whether an error says that the prompt was too long.

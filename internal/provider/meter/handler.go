@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/model"
 	"paircheck/internal/provider/wire"
@@ -32,7 +32,7 @@ func writeError(w http.ResponseWriter, api model.API, status int, message string
 }
 
 // cloudPath matches the operations of Bedrock and Vertex.
-var cloudPath = regexp.MustCompile(`/model/.+/(invoke|converse)|/publishers/.+/models/`)
+var cloudPath = lazy.Regexp(`/model/.+/(invoke|converse)|/publishers/.+/models/`)
 
 func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 	// The target is taken as it was sent, so an absolute URI or a CONNECT has no route.
@@ -48,7 +48,7 @@ func (m *Meter) handle(w http.ResponseWriter, r *http.Request) {
 	var refused *refusal
 	if !routed {
 		m.budget.countBlocked()
-		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded" + phrase.When(cloudPath.MatchString(path), "; "+wire.NoCloudRoute)}
+		refused = &refusal{http.StatusNotFound, "this operation cannot be metered, so it is not forwarded" + phrase.When(cloudPath().MatchString(path), "; "+wire.NoCloudRoute)}
 	}
 	if len(headersWithKey(r.Header, m.key)) == 0 {
 		refused = &refusal{http.StatusUnauthorized, "send the key that this attempt was given"}

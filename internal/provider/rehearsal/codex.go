@@ -2,9 +2,10 @@ package rehearsal
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -33,19 +34,19 @@ func scriptCall(tools []tool, command string) *call {
 }
 
 var (
-	runningCommand = regexp.MustCompile(`(?m)^Process running with session ID (0|[1-9]\d*)$`)
-	runningScript  = regexp.MustCompile(`(?m)^Script running with cell ID (\S+)$`)
-	runningAgent   = regexp.MustCompile(`"(task_name|agent_id)":|"timed_out":\s*true`)
-	agentID        = regexp.MustCompile(`agent_id\\":\s*\\"([\w-]+)`)
+	runningCommand = lazy.Regexp(`(?m)^Process running with session ID (0|[1-9]\d*)$`)
+	runningScript  = lazy.Regexp(`(?m)^Script running with cell ID (\S+)$`)
+	runningAgent   = lazy.Regexp(`"(task_name|agent_id)":|"timed_out":\s*true`)
+	agentID        = lazy.Regexp(`agent_id\\":\s*\\"([\w-]+)`)
 )
 
 // commandWait returns a call that waits for the latest command, or nil if that has ended.
 func commandWait(talk conversation) *call {
 	status, _, _ := strings.Cut(talk.result, "Output:")
-	if match := runningCommand.FindStringSubmatch(status); match != nil {
+	if match := runningCommand().FindStringSubmatch(status); match != nil {
 		return callNamed(talk.tools, "write_stdin", arguments{"session_id": jsontext.Value(match[1]), "yield_time_ms": encode(longestPollMillis)})
 	}
-	if match := runningScript.FindStringSubmatch(status); match != nil {
+	if match := runningScript().FindStringSubmatch(status); match != nil {
 		return callNamed(talk.tools, "wait", arguments{"cell_id": encode(match[1]), "yield_time_ms": encode(longestPollMillis)})
 	}
 	return nil
@@ -53,7 +54,7 @@ func commandWait(talk conversation) *call {
 
 // subagentWait returns a call that waits for the subagent, or nil if that has reported or never started.
 func subagentWait(talk conversation) *call {
-	if !runningAgent.MatchString(talk.result) {
+	if !runningAgent().MatchString(talk.result) {
 		return nil
 	}
 	given := arguments{"timeout_ms": encode(longestTimeoutMillis)}
@@ -61,10 +62,10 @@ func subagentWait(talk conversation) *call {
 		if part.fromModel {
 			continue
 		}
-		if markPattern.Match(part.raw) {
+		if markPattern().Match(part.raw) {
 			return nil
 		}
-		if match := agentID.FindSubmatch(part.raw); match != nil {
+		if match := agentID().FindSubmatch(part.raw); match != nil {
 			given["targets"] = encode([]string{string(match[1])})
 		}
 	}

@@ -28,7 +28,7 @@ func count(bodyBytes int, talk conversation, said move) usage.Usage {
 	var end, seenBefore, turnStart int
 	var reach [cache1h + 1]int
 	for _, part := range talk.parts {
-		if part.fromModel && markPattern.Match(part.raw) {
+		if part.fromModel && markPattern().Match(part.raw) {
 			seenBefore = turnStart
 		}
 		end += len(part.raw)

@@ -2,8 +2,9 @@ package rehearsal
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -63,14 +64,14 @@ type progress struct {
 }
 
 // Marks are found in the raw request, so they hold no character that JSON might escape.
-var markPattern = regexp.MustCompile(`rehearsal-(main|lead|subagent)-(\d{1,9})`)
+var markPattern = lazy.Regexp(`rehearsal-(main|lead|subagent)-(\d{1,9})`)
 
 func (p progress) mark() string { return fmt.Sprintf("rehearsal-%s-%d", p.role, p.done) }
 
 func progressOf(parts []part) progress {
 	var now progress
 	for _, part := range parts {
-		for _, match := range markPattern.FindAllSubmatch(part.raw, -1) {
+		for _, match := range markPattern().FindAllSubmatch(part.raw, -1) {
 			seen := role(match[1])
 			done, _ := strconv.Atoi(string(match[2])) // the pattern admits only small numbers
 			// A subagent is given its mark; a lead has said the subagent's mark itself.

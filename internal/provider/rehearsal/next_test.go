@@ -36,7 +36,7 @@ func play(t *testing.T, script Script, talk conversation, forget func(conversati
 		if len(said.calls) == 0 {
 			return calls, talk
 		}
-		calls = append(calls, said.calls[0].name+" "+markPattern.FindString(string(said.calls[0].arguments)))
+		calls = append(calls, said.calls[0].name+" "+markPattern().FindString(string(said.calls[0].arguments)))
 		talk.parts = append(talk.parts, user("ok"))
 	}
 	t.Fatalf("the script does not end: %q", calls)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -63,7 +65,7 @@ var shellNames = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)exec|run|command|cmd|system`),
 }
 
-var subagentName = regexp.MustCompile(`(?i)^(agent|task|invoke_agent|spawn_agent)$`)
+var subagentName = lazy.Regexp(`(?i)^(agent|task|invoke_agent|spawn_agent)$`)
 
 // shellCall returns a call that runs command, or nil if no tool can.
 func shellCall(tools []tool, command string) *call {
@@ -77,7 +79,7 @@ func shellCall(tools []tool, command string) *call {
 
 // subagentCall returns a call that gives job to a subagent, or nil if no tool can.
 func subagentCall(tools []tool, job string) *call {
-	return callTo(tools, subagentName, []string{"prompt", "message"}, job)
+	return callTo(tools, subagentName(), []string{"prompt", "message"}, job)
 }
 
 // closingCall returns the call with which Gemini CLI's subagents must end, or nil for any other agent.

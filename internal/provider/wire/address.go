@@ -2,16 +2,16 @@ package wire
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/model"
 )
 
 // ownRoot is the end of a base URL below which a host serves OpenAI's operations without a further /v1.
-var ownRoot = regexp.MustCompile(`/(v\d\w*(/openai)?|deployments/[^/]+)$`)
+var ownRoot = lazy.Regexp(`/(v\d\w*(/openai)?|deployments/[^/]+)$`)
 
 // TrimBase returns a base URL in the form that Address takes: without the version that every client adds itself.
 func TrimBase(address string) string {
@@ -32,7 +32,7 @@ func HashBase(base string) digest.Hash {
 
 func hasOwnRoot(base string) bool {
 	parsed, err := url.Parse(base)
-	return err == nil && ownRoot.MatchString(parsed.Path)
+	return err == nil && ownRoot().MatchString(parsed.Path)
 }
 
 // Address returns where a client's request goes. target is its path and query.

@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -36,7 +36,7 @@ func readMessagesRequest(request *Request, fields members) error {
 }
 
 // deferredList is how Claude Code declares the tools that it loads on demand: a sentence, then one name a line.
-var deferredList = regexp.MustCompile(`(?m)^The following deferred tools are now available via ToolSearch\..*\n((?:[\w.:-]+(?:\n|\z))+)`)
+var deferredList = lazy.Regexp(`(?m)^The following deferred tools are now available via ToolSearch\..*\n((?:[\w.:-]+(?:\n|\z))+)`)
 
 func deferredTools(fields members) []string {
 	var messages []struct {
@@ -56,7 +56,7 @@ func deferredTools(fields members) []string {
 			_ = json.Unmarshal(message.Content, &blocks, lenient)
 		}
 		for _, block := range blocks {
-			if match := deferredList.FindStringSubmatch(string(block.Text)); match != nil && message.Role != "assistant" {
+			if match := deferredList().FindStringSubmatch(string(block.Text)); match != nil && message.Role != "assistant" {
 				names = append(names, strings.Fields(match[1])...)
 			}
 		}

@@ -3,11 +3,11 @@ package wire
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/evidence/usage"
 )
 
@@ -15,8 +15,8 @@ import (
 const scriptTool = "exec"
 
 var (
-	declaredToScripts = regexp.MustCompile(`declare const tools: \{ (\w+)\(`)
-	calledByScript    = regexp.MustCompile(`\btools\.(\w+)\(`)
+	declaredToScripts = lazy.Regexp(`declare const tools: \{ (\w+)\(`)
+	calledByScript    = lazy.Regexp(`\btools\.(\w+)\(`)
 )
 
 type responsesTool struct {
@@ -61,7 +61,7 @@ func responsesToolNames(namespace string, tools []responsesTool) []string {
 			names = append(names, qualified(namespace, name))
 		}
 		if tool.Type == "custom" && tool.Name == scriptTool {
-			for _, match := range declaredToScripts.FindAllStringSubmatch(tool.Description, -1) {
+			for _, match := range declaredToScripts().FindAllStringSubmatch(tool.Description, -1) {
 				names = append(names, match[1])
 			}
 		}
@@ -197,7 +197,7 @@ func (i responsesItem) note(state *progress) (searches int64) {
 	}
 	state.call(qualified(string(i.Namespace), cmp.Or(string(i.Name), kind)))
 	if i.Name == scriptTool {
-		for _, match := range calledByScript.FindAllStringSubmatch(string(i.Input), -1) {
+		for _, match := range calledByScript().FindAllStringSubmatch(string(i.Input), -1) {
 			state.call(match[1])
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 
 	"paircheck/internal/analysis/verdict"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/history"
@@ -101,11 +101,11 @@ func (r *Result) notChecked(format string, args ...any) {
 	r.NotChecked = append(r.NotChecked, fmt.Sprintf(format, args...))
 }
 
-var headForm = regexp.MustCompile(`^[0-9a-f]{16,64}$`)
+var headForm = lazy.Regexp(`^[0-9a-f]{16,64}$`)
 
 // Source checks a run folder or a bundle. Unless head is nil, its seal or its last event must have that hash.
 func Source(path string, head *string) (*Result, error) {
-	if head != nil && !headForm.MatchString(strings.ToLower(*head)) {
+	if head != nil && !headForm().MatchString(strings.ToLower(*head)) {
 		return nil, problem.New(fmt.Sprintf("--head cannot be %.80q", *head), "give the published head: all 64 hexadecimal digits, or at least the first 16")
 	}
 	if _, err := os.Stat(path); err != nil {

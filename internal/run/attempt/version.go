@@ -5,18 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"paircheck/internal/agent"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/sandbox"
 )
 
-var versionNumber = regexp.MustCompile(`\d+\.\d+[0-9A-Za-z.+-]*`)
+var versionNumber = lazy.Regexp(`\d+\.\d+[0-9A-Za-z.+-]*`)
 
 // Version asks a snapshot for its version, in a task's sandbox, which also shows that it runs there.
 // The version is empty if the program prints none.
@@ -25,7 +25,7 @@ func (h *Host) Version(ctx context.Context, program manifest.Program, task *mani
 		return "", err
 	}
 	printed, err := h.runAsAgent(ctx, task, "`--version`", func(box *sandbox.Box) []string { return []string{h.mountProgram(box, program), "--version"} })
-	return label.Of(versionNumber.FindString(printed)), err
+	return label.Of(versionNumber().FindString(printed)), err
 }
 
 // TryShell fails if an agent could run no command in a task's image. It would still start there, and be paid for.

@@ -2,15 +2,15 @@ package mine
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/termtext"
 	"paircheck/internal/run/testrun"
 )
 
 // The cases of a Go test, and the parameters of a Python one.
-var testCase = regexp.MustCompile(`^(\S+ > (?:Test|Example|Fuzz)\w*)/.*|^(\S+::\w+)\[.*| #\d+$`)
+var testCase = lazy.Regexp(`^(\S+ > (?:Test|Example|Fuzz)\w*)/.*|^(\S+::\w+)\[.*| #\d+$`)
 
 // askToPass returns what a prompt says of visible tests: which fail, where they are, and how to run them.
 func askToPass(failing, programs []string, commands Commands) string {
@@ -26,7 +26,7 @@ func askToPass(failing, programs []string, commands Commands) string {
 	}
 	var tests []string
 	for _, name := range failing {
-		tests = append(tests, testCase.ReplaceAllString(name, "$1$2"))
+		tests = append(tests, testCase().ReplaceAllString(name, "$1$2"))
 	}
 	if len(tests) > 0 {
 		text.WriteString("These tests fail. Make them pass:\n\n")

@@ -201,7 +201,7 @@ func (c *commit) split(d *draft, after Project) (split, []string) {
 	d.layout = c.Layout.Running(c.Test, after.Files)
 	all := d.layout.testPrograms(after.Files)
 	parts := splitChanges(d.layout, c.changes)
-	sources := slices.DeleteFunc(parts.code, func(file string) bool { return !sourceFile.MatchString(file) })
+	sources := slices.DeleteFunc(parts.code, func(file string) bool { return !sourceFile().MatchString(file) })
 	tests := after.texts(affected(parts.tests, all))
 	// Where no source file changes, the files that the tests name are the code.
 	if len(sources) == 0 {
@@ -235,13 +235,13 @@ func (c *commit) describe(ctx context.Context, d *draft, parts split, before, af
 	for _, file := range slices.Concat(parts.code, parts.tests) {
 		folders[path.Dir(file)] = true
 	}
-	around := slices.DeleteFunc(slices.Clone(before.Files), func(file string) bool { return !folders[path.Dir(file)] || !sourceFile.MatchString(file) })
+	around := slices.DeleteFunc(slices.Clone(before.Files), func(file string) bool { return !folders[path.Dir(file)] || !sourceFile().MatchString(file) })
 	programs := d.layout.testPrograms(parts.tests)
 	return change{
 		prompt: d.prompt, code: string(code), tests: string(tests), newFiles: parts.newCode,
 		before: before.texts(parts.code), after: after.texts(parts.code), around: before.texts(slices.Concat(around, parts.code)),
 		fixtures: slices.DeleteFunc(slices.Clone(parts.tests), func(file string) bool {
-			return sourceFile.MatchString(file) || slices.Contains(programs, file) || path.Ext(file) == ""
+			return sourceFile().MatchString(file) || slices.Contains(programs, file) || path.Ext(file) == ""
 		}),
 		needs: filter(parts.runner, dependencyFiles...),
 	}, errors.Join(codeErr, testsErr)

@@ -10,10 +10,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/run/mine/source"
@@ -22,12 +22,12 @@ import (
 // This file keeps the original of a made task out of an agent's reach.
 
 // stageFolder is what differs between src/a.ts and lib/a.js.
-var stageFolder = regexp.MustCompile(`(^|/)(?:(?:src|source|lib|build|out|cjs|esm|es)/)+`)
+var stageFolder = lazy.Regexp(`(^|/)(?:(?:src|source|lib|build|out|cjs|esm|es)/)+`)
 
 // builtFiles maps the committed files that were compiled from others to their language.
 func builtFiles(files []string) map[string]source.Language {
 	stem := func(file string) string {
-		return stageFolder.ReplaceAllString(strings.TrimSuffix(file, path.Ext(file)), "$1")
+		return stageFolder().ReplaceAllString(strings.TrimSuffix(file, path.Ext(file)), "$1")
 	}
 	origins, built := map[string]string{}, map[string]source.Language{}
 	for _, pattern := range []string{"**/{src,source}/**/*." + jsExtensions, "**/*.{ts,tsx,mts,cts}"} {

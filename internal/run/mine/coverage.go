@@ -5,10 +5,10 @@ import (
 	"maps"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/run/mine/source"
 )
 
@@ -108,11 +108,11 @@ func (c coverage) scores(start located) map[string]float64 {
 	return scores
 }
 
-var testAffix = regexp.MustCompile(`^(?:test_)?_*(.*?)(?:[._-](?:test|spec))?\.\w+$`)
+var testAffix = lazy.Regexp(`^(?:test_)?_*(.*?)(?:[._-](?:test|spec))?\.\w+$`)
 
 // subject returns what a file is about: parser, for both parser.py and test_parser.py.
 func subject(file string) string {
-	name := firstGroup(testAffix, path.Base(file))
+	name := firstGroup(testAffix(), path.Base(file))
 	if name == "index" || name == "init__" {
 		name = path.Base(path.Dir(file))
 	}

@@ -54,7 +54,7 @@ func lasting(results testrun.Results, now time.Time) testrun.Results {
 
 // isOwn reports whether the commit wrote or changed a test. A Python file that cannot be loaded is named as its module.
 func (e evidence) isOwn(name string) bool {
-	name = testCase.ReplaceAllString(name, "$1$2")
+	name = testCase().ReplaceAllString(name, "$1$2")
 	for _, separator := range []string{testrun.Level, "::"} {
 		if at := strings.LastIndex(name, separator); at >= 0 {
 			name = name[at+len(separator):]

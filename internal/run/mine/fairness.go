@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/run/mine/source"
 )
@@ -32,10 +33,10 @@ const (
 )
 
 var (
-	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
-	literal      = regexp.MustCompile(`(?s:""".*?"""|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`")
-	placeholder  = regexp.MustCompile(`\$?\{[^}]*\}|%[-+# .\d]*[a-zA-Z]|\\.`)
-	functionHead = regexp.MustCompile(`(?m)^[ \t]*(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|const|let)\s+)*` +
+	identifier   = lazy.Regexp(`[A-Za-z_]\w*`)
+	literal      = lazy.Regexp(`(?s:""".*?"""|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`")
+	placeholder  = lazy.Regexp(`\$?\{[^}]*\}|%[-+# .\d]*[a-zA-Z]|\\.`)
+	functionHead = lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|const|let)\s+)*` +
 		`(?:(?:func(?:\s*\([^)]*\))?|function\*?|def|fn)\s+(\w+)|(?:exports\.)?(\w+)\s*=\s*(?:async\s*)?(?:function\s*)?|(\w+))` +
 		`(?:<[^(\n]*>|\[[^(\n]*\])?\(((?:[^()]|\([^()]*\))*)\)([^\n]*?)(?:\{|=>|:[ \t]*(?:#.*)?\r?$|: )`)
 	declarations = []*regexp.Regexp{
@@ -105,14 +106,14 @@ func (c change) newSignatures() (names []string) {
 // signatures maps each function's name to its parameters and results, with a NUL between them.
 func signatures(text string) map[string][]string {
 	found := map[string][]string{}
-	for _, match := range functionHead.FindAllStringSubmatch(text, -1) {
+	for _, match := range functionHead().FindAllStringSubmatch(text, -1) {
 		name := match[1] + match[2] + match[3]
 		found[name] = append(found[name], strings.TrimSuffix(squeezed(match[4]), ",")+"\x00"+squeezed(match[5]))
 	}
 	return found
 }
 
-var diffHeading = regexp.MustCompile(`(?m)^\s*(?:diff --git |@@ -\d+(?:,\d+)? \+\d+|` + "```diff)")
+var diffHeading = lazy.Regexp(`(?m)^\s*(?:diff --git |@@ -\d+(?:,\d+)? \+\d+|` + "```diff)")
 
 // spellsOut reports whether the prompt gives the patch away: it has a diff, quotes half of the new lines,
 // or names several of the helpers that only this solution needs.
@@ -123,7 +124,7 @@ func (c change) spellsOut() bool {
 	old := squeezed(strings.Join(codeLines(c.code, '-'), "\n"))
 	for _, line := range codeLines(c.code, '+') {
 		// A signature is what a fair prompt gives.
-		isSignature := strings.ContainsAny(line[len(line)-1:], "{:") && functionHead.MatchString(line)
+		isSignature := strings.ContainsAny(line[len(line)-1:], "{:") && functionHead().MatchString(line)
 		line = strings.Trim(squeezed(line), "{};")
 		if len(line) >= shortestLine && !strings.Contains(old, line) && !isSignature {
 			lines++
@@ -137,7 +138,7 @@ func (c change) spellsOut() bool {
 			helpers++
 		}
 	}
-	return diffHeading.MatchString(c.prompt) || copied > 0 && 2*copied >= lines || helpers > mostHelpers
+	return diffHeading().MatchString(c.prompt) || copied > 0 && 2*copied >= lines || helpers > mostHelpers
 }
 
 func declaredIn(lines []string) (names []string) {
@@ -178,7 +179,7 @@ func codeLines(patch string, sign byte) []string {
 }
 
 func literals(text string) (found []string) {
-	for _, whole := range literal.FindAllString(text, -1) {
+	for _, whole := range literal().FindAllString(text, -1) {
 		found = append(found, strings.Trim(whole, whole[:1]))
 	}
 	return found
@@ -188,7 +189,7 @@ func squeezed(text string) string { return strings.Join(strings.Fields(text), ""
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
-	for _, word := range identifier.FindAllString(text, -1) {
+	for _, word := range identifier().FindAllString(text, -1) {
 		words[word] = true
 	}
 	return words

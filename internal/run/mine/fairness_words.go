@@ -2,9 +2,10 @@ package mine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 )
 
 // This file finds the names, values and texts that a change chooses and its tests then rely on.
@@ -16,14 +17,14 @@ var (
 	common = wordsOf(`any bool error float float64 int length size str string strings fmt math Math errors JSON Object Array String Number time os re json`)
 
 	// reached matches the ways in which a test reaches into code, unlike a variable of its own.
-	reached   = regexp.MustCompile(`\.(\w+)|(\w+)[(:]|[(,]\s*(\w+)=|\b([A-Z]\w*)|(?m:^(?:import|from|.*require\().*)|\{[\w, ]+\}`)
-	called    = regexp.MustCompile(`\w+\(`)
-	objectKey = regexp.MustCompile(`\{[\w, ]*,[\w, ]*\}|[{,]\s*\w+:|(?m:^\w+: .*,$)`)
-	errorName = regexp.MustCompile(`\b(?:\w+(?:Error|Exception|Warning)|[eE]rr[A-Z]\w*)\b`)
-	number    = regexp.MustCompile(`(?:^|[^\w.)\] ]|return|[^\w)\]] )\s*(-\d[\d_.]*)|\b(\d[\d_]*(?:\.\d+)?)\b`)
-	chosen    = regexp.MustCompile(`(?m)(?:\breturn|^[A-Z_]+ =) (\d|None|null|undefined|[tT]rue|[fF]alse|\[\]|\{\}|""|'')(?:, nil)?;?$`)
-	pattern   = regexp.MustCompile(`[(,:=]\s*/((?:[^/\\\n]|\\.)+)/`)
-	docstring = regexp.MustCompile(`(?ms)^\s*r?""".*?"""`)
+	reached   = lazy.Regexp(`\.(\w+)|(\w+)[(:]|[(,]\s*(\w+)=|\b([A-Z]\w*)|(?m:^(?:import|from|.*require\().*)|\{[\w, ]+\}`)
+	called    = lazy.Regexp(`\w+\(`)
+	objectKey = lazy.Regexp(`\{[\w, ]*,[\w, ]*\}|[{,]\s*\w+:|(?m:^\w+: .*,$)`)
+	errorName = lazy.Regexp(`\b(?:\w+(?:Error|Exception|Warning)|[eE]rr[A-Z]\w*)\b`)
+	number    = lazy.Regexp(`(?:^|[^\w.)\] ]|return|[^\w)\]] )\s*(-\d[\d_.]*)|\b(\d[\d_]*(?:\.\d+)?)\b`)
+	chosen    = lazy.Regexp(`(?m)(?:\breturn|^[A-Z_]+ =) (\d|None|null|undefined|[tT]rue|[fF]alse|\[\]|\{\}|""|'')(?:, nil)?;?$`)
+	pattern   = lazy.Regexp(`[(,:=]\s*/((?:[^/\\\n]|\\.)+)/`)
+	docstring = lazy.Regexp(`(?ms)^\s*r?""".*?"""`)
 
 	// spoken holds the words by which a prompt may give a value.
 	spoken = map[string]string{
@@ -56,8 +57,8 @@ func (c change) newNames() []string {
 	added, deleted := c.sides()
 	known, old := wordsOf(c.around), wordsOf(deleted)
 	// What the code only calls is not its own choice.
-	names := slices.DeleteFunc(identifier.FindAllString(called.ReplaceAllString(added, "("), -1), func(word string) bool { return known[word] || common[word] })
-	for word := range wordsOf(strings.Join(slices.Concat(objectKey.FindAllString(added, -1), errorName.FindAllString(added, -1)), " ")) {
+	names := slices.DeleteFunc(identifier().FindAllString(called().ReplaceAllString(added, "("), -1), func(word string) bool { return known[word] || common[word] })
+	for word := range wordsOf(strings.Join(slices.Concat(objectKey().FindAllString(added, -1), errorName().FindAllString(added, -1)), " ")) {
 		if !old[word] {
 			names = append(names, word)
 		}
@@ -68,7 +69,7 @@ func (c change) newNames() []string {
 			names = append(names, name)
 		}
 	}
-	used := wordsOf(strings.Join(append(reached.FindAllString(c.testText(), -1), literals(c.testText())...), " "))
+	used := wordsOf(strings.Join(append(reached().FindAllString(c.testText(), -1), literals(c.testText())...), " "))
 	return slices.DeleteFunc(c.ungiven(names), func(name string) bool { return keywords[name] || !used[name] })
 }
 
@@ -80,7 +81,7 @@ func (c change) newValues() []string {
 	values := slices.DeleteFunc(numbersIn(added), func(n string) bool {
 		return slices.Contains([]string{"0", "1", "2"}, n) || slices.Contains(old, n) || !slices.Contains(tested, n)
 	})
-	for _, match := range chosen.FindAllStringSubmatch(added, -1) {
+	for _, match := range chosen().FindAllStringSubmatch(added, -1) {
 		if !strings.Contains(deleted, match[0]) && strings.Contains(c.testText(), match[1]) {
 			values = append(values, match[1])
 		}
@@ -89,7 +90,7 @@ func (c change) newValues() []string {
 }
 
 func numbersIn(text string) (numbers []string) {
-	for _, match := range number.FindAllStringSubmatch(text, -1) {
+	for _, match := range number().FindAllStringSubmatch(text, -1) {
 		numbers = append(numbers, strings.TrimRight(match[1]+match[2], "."))
 	}
 	return numbers
@@ -99,14 +100,14 @@ func numbersIn(text string) (numbers []string) {
 func (c change) newMessages() (messages []string) {
 	tests, prompt, old := c.testText(), strings.ToLower(c.prompt), literals(c.before)
 	expected := literals(tests)
-	for _, match := range pattern.FindAllStringSubmatch(tests, -1) {
+	for _, match := range pattern().FindAllStringSubmatch(tests, -1) {
 		expected = append(expected, strings.Trim(match[1], "^$"))
 	}
 	added, deleted := c.sides()
-	written := slices.Concat(literals(docstring.ReplaceAllString(added, "")),
-		slices.DeleteFunc(literals(docstring.ReplaceAllString(c.after, "")), func(text string) bool { return !strings.Contains(text, "\n") || slices.Contains(old, text) }))
+	written := slices.Concat(literals(docstring().ReplaceAllString(added, "")),
+		slices.DeleteFunc(literals(docstring().ReplaceAllString(c.after, "")), func(text string) bool { return !strings.Contains(text, "\n") || slices.Contains(old, text) }))
 	for _, text := range written {
-		for _, piece := range placeholder.Split(text, -1) {
+		for _, piece := range placeholder().Split(text, -1) {
 			piece = strings.TrimSpace(piece)
 			if piece == "" || slices.ContainsFunc(literals(deleted), func(was string) bool { return strings.Contains(was, piece) }) {
 				continue

@@ -2,10 +2,10 @@ package mine
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/run/testrun"
 )
 
@@ -40,12 +40,12 @@ func guessJava(p Project, root, _ string) Commands {
 // GoImportLine matches, for git grep, the lines that may import a package.
 const GoImportLine = "^(import |\t)([A-Za-z0-9_.]+ )?\"[a-z][A-Za-z0-9_./~-]*\"$"
 
-var goModule = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
+var goModule = lazy.Regexp(`(?m)^module\s+"?([^\s"]+)`)
 
 // Every check has a new HOME, so setup compiles what the project imports. `go list -e` passes over what a commit lacks.
 func guessGo(p Project, root, _ string) Commands {
 	module, packages := p.Read(path.Join(root, "go.mod")), []string{"testing", "testing/internal/testdeps"}
-	own := goModule.FindStringSubmatch(module)
+	own := goModule().FindStringSubmatch(module)
 	for _, line := range p.GoImports {
 		name := strings.TrimSuffix(line[strings.IndexByte(line, '"')+1:], `"`)
 		// To the go command, these are not packages but sets of them.

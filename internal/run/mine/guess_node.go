@@ -3,13 +3,13 @@ package mine
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 )
 
@@ -54,21 +54,21 @@ func guessNode(p Project, root, _ string) Commands {
 		inFolder(top, "{pnpm-workspace.yaml,.npmrc,.yarnrc,.yarnrc.yml,.yarn,patches}"),
 	}
 	c.Programs = []string{path.Join(root, "node_modules/.bin"), path.Join(top, "node_modules/.bin")}
-	if name := own.Get("name").String(); packageName.MatchString(name) {
+	if name := own.Get("name").String(); packageName().MatchString(name) {
 		c.uninstall = "find . -type d -path " + shellescape.Quote("*/node_modules/"+name) + " -prune -exec rm -rf {} +"
 	}
 	return c
 }
 
 var (
-	packageName    = regexp.MustCompile(`^(?:@[\w.-]+/)?\w[\w.-]*$`)
-	packageManager = regexp.MustCompile(`^(\w+)@(\d[\w.-]*)`)
-	pnpmLock       = regexp.MustCompile(`lockfileVersion: '?(\d+)`)
+	packageName    = lazy.Regexp(`^(?:@[\w.-]+/)?\w[\w.-]*$`)
+	packageManager = lazy.Regexp(`^(\w+)@(\d[\w.-]*)`)
+	pnpmLock       = lazy.Regexp(`lockfileVersion: '?(\d+)`)
 )
 
 // nodeInstall has npx fetch the project's own installer. The project's install scripts would need its sources, which setup does not see.
 func nodeInstall(p Project, top, root string, manifest gjson.Result) string {
-	named := append(packageManager.FindStringSubmatch(manifest.Get("packageManager").String()), "", "", "")
+	named := append(packageManager().FindStringSubmatch(manifest.Get("packageManager").String()), "", "", "")
 	version := func(tool, otherwise string) string {
 		if named[1] == tool {
 			return named[2]
@@ -77,7 +77,7 @@ func nodeInstall(p Project, top, root string, manifest gjson.Result) string {
 	}
 	switch {
 	case p.holds(top, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
-		format := append(pnpmLock.FindStringSubmatch(p.Read(path.Join(top, "pnpm-lock.yaml"))), "", "")[1]
+		format := append(pnpmLock().FindStringSubmatch(p.Read(path.Join(top, "pnpm-lock.yaml"))), "", "")[1]
 		return "npx --yes pnpm@" + version("pnpm", cmp.Or(map[string]string{"5": "7", "6": "8"}[format], "10")) + " install --ignore-scripts" +
 			phrase.When(root != top, " --filter . --filter "+shellescape.Quote("{./"+strings.TrimPrefix(root, top+"/")+"}..."))
 	case p.holds(top, "yarn.lock") && strings.Contains(p.Read(path.Join(top, "yarn.lock")), "__metadata:"):
@@ -92,7 +92,7 @@ func nodeInstall(p Project, top, root string, manifest gjson.Result) string {
 	return "npm install --no-package-lock --ignore-scripts --no-audit && npm rebuild"
 }
 
-var buildStep = regexp.MustCompile(`\b(?:build|compile|tsc|babel|rollup|tsup)\b`)
+var buildStep = lazy.Regexp(`\b(?:build|compile|tsc|babel|rollup|tsup)\b`)
 
 // nodeTest returns the runner that the test script starts, for {files} alone: the whole script may also lint, check types and
 // measure coverage. programs are the package's tests.
@@ -114,7 +114,7 @@ func nodeTest(manifest gjson.Result, programs []string) string {
 			return narrow(c, programs)
 		default:
 			line := strings.Join(c.words, " ")
-			built = built || buildStep.MatchString(line) && !strings.Contains(line, "--noEmit")
+			built = built || buildStep().MatchString(line) && !strings.Contains(line, "--noEmit")
 		}
 	}
 	return "npm test"
@@ -138,7 +138,7 @@ func scriptCalls(manifest gjson.Result, name string, depth int) (all []call) {
 }
 
 var (
-	unwantedWord = regexp.MustCompile(`^(?:run|watch|dev|--(?:run|watch|watchAll|coverage\S*|collectCoverage\S*|experimental-test-coverage|typecheck\S*|bail|ui))$`)
+	unwantedWord = lazy.Regexp(`^(?:run|watch|dev|--(?:run|watch|watchAll|coverage\S*|collectCoverage\S*|experimental-test-coverage|typecheck\S*|bail|ui))$`)
 	takesPath    = []string{"-r", "--require", "--import", "--loader", "-c", "--config", "--file", "--root", "--dir", "--rootDir", "--exclude", "--ignore", "--project"}
 )
 
@@ -161,7 +161,7 @@ func narrow(c call, programs []string) string {
 		word := c.words[i]
 		pattern := path.Clean(strings.Trim(word, `'"`))
 		chooses := !slices.Contains(takesPath, c.words[i-1]) && len(filter(programs, pattern)) > 0
-		if !chooses && !unwantedWord.MatchString(word) {
+		if !chooses && !unwantedWord().MatchString(word) {
 			words = append(words, word)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -51,16 +53,16 @@ type pyproject struct {
 }
 
 var (
-	setupName     = regexp.MustCompile(`(?m)(?:^|[(,])\s*name\s*=\s*["']?([\w.-]+)`)
-	setupVersion  = regexp.MustCompile(`(?m)(?:^|[(,])\s*(?:__version__|version)(?:: str)?\s*=\s*["']?(\d[\w.+!-]*)`)
-	setupNeeds    = regexp.MustCompile(`(?m)install_requires\s*=(?:\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)\]|[ \t]*\r?\n((?:[ \t]+\S.*\n)+))`)
-	quotedText    = regexp.MustCompile(`"([^"]+)"|'([^']+)'`)
-	requirement   = regexp.MustCompile(`^[\w.-]*`)
-	nameSeparator = regexp.MustCompile(`[-_.]+`)
+	setupName     = lazy.Regexp(`(?m)(?:^|[(,])\s*name\s*=\s*["']?([\w.-]+)`)
+	setupVersion  = lazy.Regexp(`(?m)(?:^|[(,])\s*(?:__version__|version)(?:: str)?\s*=\s*["']?(\d[\w.+!-]*)`)
+	setupNeeds    = lazy.Regexp(`(?m)install_requires\s*=(?:\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)\]|[ \t]*\r?\n((?:[ \t]+\S.*\n)+))`)
+	quotedText    = lazy.Regexp(`"([^"]+)"|'([^']+)'`)
+	requirement   = lazy.Regexp(`^[\w.-]*`)
+	nameSeparator = lazy.Regexp(`[-_.]+`)
 )
 
 func nameIn(required string) string {
-	return nameSeparator.ReplaceAllString(strings.ToLower(requirement.FindString(required)), "_")
+	return nameSeparator().ReplaceAllString(strings.ToLower(requirement().FindString(required)), "_")
 }
 
 func firstGroup(expression *regexp.Regexp, text string) string {
@@ -72,8 +74,8 @@ func readPythonPackage(p Project, folder string) pythonPackage {
 	_ = toml.Unmarshal([]byte(strings.TrimPrefix(p.Read(path.Join(folder, "pyproject.toml")), "\uFEFF")), &file) // pytest will say what is wrong with it
 	poetry, setup := file.Tool.Poetry, p.Read(path.Join(folder, "setup.cfg"))+p.Read(path.Join(folder, "setup.py"))
 	local := pythonPackage{
-		name:    cmp.Or(file.Project.Name, poetry.Name, firstGroup(setupName, setup)),
-		version: cmp.Or(file.Project.Version, poetry.Version, firstGroup(setupVersion, setup)),
+		name:    cmp.Or(file.Project.Name, poetry.Name, firstGroup(setupName(), setup)),
+		version: cmp.Or(file.Project.Version, poetry.Version, firstGroup(setupVersion(), setup)),
 		sources: folder, needs: slices.Concat(file.Project.Dependencies, slices.Sorted(maps.Keys(poetry.Dependencies))),
 	}
 	if p.has(inFolder(folder, "src/**/*.py")) {
@@ -82,12 +84,12 @@ func readPythonPackage(p Project, folder string) pythonPackage {
 	if written := cmp.Or(file.Tool.SCM.WriteTo, file.Tool.SCM.VersionFile, file.Tool.Hatch.Build.Hooks.VCS.VersionFile); path.Ext(written) == ".py" {
 		local.versionFile = path.Join(folder, path.Join("/", written))
 	}
-	if listed := setupNeeds.FindStringSubmatch(setup); listed != nil {
-		for _, text := range quotedText.FindAllStringSubmatch(listed[1], -1) {
+	if listed := setupNeeds().FindStringSubmatch(setup); listed != nil {
+		for _, text := range quotedText().FindAllStringSubmatch(listed[1], -1) {
 			local.needs = append(local.needs, text[1]+text[2])
 		}
 		for line := range strings.Lines(listed[2]) {
-			local.needs = append(local.needs, strings.TrimSpace(pipComment.ReplaceAllString(line, "")))
+			local.needs = append(local.needs, strings.TrimSpace(pipComment().ReplaceAllString(line, "")))
 		}
 	}
 	local.testsNeed = slices.Sorted(maps.Keys(poetry.Dev))
@@ -158,7 +160,7 @@ func (local pythonPackage) generate(p Project, files map[string]string) {
 	version := local.version
 	for _, file := range filter(p.Files, inFolder(local.sources, "*/{__init__,__about__,_version,version,__version__}.py")) {
 		if version == "" {
-			version = firstGroup(setupVersion, p.Read(file))
+			version = firstGroup(setupVersion(), p.Read(file))
 		}
 	}
 	version = cmp.Or(version, "0.0.0")

@@ -3,9 +3,10 @@ package mine
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 
 	"al.essio.dev/pkg/shellescape"
 )
@@ -56,9 +57,9 @@ func guessPython(p Project, root, test string) Commands {
 }
 
 var (
-	ownProject  = regexp.MustCompile(`(?m)^(?:-e|--editable)?[ =]*\.`)
-	pipComment  = regexp.MustCompile(`(^|\s)#.*`)
-	pipIncluded = regexp.MustCompile(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
+	ownProject  = lazy.Regexp(`(?m)^(?:-e|--editable)?[ =]*\.`)
+	pipComment  = lazy.Regexp(`(^|\s)#.*`)
+	pipIncluded = lazy.Regexp(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
 )
 
 // requirements returns pip's arguments for a file. It spells out one that installs the project itself,
@@ -69,9 +70,9 @@ func requirements(p Project, file string, above []string) (words []string) {
 		return nil
 	}
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		line = strings.TrimSpace(pipComment.ReplaceAllString(line, ""))
-		switch included := pipIncluded.FindStringSubmatch(line); {
-		case line == "" || ownProject.MatchString(line):
+		line = strings.TrimSpace(pipComment().ReplaceAllString(line, ""))
+		switch included := pipIncluded().FindStringSubmatch(line); {
+		case line == "" || ownProject().MatchString(line):
 		case included != nil:
 			words = append(words, requirements(p, path.Join(path.Dir(file), included[1]), append(above, file))...)
 		case line[0] == '-':
@@ -81,7 +82,7 @@ func requirements(p Project, file string, above []string) (words []string) {
 			words = append(words, strings.TrimSpace(wanted))
 		}
 	}
-	if !ownProject.MatchString(text) && !pipIncluded.MatchString(text) {
+	if !ownProject().MatchString(text) && !pipIncluded().MatchString(text) {
 		return []string{"-r", file}
 	}
 	return words

@@ -2,10 +2,10 @@ package mine
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 )
 
@@ -103,9 +103,9 @@ func (l Layout) Running(command string, files []string) Layout {
 }
 
 var (
-	sourceFile    = regexp.MustCompile(`\.(?:go|pyi?|[cm]?[jt]sx?|vue|svelte|rs|java|kts?|scala|rb|php|cs|swift|c|h|[ch]pp|cc|sh|bash|lua|pl|exs?)$`)
-	fixtureFolder = regexp.MustCompile(`(?i)^(?:.*/)?[\w.-]*(?:snapshot|snaps|golden|fixture|cassette|expected|baseline)[\w.-]*/`)
-	pathWord      = regexp.MustCompile(`[\pL\d_.-]+`)
+	sourceFile    = lazy.Regexp(`\.(?:go|pyi?|[cm]?[jt]sx?|vue|svelte|rs|java|kts?|scala|rb|php|cs|swift|c|h|[ch]pp|cc|sh|bash|lua|pl|exs?)$`)
+	fixtureFolder = lazy.Regexp(`(?i)^(?:.*/)?[\w.-]*(?:snapshot|snaps|golden|fixture|cassette|expected|baseline)[\w.-]*/`)
+	pathWord      = lazy.Regexp(`[\pL\d_.-]+`)
 )
 
 // Reading returns the layout with fixtures that lie outside the tests' folders: files other than source, in a folder
@@ -115,13 +115,13 @@ func (l Layout) Reading(files []string, tests, code string) Layout {
 	named := func(name string) bool { return inTests[name] && !inCode[name] }
 	sources := map[string]bool{}
 	for _, file := range files {
-		sources[path.Dir(file)] = sources[path.Dir(file)] || sourceFile.MatchString(file)
+		sources[path.Dir(file)] = sources[path.Dir(file)] || sourceFile().MatchString(file)
 	}
 	var found []string
 	for _, file := range files {
 		folder := path.Dir(file)
-		isFixture, isNamed, inNamed := fixtureFolder.MatchString(file) && !sources[folder] && !inCode[path.Base(file)], named(path.Base(file)), named(path.Base(folder)) && !sources[folder]
-		if sourceFile.MatchString(file) || !isFixture && !isNamed && !inNamed || !slices.Contains([]Role{Code, Prose}, l.Role(file)) {
+		isFixture, isNamed, inNamed := fixtureFolder().MatchString(file) && !sources[folder] && !inCode[path.Base(file)], named(path.Base(file)), named(path.Base(folder)) && !sources[folder]
+		if sourceFile().MatchString(file) || !isFixture && !isNamed && !inNamed || !slices.Contains([]Role{Code, Prose}, l.Role(file)) {
 			continue
 		}
 		if (isFixture || inNamed) && path.Ext(file) != "" {
@@ -140,7 +140,7 @@ func pathWords(text string) map[string]bool {
 	for _, written := range literals(text) {
 		if !strings.Contains(written, " ") || strings.Contains(written, ".") {
 			words[path.Base(written)] = true
-			for _, word := range pathWord.FindAllString(written, -1) {
+			for _, word := range pathWord().FindAllString(written, -1) {
 				words[word] = words[word] || !strings.Contains(written, " ")
 			}
 		}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/run/mine/source"
 )
@@ -46,7 +46,7 @@ func newMaker(m *miner) *maker {
 	return &maker{
 		miner: m, layout: m.Layout.Running(m.Test, m.newest.Files), texts: map[string]string{}, built: builtFiles(m.newest.Files),
 		cache: filepath.Join(m.scratch, "solved"), solved: map[string][]run{}, slow: map[string]bool{}, broken: map[string]error{},
-		strictTypes: forbidsUnused.MatchString(m.newest.texts(filter(m.newest.Files, "**/tsconfig*.json"))),
+		strictTypes: forbidsUnused().MatchString(m.newest.texts(filter(m.newest.Files, "**/tsconfig*.json"))),
 		copies:      map[digest.Hash]map[string]string{},
 	}
 }
@@ -55,7 +55,7 @@ func solvedKey(d *draft) string {
 	return fmt.Sprintf("%s %q %q", checkScript(d.commands, nil), d.commands.Setup, d.removed)
 }
 
-var installedPackage = regexp.MustCompile(`^.*(?:-packages|node_modules)/(?:@[^/]+/)?[^/]+`)
+var installedPackage = lazy.Regexp(`^.*(?:-packages|node_modules)/(?:@[^/]+/)?[^/]+`)
 
 // prepare loads a task, unless another has shown that to be in vain, and gives it the runs that others have made.
 func (k *maker) prepare(ctx context.Context, p *proof, load func() error) error {
@@ -81,7 +81,7 @@ func (k *maker) prepare(ctx context.Context, p *proof, load func() error) error 
 	}
 	copied, err := k.installedCopy(ctx, p)
 	if copied != "" {
-		p.Dropped, p.Cause, p.Detail = CopyInReach, "it is installed in "+cmp.Or(installedPackage.FindString(copied), path.Dir(copied)), "a copy is in "+copied
+		p.Dropped, p.Cause, p.Detail = CopyInReach, "it is installed in "+cmp.Or(installedPackage().FindString(copied), path.Dir(copied)), "a copy is in "+copied
 	}
 	return err
 }

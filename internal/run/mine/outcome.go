@@ -2,8 +2,8 @@ package mine
 
 import (
 	"cmp"
-	"regexp"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/run/check"
 )
 
@@ -105,20 +105,20 @@ func (o Outcome) Explain() string {
 }
 
 var (
-	missingModule = regexp.MustCompile(`(?:No module named|No package metadata was found for|Cannot find (?:module|package)|Failed to resolve import|` +
+	missingModule = lazy.Regexp(`(?:No module named|No package metadata was found for|Cannot find (?:module|package)|Failed to resolve import|` +
 		`no required module provides package|cannot find module providing package) ['"]?([\w@./-]+)`)
-	newerToolchain = regexp.MustCompile(`requires go >= [\d.]+|[Rr]equires[ -](?:a different )?Python:? [^\n;]+`)
-	noNetwork      = regexp.MustCompile(`(?i)network is unreachable|temporary failure in name resolution|EAI_AGAIN|ENOTFOUND|dial (?:tcp|udp).*lookup|dial udp`)
+	newerToolchain = lazy.Regexp(`requires go >= [\d.]+|[Rr]equires[ -](?:a different )?Python:? [^\n;]+`)
+	noNetwork      = lazy.Regexp(`(?i)network is unreachable|temporary failure in name resolution|EAI_AGAIN|ENOTFOUND|dial (?:tcp|udp).*lookup|dial udp`)
 )
 
 // causeIn returns what a failure's output shows to be lacking, or "".
 func causeIn(output string) string {
-	switch module, toolchain := firstGroup(missingModule, output), newerToolchain.FindString(output); {
+	switch module, toolchain := firstGroup(missingModule(), output), newerToolchain().FindString(output); {
 	case toolchain != "":
 		return "it " + toolchain
 	case module != "":
 		return module + " cannot be imported"
-	case noNetwork.MatchString(output):
+	case noNetwork().MatchString(output):
 		return "it needs the network"
 	}
 	return ""

@@ -3,12 +3,12 @@ package mine
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/run/mine/source"
@@ -20,7 +20,7 @@ const (
 	maxFixFiles, maxFixLines, maxFixAge = 3, 80, 1000
 )
 
-var fixWord = regexp.MustCompile(`(?i)\b(?:fix(?:e[sd])?|bug|bugfix|correct|handle|prevent|avoid|regression|crash)\b`)
+var fixWord = lazy.Regexp(`(?i)\b(?:fix(?:e[sd])?|bug|bugfix|correct|handle|prevent|avoid|regression|crash)\b`)
 
 // fixes returns the past fixes that can still be reversed, the newest first.
 func (k *maker) fixes(ctx context.Context, functions map[string][]source.Function) (edits []*edit, err error) {
@@ -46,7 +46,7 @@ func (k *maker) fix(ctx context.Context, logged gitrepo.Commit, functions map[st
 	subject, _, _ := strings.Cut(prompt, "\n")
 	isGone := func(file string) bool { return k.texts[file] == "" }
 	if err != nil || len(parts.code) == 0 || len(parts.code) > maxFixFiles || len(parts.newCode) > 0 || slices.ContainsFunc(parts.code, isGone) ||
-		prompt == "" || len(parts.tests) == 0 && !fixWord.MatchString(subject) {
+		prompt == "" || len(parts.tests) == 0 && !fixWord().MatchString(subject) {
 		return nil, err
 	}
 	name := taskName(logged.Hash, prompt)

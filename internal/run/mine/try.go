@@ -6,11 +6,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/run/attempt"
@@ -38,7 +38,7 @@ func (m *miner) try(ctx context.Context, c candidate, d *draft) (tried bool, err
 	case failure != nil:
 		d.Dropped, d.Detail = CannotTry, failure.Error()
 		if isSetupFailure(failure) {
-			d.Detail = d.Detail[setupFailure.FindStringIndex(d.Detail)[0]:] // less the name of a folder that is gone
+			d.Detail = d.Detail[setupFailure().FindStringIndex(d.Detail)[0]:] // less the name of a folder that is gone
 			d.Cause = strings.Join(distinct([]string{"its setup failed", causeIn(d.Detail)}), ", as ")
 		}
 		if !m.Setup.Known() && d.commands.Setup != "" {
@@ -194,6 +194,6 @@ func (p *proof) finish(folder string) error {
 	return os.Rename(folder, filepath.Join(p.miner.Out, p.Task))
 }
 
-var setupFailure = regexp.MustCompile(`setup (?:exited|ran out)`)
+var setupFailure = lazy.Regexp(`setup (?:exited|ran out)`)
 
-func isSetupFailure(err error) bool { return setupFailure.MatchString(err.Error()) }
+func isSetupFailure(err error) bool { return setupFailure().MatchString(err.Error()) }

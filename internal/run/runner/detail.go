@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"paircheck/internal/agent"
 	"paircheck/internal/base/digest"
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/phrase"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
@@ -105,11 +105,11 @@ func advice(attempt *history.Attempt, reasons []cell.Reason) string {
 		return ""
 	}
 	for i, name := range names {
-		if !plainInYAML.MatchString(string(name)) {
+		if !plainInYAML().MatchString(string(name)) {
 			names[i] = label.Label(strconv.Quote(string(name)))
 		}
 	}
 	return fmt.Sprintf("if %s, add this line to the arm:\n    served_as: [%s]", strings.Join(pairs, " and "), phrase.Join(names, ", "))
 }
 
-var plainInYAML = regexp.MustCompile(`^[A-Za-z][\w./+-]*$`)
+var plainInYAML = lazy.Regexp(`^[A-Za-z][\w./+-]*$`)

@@ -6,10 +6,10 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/study"
@@ -18,9 +18,9 @@ import (
 // This file keeps sound the tasks that the first release mined.
 
 var (
-	firstSolution = regexp.MustCompile(`(?s)^#!/bin/sh\n(base64 -d|git apply --whitespace=nowarn) <<'END OF PATCH'[^\n]*\n(.*)END OF PATCH\n$`)
+	firstSolution = lazy.Regexp(`(?s)^#!/bin/sh\n(base64 -d|git apply --whitespace=nowarn) <<'END OF PATCH'[^\n]*\n(.*)END OF PATCH\n$`)
 	// shortHashes is in no patch that a later release makes.
-	shortHashes = regexp.MustCompile(`(?m)^index [0-9a-f]{4,39}\.\.`)
+	shortHashes = lazy.Regexp(`(?m)^index [0-9a-f]{4,39}\.\.`)
 )
 
 // firstReleasePatch returns the patch of a task that the first release mined, and nil for any other.
@@ -29,7 +29,7 @@ func firstReleasePatch(task study.Task) []byte {
 		return nil
 	}
 	script, _ := os.ReadFile(filepath.Join(task.Dir, "solution")) // a task need not have one
-	parts := firstSolution.FindSubmatch(runnable(script))
+	parts := firstSolution().FindSubmatch(runnable(script))
 	if parts == nil {
 		return nil
 	}
@@ -37,7 +37,7 @@ func firstReleasePatch(task study.Task) []byte {
 	if string(parts[1]) == "base64 -d" {
 		patch, _ = base64.StdEncoding.AppendDecode(nil, patch) // what is damaged fails as a solution
 	}
-	if !shortHashes.Match(patch) {
+	if !shortHashes().Match(patch) {
 		return nil
 	}
 	return patch

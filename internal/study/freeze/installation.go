@@ -6,12 +6,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/files/tree"
@@ -43,11 +43,11 @@ func head(path string) []byte {
 	return start
 }
 
-var shimCall = regexp.MustCompile(`(?s)^#!/bin/sh\nbasedir=.*"\$basedir/([^"]+)" +"\$@"`)
+var shimCall = lazy.Regexp(`(?s)^#!/bin/sh\nbasedir=.*"\$basedir/([^"]+)" +"\$@"`)
 
 // shimTarget returns the program that a shim starts. pnpm writes such scripts where npm makes links.
 func shimTarget(path string) string {
-	if call := shimCall.FindSubmatch(head(path)); call != nil {
+	if call := shimCall().FindSubmatch(head(path)); call != nil {
 		if target := filepath.Join(filepath.Dir(path), string(call[1])); paths.Exists(target) {
 			return paths.Real(target)
 		}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/base/textfile"
 	"paircheck/internal/files/tree"
@@ -20,11 +20,11 @@ const maxHelperBytes = 1 << 20
 
 var (
 	// scriptName has the languages that a CR breaks. Python, JavaScript and the like read it as a line end.
-	scriptName = regexp.MustCompile(`\.(sh|bash|zsh|ksh|bats|awk|sed)$`)
+	scriptName = lazy.Regexp(`\.(sh|bash|zsh|ksh|bats|awk|sed)$`)
 	// dataName is for what a check compares with or feeds in, which may itself be a script.
-	dataName = regexp.MustCompile(`(?i)expected|golden|(^|/)(fixtures?|testdata)/`)
+	dataName = lazy.Regexp(`(?i)expected|golden|(^|/)(fixtures?|testdata)/`)
 	// sourcing captures the name of the file that a shell's `.` or `source` reads.
-	sourcing = regexp.MustCompile(`(?m)(?:^|[;&|({]|\b(?:if|then|else|do)\s)\s*(?:\.|source)[ \t]+(?:[^;&|#\n]*/|["'])?([^\s/"';&|)]+)`)
+	sourcing = lazy.Regexp(`(?m)(?:^|[;&|({]|\b(?:if|then|else|do)\s)\s*(?:\.|source)[ \t]+(?:[^;&|#\n]*/|["'])?([^\s/"';&|)]+)`)
 )
 
 func (f *freezer) script(task study.Task, path string) tree.Entry {
@@ -66,7 +66,7 @@ func (f *freezer) runnableText(entry tree.Entry) (text []byte, changed bool) {
 
 func isScript(name string, entry tree.Entry, text []byte) bool {
 	marked := bytes.HasPrefix(text, []byte("#!"))
-	return marked && entry.Kind == tree.Executable || (marked || scriptName.MatchString(name)) && !dataName.MatchString(name)
+	return marked && entry.Kind == tree.Executable || (marked || scriptName().MatchString(name)) && !dataName().MatchString(name)
 }
 
 // repairScripts makes the scripts among a task's checker and hidden files runnable, and leaves data as it is.
@@ -87,7 +87,7 @@ func (f *freezer) repairScripts(checker, hidden tree.Tree) {
 		if changed {
 			files[name] = f.entry(files[name].Kind, text)
 		}
-		for _, match := range sourcing.FindAllSubmatch(text, -1) {
+		for _, match := range sourcing().FindAllSubmatch(text, -1) {
 			scripts = append(scripts, others[string(match[1])]...)
 			delete(others, string(match[1]))
 		}
@@ -102,7 +102,7 @@ func (f *freezer) warnOfWindowsScripts(arms []frozenArm) {
 			files, err := tree.Load(f.Inputs, hash)
 			f.problems.Add(err)
 			for name, entry := range files {
-				if entry.Kind != tree.Executable && !scriptName.MatchString(name) {
+				if entry.Kind != tree.Executable && !scriptName().MatchString(name) {
 					continue
 				}
 				if text, changed := f.runnableText(entry); changed && isScript(name, entry, text) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"paircheck/internal/base/label"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/money"
 	"paircheck/internal/base/opt"
 	"paircheck/internal/evidence/price"
@@ -46,7 +46,7 @@ var classes = []class{
 	{"cache_creation_input_token_cost_above_12hr", 1, 4, func(b *price.Band) *opt.Value[money.USD] { return &b.CacheWrite12h }},
 }
 
-var bandKey = regexp.MustCompile(`^` + inputKey + `(_above_([1-9]\d{0,5})k_tokens)$`)
+var bandKey = lazy.Regexp(`^` + inputKey + `(_above_([1-9]\d{0,5})k_tokens)$`)
 
 func (e entry) has(key string) bool { return e[key] != nil && e[key].Kind() != 'n' }
 
@@ -105,7 +105,7 @@ func (e entry) bands() ([]price.Band, error) {
 	}
 	bands := []price.Band{base}
 	for _, key := range slices.Sorted(maps.Keys(e)) {
-		if match := bandKey.FindStringSubmatch(key); match != nil && e.has(key) {
+		if match := bandKey().FindStringSubmatch(key); match != nil && e.has(key) {
 			thousands, _ := strconv.ParseInt(match[2], 10, 64)
 			band, err := e.band(thousands*1000, match[1])
 			if err != nil {

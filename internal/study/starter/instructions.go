@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/paths"
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/study"
@@ -48,7 +48,7 @@ func FindInstructions(ctx context.Context, repository gitrepo.Repository, commit
 	return found, err
 }
 
-var projectDocument = regexp.MustCompile(`(?i)^(readme|contributing|changelog|license|security)\b`)
+var projectDocument = lazy.Regexp(`(?i)^(readme|contributing|changelog|license|security)\b`)
 
 func instructionsAmong(names []string, traits agent.Traits, read func(name string) ([]byte, error)) (Instructions, error) {
 	var found Instructions
@@ -75,7 +75,7 @@ func instructionsAmong(names []string, traits agent.Traits, read func(name strin
 				continue
 			}
 			queue = append(queue, other)
-			if projectDocument.MatchString(path.Base(other)) {
+			if projectDocument().MatchString(path.Base(other)) {
 				found.shared = append(found.shared, paths.Literal(other))
 			} else {
 				found.imported = append(found.imported, paths.Literal(other))

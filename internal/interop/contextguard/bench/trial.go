@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"paircheck/internal/base/clip"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/manifest"
 	"paircheck/internal/interop/contextguard"
@@ -17,18 +17,18 @@ import (
 
 // An exit status cannot tell a wrong answer from a check that lacks something in the sandbox, so these match its output.
 var (
-	noNetwork = regexp.MustCompile(`(?i)temporary failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN|ENETUNREACH|dial tcp: lookup |UnknownHostException`)
-	inHome    = regexp.MustCompile(`/home/agent/`)
-	noFile    = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot open|can't open|does not exist`)
+	noNetwork = lazy.Regexp(`(?i)temporary failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN|ENETUNREACH|dial tcp: lookup |UnknownHostException`)
+	inHome    = lazy.Regexp(`/home/agent/`)
+	noFile    = lazy.Regexp(`(?i)no such file|not found|ENOENT|cannot open|can't open|does not exist`)
 )
 
 // missingResource says what a failed check's output shows it to have lacked, if anything.
 func missingResource(printed []byte) string {
 	for line := range bytes.Lines(printed) {
 		switch {
-		case noNetwork.Match(line):
+		case noNetwork().Match(line):
 			return "needs the network: " + contextguard.Note(string(line))
-		case inHome.Match(line) && noFile.Match(line):
+		case inHome().Match(line) && noFile().Match(line):
 			return "needs a file from your HOME: " + contextguard.Note(string(line))
 		}
 	}

@@ -2,13 +2,13 @@ package frozen
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 )
 
 // The arms of the two studies.
@@ -91,10 +91,10 @@ const (
 	CorrectionSeed Seed = 0x434F525245435433
 )
 
-var seedForm = regexp.MustCompile(`^0x[0-9A-F]{16}$`)
+var seedForm = lazy.Regexp(`^0x[0-9A-F]{16}$`)
 
 func (s *Seed) UnmarshalText(text []byte) error {
-	if !seedForm.Match(text) {
+	if !seedForm().Match(text) {
 		return errors.New("a seed is 0x and 16 upper-case hex digits")
 	}
 	value, err := strconv.ParseUint(string(text[2:]), 16, 64)

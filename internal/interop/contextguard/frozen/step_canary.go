@@ -3,14 +3,13 @@ package frozen
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/tidwall/gjson"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/run/runner"
 )
 
@@ -33,9 +32,7 @@ type routes struct {
 	fallback string
 }
 
-var exitLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Exit code \d+\n`)
-})
+var exitLine = lazy.Regexp(`^Exit code \d+\n`)
 
 // readRoutes reads Claude Code's output. In the reference arm, a rewritten command's whole result is the candidate's JSON.
 func readRoutes(transcript []byte) (r routes) {

@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/files/blob"
 	"paircheck/internal/study/freeze"
@@ -63,9 +63,9 @@ type source struct {
 }
 
 var (
-	commitForm     = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	repositoryForm = regexp.MustCompile(`^\w[\w.-]*/[\w.-]+$`)
-	refForm        = regexp.MustCompile(`^refs/[A-Za-z0-9._/-]+$`)
+	commitForm     = lazy.Regexp(`^[0-9a-f]{40}$`)
+	repositoryForm = lazy.Regexp(`^\w[\w.-]*/[\w.-]+$`)
+	refForm        = lazy.Regexp(`^refs/[A-Za-z0-9._/-]+$`)
 )
 
 // read checks the candidate as bytes, and runs none of it.
@@ -98,7 +98,7 @@ func (c Candidate) check(m candidateManifest, hash digest.Hash) error {
 	switch {
 	case string(hash) != c.Hash:
 		return problemAt(c.Manifest, "its SHA-256 is "+string(hash)+", which is not --study-v2-candidate-hash", "use the manifest that was approved")
-	case !commitForm.MatchString(m.Commit) || !repositoryForm.MatchString(m.Repository) || !m.Policy.Valid() || !m.ReceiptFiles.Valid() || len(m.Tools) == 0:
+	case !commitForm().MatchString(m.Commit) || !repositoryForm().MatchString(m.Repository) || !m.Policy.Valid() || !m.ReceiptFiles.Valid() || len(m.Tools) == 0:
 		return problemAt(c.Manifest, "its commit, repository, hashes or tool versions are malformed", "build the candidate again")
 	case m.Commit != c.Commit:
 		return problemAt(c.Manifest, "it was built from "+m.Commit+", which is not --study-v2-source-commit", "build the candidate from the approved commit")
@@ -135,7 +135,7 @@ func (c Candidate) tarballs(m candidateManifest) (packages []freeze.Package, _ e
 
 // lookUp asks without credentials, since the point is that anyone can fetch the commit.
 func (c Candidate) lookUp(ctx context.Context, remote string) error {
-	if !refForm.MatchString(c.Ref) {
+	if !refForm().MatchString(c.Ref) {
 		return problem.New("--study-v2-retained-ref must be a whole ref", "write one such as refs/heads/candidate/v1")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)

@@ -2,10 +2,10 @@ package frozen
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/interop/contextguard"
 )
 
@@ -17,7 +17,7 @@ type twoArmPlan struct {
 	Seed      Seed   `json:"schedule_seed"`
 }
 
-var namespaceForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+var namespaceForm = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
 // TwoArms does a step of the two-arm study. Every step takes the same three files.
 func (s Step) TwoArms(ctx context.Context, planFile, tasksFile, variantsFile string) error {
@@ -59,7 +59,7 @@ func designTwoArms(loaded contextguard.Suite, planFile, tasksFile, variantsFile 
 	if err != nil {
 		return d, err
 	}
-	if !namespaceForm.MatchString(plan.Namespace) {
+	if !namespaceForm().MatchString(plan.Namespace) {
 		return d, problemAt(planFile, "namespace is invalid", "use up to 64 letters, digits, dots, dashes and underscores")
 	}
 	d, err = newDesign(loaded.Tasks, tasksFile)

@@ -3,8 +3,9 @@ package gatetest
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -36,8 +37,8 @@ func (a *Answer) Mistake() {
 }
 
 var (
-	question    = regexp.MustCompile(`What is the ([^?]+)\?`)
-	toolRequest = regexp.MustCompile(`Use (\w+) for the (\w+) (\w+)`)
+	question    = lazy.Regexp(`What is the ([^?]+)\?`)
+	toolRequest = lazy.Regexp(`Use (\w+) for the (\w+) (\w+)`)
 	wordings    = []string{"The %s is %s.", "The %s is **%s**.", "%[2]s",
 		"According to the notes, the %s is `%s`.", "Sure!\n\n- **%s:** %s", "It is \"%[2]s\".",
 		"“%[2]s” — glad to help! 😊"}
@@ -60,10 +61,10 @@ func (s *Server) answer(r Request, memory string) Answer {
 	}
 	a := Answer{Text: "I cannot do that.", Cached: r.Cached, value: "cannot"}
 	ask := r.Last[strings.LastIndex(r.Last, "\n")+1:]
-	if m := question.FindStringSubmatch(ask); m != nil {
+	if m := question().FindStringSubmatch(ask); m != nil {
 		a.value = recall(m[1])
 		a.Text = fmt.Sprintf(wordings[vary(len(wordings))], m[1], a.value)
-	} else if m := toolRequest.FindStringSubmatch(ask); m != nil && r.Tools && !s.NoTools {
+	} else if m := toolRequest().FindStringSubmatch(ask); m != nil && r.Tools && !s.NoTools {
 		a.value = m[3]
 		if m[2] == "ship" {
 			a.value = recall("name of the ship")

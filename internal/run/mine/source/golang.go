@@ -6,9 +6,10 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
+
+	"paircheck/internal/base/lazy"
 )
 
 // A file that is parsed alone starts at this position.
@@ -62,15 +63,15 @@ func zeroReturn(text string, f Function) string {
 }
 
 var (
-	nilType    = regexp.MustCompile(`^(?:\*|\[\]|<-|(?:map|chan|func|interface)\b|(?:error|any)$)`)
-	numberType = regexp.MustCompile(`^(?:u?int\d*|float\d+|byte|rune)$`)
+	nilType    = lazy.Regexp(`^(?:\*|\[\]|<-|(?:map|chan|func|interface)\b|(?:error|any)$)`)
+	numberType = lazy.Regexp(`^(?:u?int\d*|float\d+|byte|rune)$`)
 )
 
 func zeroOf(written string) string {
 	switch {
-	case nilType.MatchString(written):
+	case nilType().MatchString(written):
 		return "nil"
-	case numberType.MatchString(written):
+	case numberType().MatchString(written):
 		return "0"
 	}
 	return cmp.Or(map[string]string{"bool": "false", "string": `""`}[written], "*new("+written+")")
@@ -103,13 +104,13 @@ func withoutUnusedImports(original, stubbed string) string {
 		for _, node := range slices.Backward(unused) {
 			start := len(strings.TrimRight(stubbed[:node.Pos()-firstPos], " \t"))
 			rest := stubbed[node.End()-firstPos:]
-			stubbed = stubbed[:start] + rest[len(lineEnd.FindString(rest)):]
+			stubbed = stubbed[:start] + rest[len(lineEnd().FindString(rest)):]
 		}
 	}
 	return stubbed
 }
 
-var lineEnd = regexp.MustCompile(`^[ \t;]*(?://.*)?\r?\n?`)
+var lineEnd = lazy.Regexp(`^[ \t;]*(?://.*)?\r?\n?`)
 
 // qualifiers returns the names that stand before a dot.
 func qualifiers(file *ast.File) map[string]bool {
@@ -124,7 +125,7 @@ func qualifiers(file *ast.File) map[string]bool {
 	return names
 }
 
-var majorVersion = regexp.MustCompile(`/v\d+$`)
+var majorVersion = lazy.Regexp(`/v\d+$`)
 
 // importName returns the one of the used names that an import most likely declares, as yaml for go-yaml/v3, or "".
 func importName(spec *ast.ImportSpec, used map[string]bool) string {
@@ -133,7 +134,7 @@ func importName(spec *ast.ImportSpec, used map[string]bool) string {
 		names = []string{spec.Name.Name}
 	} else {
 		imported := strings.Trim(spec.Path.Value, "\"`")
-		for _, form := range []string{majorVersion.ReplaceAllString(imported, ""), imported} {
+		for _, form := range []string{majorVersion().ReplaceAllString(imported, ""), imported} {
 			last := form[strings.LastIndexByte(form, '/')+1:]
 			names = append(names, strings.ReplaceAll(last, "-", ""))
 			names = append(names, strings.FieldsFunc(last, func(r rune) bool { return r == '-' || r == '.' })...)

@@ -6,17 +6,17 @@ import (
 	_ "embed"
 	"fmt"
 	"os/exec"
-	"regexp"
 
 	"github.com/go-json-experiment/json"
 
+	"paircheck/internal/base/lazy"
 	"paircheck/internal/base/problem"
 )
 
 //go:embed functions.py
 var pythonScript string
 
-var pythonLineEnding = regexp.MustCompile(`\r\n|\r|\n`)
+var pythonLineEnding = lazy.Regexp(`\r\n|\r|\n`)
 
 // parsePython adds to functions. It asks Python's own parser, which is there wherever the tests can run.
 func parsePython(ctx context.Context, texts map[string]string, functions map[string][]Function) error {
@@ -36,7 +36,7 @@ func parsePython(ctx context.Context, texts map[string]string, functions map[str
 		return err
 	}
 	for file, found := range parsed {
-		starts := lineStarts(texts[file], pythonLineEnding)
+		starts := lineStarts(texts[file], pythonLineEnding())
 		for i, f := range found {
 			found[i].Start, found[i].End = starts[f.Start], starts[f.End]
 		}

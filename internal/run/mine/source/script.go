@@ -2,10 +2,11 @@ package source
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"paircheck/internal/base/lazy"
 
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-sourcemap/sourcemap"
@@ -20,13 +21,13 @@ var loaders = map[string]api.Loader{
 }
 
 var (
-	printedClass    = regexp.MustCompile(`(?:\bclass ([\pL\w$]+)|([\pL\w$]+) = class)\b.* \{$`)
-	printedFunction = regexp.MustCompile(`^(?:export |default |static |async |get |set |const |let |var |\*|(?:module\.)?exports = (?:\{ )?)*` +
+	printedClass    = lazy.Regexp(`(?:\bclass ([\pL\w$]+)|([\pL\w$]+) = class)\b.* \{$`)
+	printedFunction = lazy.Regexp(`^(?:export |default |static |async |get |set |const |let |var |\*|(?:module\.)?exports = (?:\{ )?)*` +
 		`(?:function\*? ([\pL\w$]+)\(|([#\pL\w$.]+)(?: =|:) (?:async )?(?:function\*?(?: [\pL\w$]+)?)?\(|(#?[\pL\w$]+)\()`)
-	printedText    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
-	opensBody      = regexp.MustCompile(`\)(?: =>)? \{$`)
+	printedText    = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+	opensBody      = lazy.Regexp(`\)(?: =>)? \{$`)
 	notFunctions   = []string{"if", "for", "while", "switch", "with", "function"}
-	scriptLineEnds = regexp.MustCompile("\r\n|[\r\n\u2028\u2029]")
+	scriptLineEnds = lazy.Regexp("\r\n|[\r\n\u2028\u2029]")
 )
 
 func parseScript(file, text string) (functions []Function, parsed bool) {
@@ -42,28 +43,28 @@ func parseScript(file, text string) (functions []Function, parsed bool) {
 	if err != nil {
 		return nil, true // a file of types alone maps nothing
 	}
-	p := printed{strings.Split(string(result.Code), "\n"), mapping, text, lineStarts(text, scriptLineEnds)}
+	p := printed{strings.Split(string(result.Code), "\n"), mapping, text, lineStarts(text, scriptLineEnds())}
 	class, classEnd := "", 0
 	for at := 0; at < len(p.lines); at++ {
 		line := strings.TrimLeft(p.lines[at], " ")
-		if match := printedClass.FindStringSubmatch(line); match != nil {
+		if match := printedClass().FindStringSubmatch(line); match != nil {
 			class, classEnd = strings.TrimPrefix(match[1]+match[2], "_")+".", p.next(at)
 			continue
 		}
-		match := printedFunction.FindStringSubmatch(line)
+		match := printedFunction().FindStringSubmatch(line)
 		// A call, as describe("x", () => {, has a parenthesis left open.
 		if match == nil || slices.Contains(notFunctions, match[3]) || match[3] != "" && strings.HasSuffix(line, "=> {") {
 			continue
 		}
 		opening := at
-		for opening < len(p.lines) && strings.HasSuffix(p.lines[opening], "{") && !opensBody.MatchString(p.lines[opening]) {
+		for opening < len(p.lines) && strings.HasSuffix(p.lines[opening], "{") && !opensBody().MatchString(p.lines[opening]) {
 			opening = p.next(opening) // past parameters that take several lines
 		}
 		f, found := p.body(opening)
 		if !found {
 			continue
 		}
-		if head := printedText.ReplaceAllString(strings.Join(p.lines[at:opening+1], ""), ""); strings.Count(head, "(") != strings.Count(head, ")") {
+		if head := printedText().ReplaceAllString(strings.Join(p.lines[at:opening+1], ""), ""); strings.Count(head, "(") != strings.Count(head, ")") {
 			continue
 		}
 		f.Name = strings.TrimPrefix(strings.TrimPrefix(match[1]+match[2]+match[3], "module."), "exports.")
@@ -101,7 +102,7 @@ func (p printed) next(at int) int {
 // body returns the place in the text of the body that a line opens.
 func (p printed) body(opening int) (f Function, found bool) {
 	closing := p.next(opening)
-	if closing >= len(p.lines) || !opensBody.MatchString(p.lines[opening]) {
+	if closing >= len(p.lines) || !opensBody().MatchString(p.lines[opening]) {
 		return f, false
 	}
 	f.Start, f.End = p.offset(opening, len(utf16.Encode([]rune(p.lines[opening])))-1)+1, p.offset(closing, indentOf(p.lines[closing]))

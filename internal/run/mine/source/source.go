@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"paircheck/internal/base/lazy"
+
 	"github.com/evanw/esbuild/pkg/api"
 )
 
@@ -103,15 +105,15 @@ func Stub(file, text string, f Function) string {
 }
 
 var (
-	commentLine = regexp.MustCompile(`^(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$))`)
+	commentLine = lazy.Regexp(`^(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$))`)
 	// A line that only copies a value, or opens or closes what holds such lines.
-	copyLine = regexp.MustCompile(`^(?:(?:return )?[&\w.\[\]]*\s*[({]?|[#\w.]+(?:: ?[^=]+)?\s*(?::?=|:)\s*[&\w."'{}\[\]]+|[)}\]]+)[,;]?$`)
+	copyLine = lazy.Regexp(`^(?:(?:return )?[&\w.\[\]]*\s*[({]?|[#\w.]+(?:: ?[^=]+)?\s*(?::?=|:)\s*[&\w."'{}\[\]]+|[)}\]]+)[,;]?$`)
 )
 
 // Lines returns the lines of code in a text, without their indentation.
 func Lines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && !commentLine.MatchString(line) {
+		if line = strings.TrimSpace(line); line != "" && !commentLine().MatchString(line) {
 			lines = append(lines, line)
 		}
 	}
@@ -122,7 +124,7 @@ func Lines(text string) (lines []string) {
 func IsTrivial(body string) bool {
 	const fewestLines = 3
 	lines := Lines(body)
-	return len(lines) < fewestLines || !slices.ContainsFunc(lines, func(line string) bool { return !copyLine.MatchString(line) })
+	return len(lines) < fewestLines || !slices.ContainsFunc(lines, func(line string) bool { return !copyLine().MatchString(line) })
 }
 
 // lineStarts returns the offset of each line, and last the text's length.
