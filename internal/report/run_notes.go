@@ -87,9 +87,11 @@ func runNotes(run *history.Run) []string {
 		phrase.When(run.Manifest.Superseded.Tokens > 0, " and for any gates before the study was corrected")))
 	note(len(endings) > 0, "Attempts that ended early count with their spend and the checker's result: "+list(endings)+".")
 	note(len(lost) > 0, "Attempts lost to outside events count in what was spent, but in no cell: "+list(lost)+".")
-	note(run.Waits > 0, fmt.Sprintf("The run waited for a usage window %s. Blocks that were cut started again with all their arms.", phrase.Count(run.Waits, "time")))
 	split := validity.SplitBlocks(run)
-	note(split > 0, fmt.Sprintf("Still, the arms of %s ran on both sides of a wait, so a change at the provider could pass for a difference between them.", phrase.Count(split, "block")))
+	note(run.Waits > 0, fmt.Sprintf("The run waited for a usage window %s.", phrase.Count(run.Waits, "time"))+
+		phrase.When(split == 0, " Blocks that were cut started again with all their arms."))
+	note(split > 0, fmt.Sprintf("The arms of %s ran on both sides of a wait for a usage window, so a change at the provider could pass for a difference between them.",
+		phrase.Count(split, "block")))
 	note(len(rechecks) > 0, "Checks that were run again, on the same work: "+list(rechecks)+".")
 	note(len(leftRunning) > 0, "Some attempts left processes running, which were ended before the tests: "+list(leftRunning)+
 		". Harbor keeps them, so a test that needs such a service fails here, unless the study says `harbor: {keep_services: true}`.")

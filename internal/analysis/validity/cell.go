@@ -60,9 +60,10 @@ func Judge(run *history.Run, recorded *history.Cell) (judged cell.Cell, done boo
 		judged.Solved = opt.Of(Solved(completed[len(completed)-1]))
 	}
 	if lostTo == nil {
-		judged.Versions, judged.SetAside = versionsOf(completed), dearestSetAside(recorded)
+		judged.Versions = versionsOf(completed)
 		addSpend(&judged, completed)
 		addEffort(&judged, completed)
+		addDearerTry(&judged, recorded)
 		addCarryover(&judged, completed, run.Prices(), rules)
 	}
 	return judged, done

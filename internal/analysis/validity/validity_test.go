@@ -67,6 +67,12 @@ func interrupted(x *trial)   { x.receipt = event.Receipt{Ending: event.Interrupt
 
 func judge(t *testing.T, trials ...*trial) (cell.Cell, bool) {
 	t.Helper()
+	run := runOf(t, trials...)
+	return validity.Judge(run, run.Cells[0])
+}
+
+func runOf(t *testing.T, trials ...*trial) *history.Run {
+	t.Helper()
 	run := history.New(trials[0].Manifest, "m")
 	apply := func(e event.Event) {
 		if err := run.Apply(e, "head"); err != nil {
@@ -84,7 +90,7 @@ func judge(t *testing.T, trials ...*trial) (cell.Cell, bool) {
 		}
 		apply(event.Event{Attempt: id, Receipt: &x.receipt})
 	}
-	return validity.Judge(run, run.Cells[0])
+	return run
 }
 
 func TestReasonsBesideTheirNearMisses(t *testing.T) {

@@ -16,7 +16,8 @@ import (
 const maxRestarts = 2
 
 // WindowRefusal returns the last request that a usage window refused, if that is what cost a finished attempt.
-// It is not if a key or a balance was refused as well.
+// It is not if a key or a balance was refused as well. A long rate limit is a window too, once the loss is excused:
+// until then it may have used up a replacement, and a look may have judged its cell.
 func WindowRefusal(m *manifest.Manifest, attempt *history.Attempt) (refusal history.Exchange, cut bool) {
 	for _, exchange := range attempt.Exchanges {
 		if outcome(exchange) == event.Refused {
@@ -26,7 +27,21 @@ func WindowRefusal(m *manifest.Manifest, attempt *history.Attempt) (refusal hist
 			refusal, cut = exchange, true
 		}
 	}
+	if !cut && attempt.Excused {
+		return LongRateLimit(m, attempt)
+	}
 	return refusal, cut && slices.Contains(Reasons(m, attempt), cell.ProviderRefused)
+}
+
+// LongRateLimit returns the last request whose 429 asked for a longer wait than the meter keeps, if that cost a finished attempt.
+func LongRateLimit(m *manifest.Manifest, attempt *history.Attempt) (limited history.Exchange, lost bool) {
+	const tooManyRequests = 429
+	for _, exchange := range slices.Backward(attempt.Exchanges) {
+		if outcome(exchange) == event.Unavailable && exchange.Reply.Status == tooManyRequests && !exchange.Reply.RetryAt.IsZero() {
+			return exchange, LostTo(Reasons(m, attempt)).Code() == cell.ProviderUnavailable
+		}
+	}
+	return limited, false
 }
 
 // CutByWindow returns the attempts that a usage window has cut, and that have been neither replaced nor set aside.
@@ -90,38 +105,57 @@ func attemptsOf(cells []*history.Cell) (attempts []*history.Attempt) {
 	return attempts
 }
 
-// dearestSetAside returns the most that a cell had cost at any one wait.
-func dearestSetAside(recorded *history.Cell) (dearest usage.Spend) {
-	var sum usage.Spend
+// addDearerTry gives a cell how much more it had cost at any one wait than it did in the end.
+func addDearerTry(judged *cell.Cell, recorded *history.Cell) {
+	var spend usage.Spend
+	var millis int64
 	waits := 0
 	for _, attempt := range recorded.Attempts {
 		if !attempt.SetAside {
 			continue
 		}
 		if attempt.Waits != waits {
-			sum, waits = usage.Spend{}, attempt.Waits
+			spend, millis, waits = usage.Spend{}, 0, attempt.Waits
 		}
-		sum = sum.Add(withOutside(attempt))
-		dearest = dearest.Max(sum)
+		spend, millis = spend.Add(withOutside(attempt)), millis+workingTime(attempt).Or(0)
+		judged.DearerTry = judged.DearerTry.Max(spend.Beyond(judged.Recorded))
+		judged.LongerTry = max(judged.LongerTry, millis-judged.Millis.Or(millis))
 	}
-	return dearest
 }
 
-// SplitBlocks counts the blocks whose counted attempts lie on both sides of a wait.
+// SplitBlocks counts the blocks whose counted attempts lie on both sides of a usage window: of a wait, or of a stop at one.
 func SplitBlocks(run *history.Run) int {
-	if run.Waits == 0 {
+	windows := windowsBefore(run)
+	if len(windows) == 0 {
 		return 0
 	}
-	waits, split := map[int]int{}, map[int]bool{}
+	first, split := map[int]int{}, map[int]bool{}
 	for _, attempt := range run.Attempts {
 		if attempt.Cell.IsCanary() || attempt.Receipt == nil || Lost(Reasons(&run.Manifest, attempt)) {
 			continue
 		}
 		block := attempt.Cell.Block
-		if before, seen := waits[block]; seen && before != attempt.Waits {
+		if before, seen := first[block]; !seen {
+			first[block] = windows[attempt]
+		} else if before != windows[attempt] {
 			split[block] = true
 		}
-		waits[block] = attempt.Waits
 	}
 	return len(split)
+}
+
+// windowsBefore says how many usage windows the run had waited or stopped for before each attempt. It omits those before the first.
+func windowsBefore(run *history.Run) map[*history.Attempt]int {
+	before, windows, closed := map[*history.Attempt]int{}, 0, false
+	for i, attempt := range run.Attempts {
+		previous := run.Attempts[max(i-1, 0)]
+		if attempt.Waits != previous.Waits || closed && attempt.Session != previous.Session {
+			windows, closed = windows+1, false
+		}
+		if windows > 0 {
+			before[attempt] = windows
+		}
+		closed = closed || attempt.Receipt != nil && isCut(run, attempt)
+	}
+	return before
 }

@@ -106,7 +106,10 @@ func (p pairing) worstCase(candidate *cell.Cell, assumed float64) stats.Run {
 // dearerTry is how much more a cell had cost before a usage window cut its block than it did afterwards. Windows cut dear
 // runs more often, so leaving that out would flatter an arm that runs away. It counts alike in both arms.
 func (p pairing) dearerTry(c *cell.Cell) float64 {
-	spend, _ := p.measure.OfSpend(c.SetAside.Beyond(c.Recorded))
+	if p.measure == metric.Time {
+		return float64(c.LongerTry)
+	}
+	spend, _ := p.measure.OfSpend(c.DearerTry)
 	return float64(spend)
 }
 

@@ -64,8 +64,9 @@ type Cell struct {
 	Recorded usage.Spend `json:"-"`
 	// Lost is what the meter saw of attempts lost to outside events.
 	Lost usage.Spend `json:"-"`
-	// SetAside is the most that the cell had cost at any time that a usage window cut its block. It is no part of Lost.
-	SetAside usage.Spend `json:"-"`
+	// DearerTry is the most by which a try that was set aside cost more than Recorded, and LongerTry took more than Millis.
+	DearerTry usage.Spend `json:"-"`
+	LongerTry int64       `json:"-"`
 }
 
 // Version is one of the models that answer to a name.

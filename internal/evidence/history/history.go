@@ -50,6 +50,7 @@ type Run struct {
 	attempts           map[event.AttemptID]*Attempt
 	// sessionGates holds the latest session's, by index.
 	sessionGates map[int]*GateRun
+	sessions     int
 }
 
 // Cell is one arm of a block, with its attempts in order.
@@ -113,8 +114,8 @@ type Attempt struct {
 	Unchecked *event.Receipt
 	// Excused says that an outage was to blame.
 	Excused bool
-	// Waits is the run's when the attempt was reserved.
-	Waits int
+	// Session and Waits count the run's sessions and waits up to when the attempt was reserved.
+	Session, Waits int
 	// SetAside says that a usage window cut the attempt or its block, and that the run then waited.
 	SetAside bool
 }
@@ -209,7 +210,7 @@ func (r *Run) apply(e event.Event) error {
 			return errors.New("the manifest is not the one that was frozen")
 		}
 	case e.Session != nil:
-		r.Session, r.Stopped = *e.Session, nil
+		r.Session, r.Stopped, r.sessions = *e.Session, nil, r.sessions+1
 		for _, gateRun := range r.sessionGates {
 			r.Unseen = r.Unseen.Add(unanswered(gateRun.Exchanges))
 		}
@@ -237,7 +238,7 @@ func (r *Run) reserve(e event.Event) error {
 	if !planned || e.Attempt != cell.NextID() {
 		return fmt.Errorf("attempt %s is not the next identity of a planned cell", e.Attempt)
 	}
-	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker, Waits: r.Waits}
+	attempt := &Attempt{ID: e.Attempt, Cell: cell, Reserved: e.Time, Worker: e.Reserved.Worker, Session: r.sessions, Waits: r.Waits}
 	attempt.Updated = slices.Contains(r.Session.Updated, cell.Arm.Name)
 	r.attempts[attempt.ID] = attempt
 	r.Attempts, cell.Attempts = append(r.Attempts, attempt), append(cell.Attempts, attempt)

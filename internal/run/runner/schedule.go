@@ -48,7 +48,7 @@ func newSchedule(run *history.Run) *schedule {
 			s.done[cell] = true
 		case cell.Unchecked() != nil:
 			s.unchecked = append(s.unchecked, cell)
-		case tried > 0 && cell.Attempts[tried-1].Excused:
+		case tried > 0 && cell.Attempts[tried-1].Excused && !cell.Attempts[tried-1].SetAside:
 			s.again = append(s.again, cell)
 		default:
 			s.waiting = append(s.waiting, cell)

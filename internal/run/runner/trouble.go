@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"paircheck/internal/analysis/validity"
+	"paircheck/internal/base/phrase"
 	"paircheck/internal/base/problem"
 	"paircheck/internal/evidence/cell"
 	"paircheck/internal/evidence/event"
@@ -58,8 +59,7 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 	}
 	health.cost.add(attempt)
 	s.window.observe(attempt, validity.Lost(result.Reasons))
-	if refusal, cut := validity.WindowRefusal(&s.Manifest, attempt); cut {
-		s.meetWindow(attempt, refusal, result, now)
+	if s.meetWindow(attempt, result, now) {
 		return
 	}
 	s.watchSpend(health, attempt, result)
@@ -87,8 +87,9 @@ func (s *session) react(attempt *history.Attempt, result Result) {
 		s.halt(event.StopRefused, problem.New(fmt.Sprintf("the provider refused arm %q (%s)", result.Arm, result.Summary()), "check the key and its balance"))
 	case lost && retry.Sub(now) > s.study.Outage:
 		s.excuse(health)
+		_, limited := validity.LongRateLimit(&s.Manifest, attempt)
 		s.halt(event.StopOutage, problem.New(fmt.Sprintf("the provider of arm %q is unavailable (%s)", result.Arm, result.Summary()),
-			"it says to come back at "+clock(retry)))
+			"it says to come back at "+clock(retry)+phrase.When(limited, "; `run --wait` sleeps through a rate limit")))
 	case lost:
 		s.lastLoss = result
 		patience := s.study.Outage

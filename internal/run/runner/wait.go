@@ -27,8 +27,24 @@ func (p *Prepared) checkWait() error {
 	return nil
 }
 
-// meetWindow takes an attempt that a usage window cut. That is no fault of its arm or the provider, so it counts towards no other stop.
-func (s *session) meetWindow(attempt *history.Attempt, refusal history.Exchange, result Result, now time.Time) {
+// meetWindow reports whether a usage window cut an attempt, and deals with it if so. That is no fault of its arm or the
+// provider, so it counts towards no other stop. With --wait, a rate limit that is too long for a pause is a window too.
+func (s *session) meetWindow(attempt *history.Attempt, result Result, now time.Time) bool {
+	limit, limited := validity.LongRateLimit(&s.Manifest, attempt)
+	limited = limited && s.options.Wait && limit.Reply.RetryAt.Sub(now) > min(s.study.Outage, time.Minute)
+	if limited {
+		s.excuseLosses([]*history.Attempt{attempt})
+	}
+	refusal, cut := validity.WindowRefusal(&s.Manifest, attempt)
+	if cut {
+		s.closeWindow(attempt, refusal, result, now)
+	}
+	// A loss in an arm that a look has stopped cannot be excused, and needs no wait.
+	return cut || limited
+}
+
+// closeWindow starts no more attempts, and stops the run unless it can wait.
+func (s *session) closeWindow(attempt *history.Attempt, refusal history.Exchange, result Result, now time.Time) {
 	resets, isFirst := refusal.Reply.RetryAt, s.window.cut == nil
 	s.window.close(attempt, refusal.Request.Model, resets, now)
 	when := "the provider does not say when it resets"
