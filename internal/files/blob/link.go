@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"paircheck/internal/base/digest"
+	"paircheck/internal/base/paths"
 )
 
 // LinkFrom gives the store a hard link to the first sound copy of a blob among its peers, if it lacks that blob.
@@ -45,7 +45,4 @@ func (s Store) linkChecked(file string, hash digest.Hash) (linked bool) {
 }
 
 // isOwnBlob reports whether a file is as this user's stores leave it. Any other may be written to later.
-func isOwnBlob(info fs.FileInfo) bool {
-	stat, known := info.Sys().(*syscall.Stat_t)
-	return known && int(stat.Uid) == os.Geteuid() && info.Mode() == blobMode
-}
+func isOwnBlob(info fs.FileInfo) bool { return paths.IsOwn(info) && info.Mode() == blobMode }

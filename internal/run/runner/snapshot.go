@@ -49,11 +49,14 @@ func (p *Prepared) saveSnapshot() error {
 	return nil
 }
 
-// runDirectory returns the list of the user's run folders. There is none in a home that does not exist.
+// runDirectory returns the list of the user's run folders. There is none in a home that does not exist, nor in
+// another user's, as under sudo: making it there would lock that user out of their own cache.
 func runDirectory() (_ blob.Directory, listed bool) {
 	cache, err := paths.Cache()
 	home, _ := os.UserHomeDir()
-	if err != nil || home != "" && !paths.IsFolder(home) && paths.Within(cache, paths.Real(home)) {
+	info, homeErr := os.Stat(home)
+	ownHome := homeErr == nil && paths.IsOwn(info)
+	if err != nil || home != "" && !ownHome && paths.Within(cache, paths.Real(home)) {
 		return "", false
 	}
 	return blob.Directory(filepath.Join(cache, "runs-v1")), true
