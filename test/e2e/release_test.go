@@ -101,7 +101,7 @@ func stored(ts *testscript.TestScript, args []string) {
 	ts.Check(os.Mkdir(ts.MkAbs(args[0]), 0o755))
 	ts.Check(ts.Chdir(args[0]))
 	ts.Check(ts.Exec("tar", "--no-same-owner", "-xzf", filepath.Join(ts.Getenv("RELEASE"), args[0]+".tar.gz")))
-	ts.Setenv("METHOD", cmp.Or(query(ts, "report.json", "analysis.method").Raw, "1"))
+	ts.Setenv("METHOD", cmp.Or(gjson.Get(ts.ReadFile("report.json"), "analysis.method").Raw, "1"))
 	ts.Check(ts.Exec("paircheck", "export", "run", "-o", "today.tar.gz"))
 	for _, source := range []string{"run", "plain.tar.gz", "text.tar.gz", "today.tar.gz"} {
 		ts.Check(ts.Exec("paircheck", "verify", source, "--head", query(ts, "verify.json", "head").Str))
