@@ -169,6 +169,7 @@ func (a *attempt) work(ctx context.Context, link Link, err error) {
 	if err == nil {
 		a.hasWorkspace.Store(true)
 		err = a.runAgent(ctx, box, link)
+		a.fail(a.engineDown(ctx, err))
 	}
 	// A machine that shuts down sends its signal to the agent as well.
 	if ctx.Err() != nil && (err != nil || event.Killed(a.receipt.ExitCode)) {
@@ -179,6 +180,7 @@ func (a *attempt) work(ctx context.Context, link Link, err error) {
 	}
 	// The agent's work is paid for, so it is kept whatever signal comes now.
 	err = a.keepWork(context.WithoutCancel(ctx), box)
+	a.fail(a.engineDown(ctx, err))
 	if _, failed := errors.AsType[sandbox.Failure](err); failed {
 		a.receipt.Ending, a.receipt.Fault = event.Interrupted, event.CheckerKilled
 	}

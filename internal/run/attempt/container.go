@@ -3,11 +3,13 @@ package attempt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"paircheck/internal/base/problem"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/sandbox"
 	"paircheck/internal/sandbox/container"
@@ -150,4 +152,16 @@ func (a *attempt) handOver(ctx context.Context, box *sandbox.Box) (err error) {
 		a.contained.left.snapshot, err = box.Snapshot(ctx)
 	}
 	return err
+}
+
+// engineDown says what is wrong with the engine, if a sandbox failed and the engine no longer answers.
+// That is the machine's fault, while a sandbox that fails under a working engine may be the agent's doing.
+func (a *attempt) engineDown(ctx context.Context, err error) error {
+	if _, failed := errors.AsType[sandbox.Failure](err); !failed || a.contained == nil {
+		return nil
+	}
+	if err := a.Sandbox.Engine.Probe(ctx); err != nil && ctx.Err() == nil {
+		return problem.New("the container engine has stopped working: "+err.Error(), "")
+	}
+	return nil
 }

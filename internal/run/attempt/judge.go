@@ -80,6 +80,10 @@ func (a *attempt) check(ctx context.Context, later bool) *event.Check {
 			c.Reran = lasting
 			return a.giveUp(c, unfit)
 		}
+		if down := a.engineDown(ctx, err); down != nil {
+			c.Reran = event.MachineError
+			return a.giveUp(c, down)
+		}
 		// What was running in the agent's container is gone with it.
 		if err != nil && a.contained.shared() {
 			c.Void = true
