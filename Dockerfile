@@ -8,10 +8,11 @@ FROM ${BASE} AS program
 COPY . /source
 WORKDIR /source
 # A macOS archive has the Linux program in linux/. Go cannot read the version from a git worktree, whose repository is not copied.
+# In a clone, the files that .dockerignore leaves out must not make the version "dirty".
 RUN set -e; \
     if [ -f go.mod ]; then \
         command -v go || { echo "A clone needs a BASE that has Go. A release archive does not." >&2; exit 1; }; \
-        [ -d .git ] || rm -f .git; \
+        if [ -d .git ]; then git ls-files -z --deleted | git update-index -z --skip-worktree --stdin || :; else rm -f .git; fi; \
         CGO_ENABLED=0 GOTOOLCHAIN=auto go build -trimpath -o /paircheck .; \
     elif [ -f linux/paircheck ]; then install linux/paircheck /paircheck; \
     else install paircheck /paircheck; \

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -109,20 +107,10 @@ func TestRootlessPodman(t *testing.T) {
 	}
 	t.Parallel()
 	testenv.Program(t, "podman")
-	runScriptAs(t, otherUser(t), "container")
+	runScriptAs(t, testenv.OtherUser(t), "container")
 }
 
-// otherUser is made by .ci/run.
-func otherUser(t *testing.T) *user.User {
-	const name = "paircheck-test"
-	account, err := user.Lookup(name)
-	if err != nil {
-		testenv.Missing(t, "needs a user with subordinate ids: run `useradd "+name+"`")
-	}
-	return account
-}
-
-func runScriptAs(t *testing.T, account *user.User, script string, flags ...string) {
+func runScriptAs(t *testing.T, account *syscall.Credential, script string, flags ...string) {
 	// That user may not be let into the repository or the build's folder.
 	folder, err := os.MkdirTemp("/tmp", "rootless")
 	if err != nil {
@@ -131,14 +119,12 @@ func runScriptAs(t *testing.T, account *user.User, script string, flags ...strin
 	t.Cleanup(func() { _ = paths.Remove(folder) })
 	self, _ := os.Executable()
 	const copyTest = `mkdir "$0/testdata" && cp "$1" "$0/test" && cp "testdata/$3.txtar" "$0/testdata" && chown -R "$2" "$0"`
-	if printed, err := exec.Command("sh", "-c", copyTest, folder, self, account.Username, script).CombinedOutput(); err != nil {
+	if printed, err := exec.Command("sh", "-c", copyTest, folder, self, fmt.Sprint(account.Uid), script).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
-	uid, _ := strconv.ParseUint(account.Uid, 10, 32)
-	gid, _ := strconv.ParseUint(account.Gid, 10, 32)
 	scripts := exec.CommandContext(t.Context(), folder+"/test", append(flags, "-test.run=TestScripts", "-test.v")...)
 	scripts.Dir, scripts.Env = folder, []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "CI=true", "HOME=" + folder, "TMPDIR=" + folder}
-	scripts.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+	scripts.SysProcAttr = &syscall.SysProcAttr{Credential: account}
 	if printed, err := scripts.CombinedOutput(); err != nil || !strings.Contains(string(printed), "--- PASS: TestScripts/"+script) {
 		t.Fatalf("%v: %s", err, printed)
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -25,8 +26,8 @@ func TestDocker(t *testing.T) {
 	for script := range strings.FieldsSeq(*dockerScripts) {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			account := otherUser(t)
-			docker := testenv.StartDocker(t, "--group", account.Gid)
+			account := testenv.OtherUser(t)
+			docker := testenv.StartDocker(t, "--group", fmt.Sprint(account.Gid))
 			runScriptAs(t, account, script, "-docker-host", docker.Host, "-docker-client", cmp.Or(*dockerClient, docker.Client))
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,5 +60,39 @@ func TestOptionsAreTheSameEverywhere(t *testing.T) {
 	}
 	if got := strings.Join(settings.RunArgs, " "); got != documented {
 		t.Errorf("the dev container has %s, and the manual %s", got, documented)
+	}
+}
+
+// The manual has users copy the file into their own repository, which has no Dockerfile of ours.
+func TestTheDevContainerServesAnotherRepository(t *testing.T) {
+	line := find(t, "docs/install.md", "`build` line with\\s+`([^`]+)`")
+	copied := regexp.MustCompile(`"build":.*`).ReplaceAllLiteralString(read(t, testenv.Root(), ".devcontainer/devcontainer.json"), line)
+	var settings struct {
+		Image     string
+		RemoteEnv map[string]string
+	}
+	if err := json.Unmarshal([]byte(copied), &settings); err != nil {
+		t.Fatal(err)
+	}
+	if built := find(t, "docs/install.md", `docker build -t (\S+)`); settings.Image != built || strings.Contains(copied, "Dockerfile") {
+		t.Errorf("the manual builds %s, and its dev container is:\n%s", built, copied)
+	}
+	for _, passed := range regexp.MustCompile(`-e (\w+)`).FindAllStringSubmatch(documentedRun(t), -1) {
+		if name := passed[1]; settings.RemoteEnv[name] != "${localEnv:"+name+"}" {
+			t.Errorf("the dev container does not get %s", name)
+		}
+	}
+}
+
+func TestTheBuildGetsTheSourceAndNoStrayFile(t *testing.T) {
+	rules := regexp.MustCompile(`(?m)^[^#\n].*`).FindAllString(read(t, testenv.Root(), ".dockerignore"), -1)
+	if rules[0] != "*" {
+		t.Errorf(".dockerignore begins with %q, so it lets in whatever it does not name", rules[0])
+	}
+	sources, _ := filepath.Glob(filepath.Join(testenv.Root(), "*.go"))
+	for _, source := range append(sources, "go.mod", "go.sum", "internal") {
+		if name := filepath.Base(source); !slices.Contains(rules, "!"+name) {
+			t.Errorf(".dockerignore keeps %s from the build", name)
+		}
 	}
 }

@@ -5,9 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,9 +18,9 @@ import (
 
 // account is a user who is not root, with a podman store and a folder of their own.
 type account struct {
-	t        *testing.T
-	folder   string
-	uid, gid uint32
+	*syscall.Credential
+	t      *testing.T
+	folder string
 }
 
 // A container has only loopback. A build asks for the host's network, to reach the package registries.
@@ -39,18 +37,13 @@ func newAccount(t *testing.T) account {
 	for _, program := range []string{"podman", "runc", "dpkg-query"} {
 		testenv.Program(t, program)
 	}
-	found, err := user.Lookup("paircheck-test")
-	if err != nil || os.Getuid() != 0 {
-		testenv.Missing(t, "needs root, and a user with subordinate ids: run `useradd paircheck-test`")
-	}
+	user := testenv.OtherUser(t)
 	// Not the test's own folder, whose path is longer than podman allows.
 	folder, err := os.MkdirTemp("/tmp", "image")
 	if err != nil {
 		t.Fatal(err)
 	}
-	uid, _ := strconv.ParseUint(found.Uid, 10, 32)
-	gid, _ := strconv.ParseUint(found.Gid, 10, 32)
-	a := account{t, folder, uint32(uid), uint32(gid)}
+	a := account{user, t, folder}
 	t.Cleanup(func() {
 		_ = a.command("podman system migrate").Run() // ends the process that holds podman's namespaces
 		_ = paths.Remove(folder)
@@ -67,9 +60,9 @@ func (a account) command(script string) *exec.Cmd {
 	command := exec.Command("sh", "-ec", script)
 	command.Dir, command.Env = a.folder, []string{
 		"PATH=" + a.folder + "/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + a.folder, "XDG_RUNTIME_DIR=" + a.folder,
-		"CONTAINERS_CONF=" + a.folder + "/podman.conf", "ANTHROPIC_API_KEY=made-up-key",
+		"CONTAINERS_CONF=" + a.folder + "/podman.conf", "ANTHROPIC_API_KEY=made-up-key", "CLAUDE_CODE_OAUTH_TOKEN=made-up-token",
 	}
-	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: a.uid, Gid: a.gid}}
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: a.Credential}
 	return command
 }
 
@@ -92,7 +85,7 @@ func (a account) build() {
 	a.t.Helper()
 	const unpack = `mkdir "$0/archive" "$0/base"; cp Dockerfile .dockerignore "$0/archive"; cp test/image/testdata/base.sh "$0"
 		CGO_ENABLED=0 go build -o "$0/archive/paircheck" .; chown -R "$1" "$0"`
-	asRoot := exec.CommandContext(a.t.Context(), "sh", "-ec", unpack, a.folder, fmt.Sprint(a.uid, ":", a.gid))
+	asRoot := exec.CommandContext(a.t.Context(), "sh", "-ec", unpack, a.folder, fmt.Sprint(a.Uid, ":", a.Gid))
 	asRoot.Dir = testenv.Root()
 	mustRun(a.t, asRoot)
 	a.sh(`sh base.sh "$PWD/base" | podman import --change 'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin' \
@@ -118,6 +111,7 @@ set -e
 test ! -e /study
 test ! -e /home/paircheck
 test "$ANTHROPIC_API_KEY" != made-up-key
+test -z "$CLAUDE_CODE_OAUTH_TOKEN"
 git status
 node --version
 python3 -m venv --without-pip /tmp/venv
@@ -129,23 +123,23 @@ touch done
 func TestTheDocumentedCommandIsolates(t *testing.T) {
 	testenv.Slow(t)
 	a := newAccount(t)
-	testenv.WriteFiles(t, filepath.Join(a.folder, "study"), 0o755, study)
+	testenv.WriteFiles(t, filepath.Join(a.folder, "my study"), 0o755, study)
 	a.build()
 	podman := find(t, "docs/install.md", "replace `docker run` with `([^`]+)`")
 	// As the manual says for a script, there is no -it.
-	run := "cd study; " + strings.NewReplacer("docker run", podman, " -it ", " ").Replace(documentedRun(t))
+	run := "cd 'my study'; " + strings.NewReplacer("docker run", podman, " -it ", " ").Replace(documentedRun(t))
 
 	printed := a.sh(run + " paircheck run --rehearse --format json -o report.json")
-	report := read(t, a.folder, "study/report.json")
+	report := read(t, a.folder, "my study/report.json")
 	if got := gjson.Get(report, "[sandbox,arms.0.solved]").Raw; got != `["bwrap",1]` || strings.Contains(printed, "no isolation") {
 		t.Errorf("got %s\n%s%s", got, printed, report)
 	}
-	a.checkOwner("study")
+	a.checkOwner("my study")
 
 	// A new container finds the run, the key and a home, and has no privilege.
-	printed = a.sh(run + ` sh -ec 'paircheck run --rehearse; touch ~/file; echo "$ANTHROPIC_API_KEY"; claude --version; cat /proc/self/status'`)
+	printed = a.sh(run + ` sh -ec 'paircheck run --rehearse; touch ~/file; echo "$ANTHROPIC_API_KEY $CLAUDE_CODE_OAUTH_TOKEN"; claude --version; cat /proc/self/status'`)
 	pinned := find(t, "Dockerfile", `claude-code@([\d.]+)`)
-	for _, want := range []string{"already finished", "made-up-key", pinned + " (Claude Code)", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"} {
+	for _, want := range []string{"already finished", "made-up-key made-up-token", pinned + " (Claude Code)", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("no %q in:\n%s", want, printed)
 		}
@@ -166,7 +160,7 @@ func (a account) checkOwner(folder string) {
 		if err != nil {
 			return err
 		}
-		if stat, _ := info.Sys().(*syscall.Stat_t); stat.Uid != a.uid || stat.Gid != a.gid {
+		if stat, _ := info.Sys().(*syscall.Stat_t); stat.Uid != a.Uid || stat.Gid != a.Gid {
 			return fmt.Errorf("%s belongs to %d:%d", path, stat.Uid, stat.Gid)
 		}
 		return nil

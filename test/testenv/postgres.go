@@ -3,15 +3,10 @@ package testenv
 import (
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"testing"
 )
-
-// unprivilegedUser is made by .ci/run. PostgreSQL refuses to run as root.
-const unprivilegedUser = "paircheck-test"
 
 // Postgres is a test's own PostgreSQL server, which listens on a socket only.
 type Postgres struct {
@@ -40,15 +35,9 @@ func StartPostgres(t testing.TB) *Postgres {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(p.folder) })
-	if os.Getuid() == 0 {
-		account, err := user.Lookup(unprivilegedUser)
-		if err != nil {
-			Missing(t, "needs a user to run PostgreSQL as: run `useradd "+unprivilegedUser+"`")
-		}
-		uid, _ := strconv.Atoi(account.Uid)
-		gid, _ := strconv.Atoi(account.Gid)
-		p.account = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		if err := os.Chown(p.folder, uid, gid); err != nil {
+	if os.Getuid() == 0 { // PostgreSQL refuses to run as root
+		p.account = OtherUser(t)
+		if err := os.Chown(p.folder, int(p.account.Uid), int(p.account.Gid)); err != nil {
 			t.Fatal(err)
 		}
 	}

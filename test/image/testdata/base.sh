@@ -22,7 +22,7 @@ cp /usr/share/base-passwd/group.master etc/group
 cd /
 {
   # A package may name a file by way of a link, such as /bin.
-  dpkg-query -L $packages | grep '^/' | grep -Ev '^/usr/(share/(doc|man|locale|info)|include)/|^/(proc|sys|dev)/' |
+  dpkg-query -L $packages | grep '^/' | grep -Ev '^/usr/(share/(doc|man|locale|info|zoneinfo)|include)/|^/(proc|sys|dev)/' |
     sed -E 's#^/(bin|sbin|lib|lib64)/#/usr/\1/#'
   for package in $packages; do printf '%s\n' /var/lib/dpkg/info/"$package"[.:]*; done
   # npm may have replaced its own files.
