@@ -134,8 +134,12 @@ func (f *runFlags) run(ctx context.Context, path string) error {
 	for _, warning := range prepared.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", termtext.Lines(warning))
 	}
-	if prepared.Unisolated != nil {
-		prepared.Unisolated.Warn(display.Notice)
+	switch unisolated := prepared.Unisolated; {
+	case unisolated == nil:
+	case !f.tour:
+		unisolated.Warn(display.Notice)
+	case unisolated.Obstacle != nil:
+		display.Notice("The demo runs only its own scripts, so it needs no isolation. A paid study does: `paircheck init` says how to get it here.")
 	}
 	if f.DryRun {
 		return writeDryRun(os.Stdout, prepared)

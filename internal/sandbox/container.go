@@ -33,7 +33,7 @@ func (containers) probe(ctx context.Context) error { return container.Probe(ctx)
 func (containers) canOverlay(*Sandbox) bool        { return false }
 
 func (containers) advice(error) (meaning, fix string) {
-	return "the tasks need a container engine", "or name another engine in " + container.EngineVariable
+	return "the tasks need a container engine", "" // the probe's error has the next step
 }
 
 // prepare cannot link the executable, since its copy needs a mode that lets the image's user run it.

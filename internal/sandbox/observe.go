@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"paircheck/internal/base/paths"
+	"paircheck/internal/sandbox/container"
 )
 
 // observe gathers the facts about this machine, given bubblewrap's path and what it printed.
 func observe(bwrap, complaint string) facts {
 	f := facts{
 		os: runtime.GOOS, kernel: sysctl("kernel.osrelease"), root: os.Geteuid() == 0,
-		inContainer:  paths.Exists("/.dockerenv") || paths.Exists("/run/.containerenv") || os.Getenv("KUBERNETES_SERVICE_HOST") != "",
+		inContainer:  container.Inside(),
 		hostedRunner: os.Getenv("GITHUB_ACTIONS") == "true" && os.Getenv("RUNNER_ENVIRONMENT") != "self-hosted",
 		bwrap:        bwrap, complaint: complaint, sysctls: map[string]string{}, hasUbuntuProfile: paths.Exists(ubuntuProfile),
 	}

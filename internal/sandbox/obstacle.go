@@ -75,7 +75,7 @@ func diagnose(f facts) obstacle {
 		return obstacle{"AppArmor keeps bubblewrap from using user namespaces (" + f.complaint + ")", remedy + f.where(), commands}
 	case f.inContainer:
 		return obstacle{"bubblewrap does not work in this container (" + f.complaint + ")",
-			"start the container as a user other than root, with these options", []string{ContainerOptions}}
+			"start the container " + phrase.When(f.root, "as a user other than root, ") + "with these options", []string{ContainerOptions}}
 	}
 	return obstacle{cause: "bubblewrap does not work here (" + f.complaint + ")", remedy: "put that right, or use " + theImage}
 }

@@ -60,7 +60,8 @@ func TestEachObstacleHasItsOwnFix(t *testing.T) {
 			"echo kernel.unprivileged_userns_clone=1 | sudo tee /etc/sysctl.d/99-user-namespaces.conf", "sudo sysctl -w kernel.unprivileged_userns_clone=1",
 		}},
 		"seccomp, on an Ubuntu host": {facts{bwrap: packagedBwrap, complaint: refused, sysctls: restricted, inContainer: true}, "in this container", []string{ContainerOptions}},
-		"a masked /proc":             {facts{bwrap: packagedBwrap, complaint: noProc, inContainer: true}, "in this container", []string{ContainerOptions}},
+		"a masked /proc":             {facts{bwrap: packagedBwrap, complaint: noProc, inContainer: true}, "the container with", []string{ContainerOptions}},
+		"root in a container":        {facts{bwrap: packagedBwrap, complaint: noProc, inContainer: true, root: true}, "other than root", []string{ContainerOptions}},
 	} {
 		if c.os == "" {
 			c.os = "linux"

@@ -16,8 +16,11 @@ const (
 	Paid Stake = "Nothing is hidden: " + risk + "."
 	// Planned is for a command that writes a study and runs nothing.
 	Planned Stake = "In a paid run, " + risk + "."
-	// Scripted is for a command in which no real model takes part.
-	Scripted Stake = "For now only the study's own scripts run. " + Planned
+	// Rehearsed is for a command in which no real model takes part. Scripted adds what a paid run of the study would risk,
+	// and Refused why there would be none.
+	Rehearsed Stake = "For now only the study's own scripts run."
+	Scripted  Stake = Rehearsed + " " + Planned
+	Refused   Stake = Rehearsed + " A paid run is refused, because " + risk + "."
 	// Mining is for a command that runs a repository's tests and writes a study.
 	Mining Stake = "The repository's tests run with your files and network in reach. " + Planned
 )

@@ -39,15 +39,26 @@ func (p *Prepared) chooseSandbox(ctx context.Context) (sandbox.Level, error) {
 func (p *Prepared) free() bool { return p.options.temporary || p.options.Rehearse }
 
 func (p *Prepared) warnUnisolated(obstacle error) {
+	warning := sandbox.Unisolated{Obstacle: obstacle, Stake: sandbox.Paid}
+	chosen, aboutToPay := p.study.Sandbox.Known(), !p.free() && !p.options.DryRun
+	switch {
+	case p.free() && chosen:
+		warning.Stake = sandbox.Scripted
+	case p.free() && obstacle != nil:
+		warning.Stake = sandbox.Refused
+	case p.free(): // only this rehearsal's folder holds it to the level
+		warning.Stake = sandbox.Rehearsed
+	}
 	var steps []string
-	if p.study.Sandbox.Known() {
+	if aboutToPay && obstacle == nil { // the line was probably written on another machine
+		steps = append(steps, "press Ctrl-C twice now")
+	}
+	if chosen {
 		steps = append(steps, sandbox.RemoveLine(p.study.Pos("sandbox").String()))
 	}
-	if p.earlier != nil { // a run keeps the level that it began with
+	if aboutToPay || p.earlier != nil { // a run keeps the level that it began with
 		steps = append(steps, "start a new run with another --out")
 	}
-	p.Unisolated = &sandbox.Unisolated{Obstacle: obstacle, Stake: sandbox.Paid, Step: strings.Join(steps, ", and ")}
-	if p.free() {
-		p.Unisolated.Stake = sandbox.Scripted
-	}
+	warning.Step = strings.Join(steps, ", and ")
+	p.Unisolated = &warning
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,18 @@ func TestPodmanIsKnownUnderDockersName(t *testing.T) {
 		if line := Engine(name).New().CommandLine("image", NoNetwork, false, nil, "true"); !slices.Contains(line, "--image-volume=ignore") {
 			t.Errorf("podman is run as if it were docker: %s", line)
 		}
+	}
+}
+
+func TestInAContainerNoEngineIsToBeInstalled(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs Linux")
+	}
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv(EngineVariable, "")
+	t.Setenv("KUBERNETES_SERVICE_HOST", "set")
+	if err := Probe(t.Context()); err == nil || !strings.Contains(err.Error(), "outside it") || strings.Contains(err.Error(), "install") {
+		t.Errorf("got %v", err)
 	}
 }
 

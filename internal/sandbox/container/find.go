@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
 
+	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
 )
 
@@ -60,10 +61,20 @@ func Probe(ctx context.Context) error {
 		}
 		failures = append(failures, err)
 	}
-	if len(failures) == 0 {
-		return problem.New("neither podman nor docker is installed", "install one of them")
+	const orAnother = "or name another engine in " + EngineVariable
+	switch {
+	case len(failures) > 0:
+		return problem.New(errors.Join(failures...).Error(), orAnother)
+	case Inside():
+		return problem.New("paircheck is itself in a container, which has neither podman nor docker",
+			"run this study outside it, on a Linux machine that has one of them")
 	}
-	return errors.Join(failures...)
+	return problem.New("neither podman nor docker is installed", "install one of them, "+orAnother)
+}
+
+// Inside reports whether paircheck itself runs in a container.
+func Inside() bool {
+	return paths.Exists("/.dockerenv") || paths.Exists("/run/.containerenv") || os.Getenv("KUBERNETES_SERVICE_HOST") != ""
 }
 
 // Probe returns nil if the engine answers and can serve, and else the cause and the next step.
