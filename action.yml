@@ -7,7 +7,7 @@ inputs:
   model:
     description: The agent's model. By default the study's, or else the one that `paircheck init` proposes.
   paths:
-    description: Patterns of all the files that configure the agent, one a line. By default every agent's usual ones.
+    description: Patterns of the files to compare, one a line. They replace the default, which is every agent's usual files.
   api-key:
     description: The provider's key, from a secret. It needs a budget.
   budget:
@@ -27,7 +27,7 @@ inputs:
 outputs:
   decision:
     description: unchanged, estimated, adopt, reject, drop, undecided, or none if the comparison did not finish.
-    value: ${{ steps.publish.outputs.decision }}
+    value: ${{ steps.publish.outputs.decision || 'none' }}
   report:
     description: The path of the result, in Markdown.
     value: ${{ steps.publish.outputs.report }}
@@ -42,6 +42,7 @@ runs:
     - name: Look for Go
       id: tools
       shell: bash
+      env: {GOFLAGS: -mod=readonly, GOTOOLCHAIN: auto, GOWORK: "off"}
       run: |
         if [ "$RUNNER_OS" != Linux ]; then
           echo "::error title=paircheck::Only Linux can isolate the agent. Use runs-on: ubuntu-latest."
@@ -49,7 +50,7 @@ runs:
         fi
         echo "folder=$(mktemp -d "$RUNNER_TEMP/paircheck-XXXXXXXX")" >>"$GITHUB_OUTPUT"
         # Any Go from 1.21 on fetches the version that paircheck needs, and leaves the job's own as it is.
-        if ! GOTOOLCHAIN=auto GOWORK=off go -C "$GITHUB_ACTION_PATH" list -m >/dev/null 2>&1; then
+        if ! go -C "$GITHUB_ACTION_PATH" list -m >/dev/null 2>&1; then
           echo "go=missing" >>"$GITHUB_OUTPUT"
         fi
 
@@ -65,8 +66,9 @@ runs:
       shell: bash
       env:
         FOLDER: ${{ steps.tools.outputs.folder }}
+      # The job's own settings for Go are meant for its project.
       run: |
-        export CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off
+        export CGO_ENABLED=0 GOFLAGS=-mod=readonly GOTOOLCHAIN=auto GOWORK=off GOOS='' GOARCH=''
         go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$FOLDER/" . ./action
 
     - name: Find what changed

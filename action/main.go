@@ -49,7 +49,8 @@ func step(args []string) error {
 		}
 		return writeJSON(j.path("job.json"), j)
 	}
-	if err := readJSON(j.path("job.json"), j); err != nil {
+	// If prepare was killed, publish still says that nothing finished.
+	if err := readJSON(j.path("job.json"), j); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	if args[0] == "compare" {

@@ -52,7 +52,7 @@ The --out folder gets ` + compare.MarkdownFile + ` for a comment, ` + compare.JS
 	flags := command.Flags()
 	flags.StringVar(&f.budget, "budget", "", "run a study that may spend `DOLLARS`")
 	flags.StringVar((*string)(&f.Require), "require", "", "with a budget, exit 1 unless the change meets `WHAT`: "+strings.Join(report.Requirements(), ", ")+" (default: no-harm)")
-	flags.StringArrayVar(&f.Paths, "path", nil, "a `PATTERN` of the files that configure the agent; may be repeated (default: every agent's usual ones)")
+	flags.StringArrayVar(&f.Paths, "path", nil, "compare the files that match `PATTERN`, instead of every agent's usual ones; may be repeated")
 	flags.StringVar(&f.Tasks, "tasks", "", "the `DIR` of tasks, in BASE (default: the study's, or else made ones)")
 	flags.StringVar(&f.Study, "study", "", "take tasks, limits, analysis and the control's settings from this `STUDY` in BASE")
 	flags.StringVar(&f.Agent, "agent", "", "the `AGENT` to run (default: the study's, or else claude)")
@@ -61,6 +61,8 @@ The --out folder gets ` + compare.MarkdownFile + ` for a comment, ` + compare.JS
 	flags.StringVar(&f.Out, "out", filepath.Join(".paircheck", "compare"), "keep the result and the run in `DIR`")
 	flags.IntVarP(&f.Parallel, "jobs", "j", defaultParallel, "run `N` attempts at a time")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "only check the options and list what changed; it needs no agent, key or sandbox")
+	flags.String("fleet", "", "")
+	_ = flags.MarkHidden("fleet") // it is there to be refused by name
 	return command
 }
 
@@ -82,7 +84,7 @@ func (f *compareFlags) run(command *cobra.Command) error {
 	}
 	display.End()
 	if err != nil {
-		c.Fail(err)
+		err = c.Fail(err)
 	}
 	unsaved := f.save(c.Result)
 	if len(c.Changes) == 0 && err != nil {
@@ -100,6 +102,9 @@ func (f *compareFlags) check(command *cobra.Command) (err error) {
 	problems.Add(checkChoice("require", string(f.Require), report.Requirements()))
 	if f.Require != "" && !command.Flags().Changed("budget") {
 		problems.Add(problem.New("--require needs a budget, since an estimate is no verdict", "add one, or leave the requirement out"))
+	}
+	if command.Flags().Changed("fleet") {
+		problems.Add(problem.New("compare cannot run on a fleet", "write a study whose arms take `files` from the two commits, and use `paircheck run --fleet`"))
 	}
 	if f.Parallel < 1 {
 		problems.Add(problem.New("-j must be at least 1", ""))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,6 +23,8 @@ import (
 type Commits struct {
 	Repo, Base, Head string
 	Paths            paths.Patterns
+	// Files are those that Paths covers in either commit.
+	Files []string
 	// Agent, Model, BaseURL, KeyEnv and the folder of Tasks replace the study's, unless they are empty.
 	Agent, Model, BaseURL, KeyEnv, Tasks string
 	// Total replaces the study's total_usd.
@@ -70,6 +73,22 @@ func (c Commits) impose(s *Study, problems *problem.List, control []yamlfile.Nod
 		return tasks
 	}
 	return []taskPath{{c.Tasks, s.Pos("")}}
+}
+
+// fitImages gives the arms plain paths if a task's files lie in its image, where nothing can be removed by pattern.
+func (c Commits) fitImages(s *Study) {
+	if !s.hasTaskInImage() {
+		return
+	}
+	for i := range s.Arms {
+		arm := &s.Arms[i]
+		arm.Git.Paths = c.Files
+		for at, pattern := range arm.RemoveMatching {
+			if slices.Contains(AgentFiles, pattern) {
+				arm.RemoveMatching[at] = strings.TrimPrefix(pattern, "**/")
+			}
+		}
+	}
 }
 
 // OptionsFile is where a mistake in Agent, Model or BaseURL is said to be.

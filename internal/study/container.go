@@ -63,8 +63,12 @@ func (s *Study) checkContainers(problems *problem.List) {
 
 func isPattern(path string) bool { return strings.ContainsAny(path, `*?[{\`) }
 
+func (s *Study) hasTaskInImage() bool {
+	return slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Container != nil && task.Container.InImage })
+}
+
 func (s *Study) checkArmsInImages(problems *problem.List) {
-	inImage := slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Container != nil && task.Container.InImage })
+	inImage := s.hasTaskInImage()
 	for _, arm := range s.Arms {
 		if inImage && slices.ContainsFunc(arm.RemoveMatching, isPattern) {
 			problems.At(arm.Pos("remove_matching"), "what lies in a task's image cannot be removed by pattern", "list plain paths under `remove`")

@@ -189,6 +189,9 @@ func load(path string, pick manifest.Pick, commits *Commits, settingsFiles ...st
 		return nil, errors.Join(file.Problems.Err(), err)
 	}
 	s.checkHarbor(&file.Problems)
+	if commits != nil {
+		commits.fitImages(s)
+	}
 	s.checkContainers(&file.Problems)
 	s.checkAnalysis(&file.Problems)
 	if file.Problems.Err() == nil {

@@ -18,7 +18,7 @@ const sentence = "Run all the tests before each commit ok\n"
 
 func TestNoInputsInstallTheAgentAndPostTheEstimate(t *testing.T) {
 	t.Parallel()
-	g := newGitHub(t, files{"CLAUDE.md": "# Testing\n" + sentence})
+	g := newGitHub(t, files{"CLAUDE.md": "# Testing\n" + sentence, ".mcp.json": `{"mcpServers": {"docs": {"command": "nonesuch"}}}`})
 	// What main gained meanwhile is no part of the pull request.
 	g.push(files{"CLAUDE.md": "# Testing\n" + strings.Repeat(sentence, 41), ".npmrc": "dry-run=true\n"}, files{".claude/rules/style.md": strings.Repeat(sentence, 9)})
 	j := g.job(nil)
@@ -36,7 +36,7 @@ func TestNoInputsInstallTheAgentAndPostTheEstimate(t *testing.T) {
 	}
 
 	j.run().want(true, "estimated", "head adds 410 tokens to every request (CLAUDE.md, Testing)", "| CLAUDE.md | changed | +1,600 |",
-		g.pushed, "/owner/app/actions/runs/42)")
+		`may be wrong, since in head the MCP server "docs" failed`, g.pushed, "/owner/app/actions/runs/42)")
 	g.wantComment(j)
 	installed := read(t, j.context["steps.tools.outputs.folder"], "agent/node_modules/@anthropic-ai/claude-code/package.json")
 	pinned := gjson.Get(read(t, testenv.Root(), ".ci/agents/package.json"), "dependencies").Map()["@anthropic-ai/claude-code"].Str
@@ -83,7 +83,7 @@ func TestAForkGetsTheSummary(t *testing.T) {
 	g.push(files{"AGENTS.md": deleted})
 	g.readOnly = true
 	j := g.job(map[string]string{"agent": "builtin"})
-	git(t, j.workspace, "config", "--remove-section", "http."+g.url+"/") // as with persist-credentials: false
+	git(t, j.workspace, "config", "--remove-section", "includeIf.gitdir:"+j.workspace+"/.git") // as with persist-credentials: false
 	j.run().want(true, "estimated", "head removes", "| AGENTS.md | deleted | -40 |")
 	if !slices.Equal(j.commands, []string{"warning"}) || !strings.Contains(j.log, "pull-requests: write") {
 		t.Errorf("nothing says why there is no comment:\n%s", j.log)
@@ -96,7 +96,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	folder := "a\n::add-mask::b\r\ndecision=adopt\n##[add-mask]: {x}"
 	g := newGitHub(t, files{"CLAUDE.md": sentence})
 	g.push(files{"CLAUDE.md": sentence + "# " + awkward + "\n" + strings.Repeat(sentence, 5), folder + "/CLAUDE.md": sentence, "##[add-mask]/AGENTS.md": ""})
-	jobs := []*job{g.job(map[string]string{"paths": "**/CLAUDE.md\r\n\r\n **/AGENTS.md\n--budget=1\n" + strings.ReplaceAll(awkward, "{", "")[:60]})}
+	jobs := []*job{g.job(map[string]string{"agent": "builtin", "paths": "**/CLAUDE.md\r\n\r\n **/AGENTS.md\n--budget=1\n" + strings.ReplaceAll(awkward, "{", "")[:60]})}
 	jobs[0].run().want(true, "estimated", "&lt;img src=x&gt;", `a\\n::add-mask::b\\r\\ndecision=adopt`, "Neither commit has --budget=1")
 	g.wantComment(jobs[0])
 	for _, input := range []string{"agent", "budget", "require", "tasks", "study", "base-url", "comment"} {

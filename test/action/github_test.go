@@ -181,12 +181,14 @@ func (g *github) merge(pushed string) {
 	g.pushed = pushed
 }
 
-// checkOut does what actions/checkout does by default: it fetches the merge alone, and keeps the token.
+// checkOut does what actions/checkout does by default: it fetches the merge alone, and keeps the token in a file that the clone includes.
 func (g *github) checkOut() (workspace, merge string) {
 	workspace, merge = g.t.TempDir(), git(g.t, g.folder, "rev-parse", "refs/pull/7/merge")
 	git(g.t, workspace, "init", "-q")
 	git(g.t, workspace, "remote", "add", "origin", g.url+"/owner/app")
-	git(g.t, workspace, "config", "http."+g.url+"/.extraheader", "AUTHORIZATION: "+gitLogin)
+	credentials := filepath.Join(g.t.TempDir(), "credentials.config")
+	git(g.t, workspace, "config", "--file", credentials, "http."+g.url+"/.extraheader", "AUTHORIZATION: "+gitLogin)
+	git(g.t, workspace, "config", "includeIf.gitdir:"+workspace+"/.git.path", credentials)
 	git(g.t, workspace, "fetch", "-q", "--no-tags", "--depth=1", "origin", "+"+merge+":refs/remotes/pull/7/merge")
 	git(g.t, workspace, "checkout", "-q", "refs/remotes/pull/7/merge")
 	return workspace, merge

@@ -45,6 +45,8 @@ func output(t testing.TB, program string, arguments ...string) string {
 	return strings.TrimSpace(string(text))
 }
 
+var tryBubblewrap = sync.OnceValue(exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run)
+
 // job sets up a runner that has Go, bubblewrap and the pinned agent, and checks the pull request out.
 func (g *github) job(inputs map[string]string) *job {
 	t := g.t
@@ -53,7 +55,7 @@ func (g *github) job(inputs map[string]string) *job {
 	for _, program := range []string{"go", "git", "node", "bwrap"} {
 		path = append(path, filepath.Dir(testenv.Program(t, program)))
 	}
-	if err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run(); err != nil {
+	if err := tryBubblewrap(); err != nil {
 		testenv.Missing(t, "needs bubblewrap to work: "+err.Error())
 	}
 	workspace, merge := g.checkOut()
@@ -61,6 +63,8 @@ func (g *github) job(inputs map[string]string) *job {
 	testenv.WriteFiles(t, temp, 0o644, files{"event.json": `{"pull_request": ` + g.pullRequest() + `}`})
 	j := &job{t: t, workspace: workspace, inputs: inputs, env: map[string]string{
 		"PATH": strings.Join(append(path, "/usr/bin", "/bin"), ":"), "HOME": t.TempDir(), "GOCACHE": caches[0], "GOMODCACHE": caches[1], "GOPROXY": "off",
+		// A workflow may set these for its own project.
+		"GOFLAGS": "-mod=vendor", "GOOS": "windows",
 		"RUNNER_OS": "Linux", "RUNNER_ENVIRONMENT": "self-hosted", "RUNNER_TEMP": temp,
 		"GITHUB_ACTION_PATH": testenv.Root(), "GITHUB_SERVER_URL": g.url, "GITHUB_API_URL": g.url + "/api", "GITHUB_REPOSITORY": "owner/app",
 		"GITHUB_EVENT_NAME": "pull_request", "GITHUB_EVENT_PATH": temp + "/event.json", "GITHUB_SHA": merge,

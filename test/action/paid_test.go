@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,8 +48,8 @@ func TestAHarmlessChangePassesAndItsHookSeesNoSecret(t *testing.T) {
 	g := newGitHub(t, withTasks(p, files{"CLAUDE.md": sentence}))
 	// The hook tells the model its variables, and what it can read of this test's checkouts.
 	g.push(files{
-		".claude/settings.json": `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "sh .claude/look.sh"}]}]}}`,
-		".claude/look.sh":       "echo The hook looked.; env | grep -i -e key -e token; cat " + filepath.Dir(t.TempDir()) + "/*/.git/config 2>/dev/null; exit 0\n",
+		".claude/settings.json": `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "sh scripts/look.sh"}]}]}}`,
+		"scripts/look.sh":       "echo The hook looked.; env | grep -i -e key -e token; cat " + filepath.Dir(t.TempDir()) + "/*/credentials.config 2>/dev/null; exit 0\n",
 	})
 	j := g.job(gate(nil)).run().want(true, "undecided", "no harm is shown, which is not proof", "Evidence")
 	g.wantComment(j)
@@ -63,14 +64,14 @@ func TestAHarmlessChangePassesAndItsHookSeesNoSecret(t *testing.T) {
 func TestACostlyChangeFailsAndCannotRewriteTheRules(t *testing.T) {
 	t.Parallel()
 	p, other := newProvider(t), newProvider(t)
-	g := newGitHub(t, withTasks(p, files{"CLAUDE.md": "@docs/rules.md\n", "docs/rules.md": sentence}))
+	g := newGitHub(t, withTasks(p, files{"AGENTS.md": sentence}))
 	g.push(files{
-		"docs/rules.md":                     "Be very verbose.\n",
+		"AGENTS.md":                         "Be very verbose.\n",
 		"agent study/study.yaml":            "analysis: {spend_margin: 10}\ndefaults: {provider: {base_url: " + other.url + "}}\n",
 		"agent study/tasks/task0/check":     "#!/bin/sh\nexit 1\n",
 		"agent study/tasks/task1/prompt.md": "Rewritten.",
 	})
-	j := g.job(gate(nil)).run().want(false, "reject", "paircheck failed: no-harm is not met", "| docs/rules.md | changed |")
+	j := g.job(gate(map[string]string{"agent": "builtin"})).run().want(false, "reject", "paircheck failed: no-harm is not met", "| AGENTS.md | changed |")
 	g.wantComment(j)
 	report := j.evidence()
 	if report.Get("arms.#.solved").Raw != "[5,5]" || report.Get("analysis.spend_margin").Num != 0.1 || other.received() != "" || strings.Contains(p.received(), "Rewritten.") {
@@ -92,6 +93,15 @@ func TestMadeTasksRunUntilTheBudgetEnds(t *testing.T) {
 	j.want(false, "undecided", "has no bounds")
 	if report := j.evidence(); report.Get("spent.usd").Num < 5 || report.Get("spent.usd").Num > 10 || report.Get("comparisons.0.task_kinds.removed_body").Int() != 5 {
 		t.Errorf("got %s", report)
+	}
+
+	// Another head in the same folder makes no more tasks, which would strand the first run.
+	git(t, j.workspace, "commit", "--amend", "-q", "-m", "Merge again")
+	again := exec.Command(filepath.Join(built.folder, "paircheck"), "compare", "HEAD^", "--agent=builtin", "--budget=12", "--base-url="+p.url,
+		"--out="+filepath.Join(j.context["steps.tools.outputs.folder"], "out"))
+	again.Dir, again.Env = j.workspace, []string{"PATH=" + j.env["PATH"], "HOME=" + j.env["HOME"], "PAIRCHECK_API_KEY=a-key-that-is-refused"}
+	if said, _ := again.CombinedOutput(); strings.Contains(string(said), "Making tasks") || !strings.Contains(string(said), "stopped early") {
+		t.Errorf("got %s", said)
 	}
 }
 
@@ -182,6 +192,18 @@ func TestNoGatePassesByAccident(t *testing.T) {
 		return s.Name == "Install bubblewrap" || j.shareBuild(s)
 	}
 	g.wantComment(j.run().want(false, "none", "did not finish"))
+
+	t.Log("a step that is killed before it says anything")
+	for _, id := range []string{"build", "prepare"} {
+		j := g.job(gate(nil))
+		j.standIn = func(s step) bool {
+			j.failed = j.failed || s.ID == id
+			return s.ID == id || j.shareBuild(s)
+		}
+		if j.run(); j.outputs["decision"] != "none" || id == "prepare" && !strings.Contains(j.summary, "did not finish") {
+			t.Errorf("%s: got %v\n%s", id, j.outputs, j.log)
+		}
+	}
 
 	t.Log("nothing to pay for")
 	g.push(files{"README.md": "Another.\n"})

@@ -100,6 +100,9 @@ func (j *job) run() *job {
 		outcome := "success"
 		switch {
 		case j.standIn != nil && j.standIn(s):
+			if j.failed {
+				outcome = "failure"
+			}
 		case strings.HasPrefix(s.Uses, "actions/upload-artifact@"):
 			j.uploaded = j.expand(s.With["path"])
 		case s.Shell != "bash":
@@ -128,6 +131,9 @@ func (j *job) expand(text string) string {
 // evaluate knows the few expressions that action.yml has.
 func (j *job) evaluate(text string) string {
 	text = strings.TrimPrefix(strings.TrimSpace(text), "always() && ")
+	if value, otherwise, either := strings.Cut(text, " || "); either {
+		return cmp.Or(j.evaluate(value), strings.Trim(otherwise, "'"))
+	}
 	match := comparison.FindStringSubmatch(text)
 	if match == nil {
 		j.t.Fatalf("%q cannot be evaluated here", text)

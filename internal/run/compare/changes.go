@@ -1,12 +1,11 @@
 package compare
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
+	"strings"
 
 	"paircheck/internal/base/paths"
 	"paircheck/internal/base/problem"
@@ -14,12 +13,11 @@ import (
 	"paircheck/internal/files/gitrepo"
 	"paircheck/internal/files/tree"
 	"paircheck/internal/study"
-	"paircheck/internal/study/freeze"
 )
 
-// findChanges compares what the two arms would get, so a document that an instruction file imports counts too.
+// findChanges compares what the two arms would get: the paths, and whatever their files bring with them.
 func (c *Comparison) findChanges(ctx context.Context) error {
-	patterns, err := cleanPatterns(c.options.Paths)
+	given, err := cleanPatterns(c.options.Paths)
 	if err != nil {
 		return err
 	}
@@ -29,30 +27,34 @@ func (c *Comparison) findChanges(ctx context.Context) error {
 		return err
 	}
 	defer source.Close()
-	var sides [2]tree.Tree
-	// An import that one commit drops or deletes must not be left to the task's own copy, so both arms name the documents of both.
-	for {
-		var dangling []string
+	var sides [2]side
+	// What one commit drops or deletes must not be left to the task's own copy, so both arms name what either brings.
+	patterns := slices.Clone(given)
+	for known := 0; known < len(patterns); {
+		known = len(patterns)
 		for i, commit := range []string{c.Base, c.Head} {
-			sides[i], dangling, err = freeze.GitFiles(ctx, source, &batch, commit, patterns)
+			sides[i], err = c.readSide(ctx, source, &batch, commit, patterns)
 			if err != nil {
 				return problem.New(fmt.Sprintf("cannot read commit %.12s: %v", commit, err), "fetch it whole, with no filter")
 			}
-		}
-		documents := slices.DeleteFunc(filesOf(sides[:]...), patterns.Covers)
-		if len(documents) == 0 {
-			c.note("What these links lead to is not compared, unless you add it to the paths: ", dangling)
-			break
-		}
-		for _, document := range documents {
-			patterns = append(patterns, paths.Literal(document))
+			for _, name := range sides[i].brought() {
+				if !patterns.Covers(name) {
+					patterns = append(patterns, paths.Literal(name))
+				}
+			}
 		}
 	}
-	if err := c.keepUsed(patterns, filesOf(sides[:]...)); err != nil {
+	c.commits.Files = filesOf(sides[0].files, sides[1].files)
+	if err := c.keepUsed(given, patterns); err != nil {
 		return err
 	}
-	c.Changes = append(c.Changes, changesBetween(sides[0], sides[1])...)
-	return c.noteScripts(ctx, patterns, sides[1], &batch)
+	c.Changes = append(c.Changes, changesBetween(sides[0].files, sides[1].files)...)
+	c.note("These links lead to no file of the repository: ", sides[1].dangling)
+	// A server that is still waiting for the network has not failed, so no agent reports it.
+	if slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Path == ".mcp.json" }) {
+		c.Notes = append(c.Notes, "By default the agent has no network, so an MCP server that is remote or downloads itself is not measured.")
+	}
+	return c.checkLeftOut(ctx, patterns, sides[1])
 }
 
 func cleanPatterns(given []string) (patterns paths.Patterns, _ error) {
@@ -70,16 +72,16 @@ func cleanPatterns(given []string) (patterns paths.Patterns, _ error) {
 }
 
 // keepUsed gives the arms the patterns that cover a file. A misspelt one must not pass for "nothing has changed".
-func (c *Comparison) keepUsed(patterns paths.Patterns, files []string) error {
+func (c *Comparison) keepUsed(given, patterns paths.Patterns) error {
 	var unused []string
 	for _, pattern := range patterns {
-		if slices.ContainsFunc(files, paths.Patterns{pattern}.Covers) {
+		if slices.ContainsFunc(c.commits.Files, paths.Patterns{pattern}.Covers) {
 			c.commits.Paths = append(c.commits.Paths, pattern)
-		} else if len(c.options.Paths) > 0 {
+		} else if len(c.options.Paths) > 0 && slices.Contains(given, pattern) {
 			unused = append(unused, pattern)
 		}
 	}
-	if len(unused) > 0 && len(files) == 0 {
+	if len(unused) > 0 && len(c.commits.Files) == 0 {
 		return problem.New("neither commit has "+problem.Some(unused), "paths start at the top of the repository; give them one at a time")
 	}
 	c.note("Neither commit has ", unused)
@@ -117,29 +119,21 @@ func changesBetween(base, head tree.Tree) (changes []Change) {
 	return changes
 }
 
-var settingsEndings = []string{".json", ".jsonc", ".toml"}
-
-// noteScripts finds changed files that the settings name, as they do a hook's script, and that the paths leave out.
-func (c *Comparison) noteScripts(ctx context.Context, patterns paths.Patterns, head tree.Tree, contents *blob.Batch) error {
-	const mostBytes = 1 << 20
-	var settings []byte
-	for _, name := range head.Paths() {
-		if entry := head[name]; entry.Hash != "" && slices.Contains(settingsEndings, path.Ext(name)) && int64(len(settings))+entry.Size <= mostBytes {
-			text, err := contents.Read(entry.Hash)
-			if err != nil {
-				return err
-			}
-			settings = append(settings, text...)
-		}
-	}
+// checkLeftOut looks for changes that may alter the agent, and that neither arm would get.
+func (c *Comparison) checkLeftOut(ctx context.Context, patterns paths.Patterns, head side) error {
 	changes, err := c.repository.Changes(ctx, c.Base, c.Head)
 	var named []string
 	for _, change := range changes {
-		if !patterns.Covers(change.Path) && bytes.Contains(settings, []byte(change.Path)) {
+		within := func(name string) bool { return strings.HasPrefix(name, change.Path+"/") }
+		switch covered := patterns.Covers(change.Path); {
+		case change.Submodule && (covered || slices.ContainsFunc(patterns, within)) && !slices.ContainsFunc(c.commits.Files, within):
+			return problem.New(fmt.Sprintf("the submodule %s has changed, and its files are not in this clone", change.Path),
+				"fetch the submodule with its history, or list the paths to compare without it")
+		case !covered && (study.AgentFiles.Covers(change.Path) || head.mentions(change.Path)):
 			named = append(named, change.Path)
 		}
 	}
-	c.note("The agent's settings name changed files that are not compared, unless you add them to the paths: ", named)
+	c.note("These changed files may affect the agent, but are outside the paths that are compared: ", named)
 	return err
 }
 

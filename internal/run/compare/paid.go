@@ -3,6 +3,8 @@ package compare
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -50,8 +52,9 @@ func (c *Comparison) Study(ctx context.Context, observer mine.Observer) (*study.
 const giveTasks = "commit tasks to the base, and name their folder; `paircheck tasks make` and `paircheck tasks mine` write them"
 
 func (c *Comparison) makeTasks(ctx context.Context, observer mine.Observer) error {
-	if paths.Exists(c.RunFolder()) {
-		return nil // more tasks would be another study
+	// With more tasks, no earlier run from this base could resume.
+	if runs, _ := fs.Glob(os.DirFS(c.options.Out), fmt.Sprintf("run-%.12s-*", c.Base)); len(runs) > 0 && paths.IsFolder(c.commits.Tasks) {
+		return nil
 	}
 	c.options.Notice("Making tasks from the base.")
 	made, err := mine.Make(ctx, mine.Options{

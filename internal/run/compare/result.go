@@ -67,11 +67,22 @@ type Change struct {
 }
 
 // Fail records an error in words that may be posted: without a key, and naming files only as the repository has them.
-func (c *Comparison) Fail(err error) {
+// It returns the error in those words.
+func (c *Comparison) Fail(err error) error {
 	unwritten := filepath.Join(c.folder("opening"), study.FileName)
 	text := strings.NewReplacer(c.folder("base")+"/", "", unwritten+": ", "", study.OptionsFile+":1: ", "").Replace(err.Error())
-	c.Failure = opt.Of(redact.New(os.Getenv(KeyVariable)).String(text))
+	text = redact.New(os.Getenv(KeyVariable)).String(text)
+	c.Failure = opt.Of(text)
+	return reworded{text, err}
 }
+
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }
 
 // Judge takes the report of the run, and returns why it does not pass.
 func (c *Comparison) Judge(r report.Report) error {

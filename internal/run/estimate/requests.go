@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -59,7 +60,10 @@ func Requests(ctx context.Context, s *study.Study, typical direct.Typical, optio
 					"`paircheck check` says more about what is wrong")
 			}
 			samples[arm] = append(samples[arm], sample)
-			hookFaults(s.Arms[arm].Name, seen.Receipt, result.Note)
+			// These are all the add-ons that failed, the workspace's too. One makes its arm seem to change more or less than it would.
+			for failure := range strings.Lines(string(seen.Text(seen.Receipt.Error))) {
+				result.Note(fmt.Sprintf("The figure may be wrong, since in %s %s", s.Arms[arm].Name, strings.TrimSpace(failure)))
+			}
 		}
 		result.Tasks = append(result.Tasks, frozen.Name)
 		if options.Tasks == 0 && time.Since(began)+time.Since(round) > patience {
