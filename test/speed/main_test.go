@@ -2,6 +2,7 @@ package speed
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -53,7 +54,12 @@ var build = sync.OnceValue(func() (err error) {
 	return command.Run()
 })
 
+var otherProgram = flag.String("program", "", "measure this `paircheck`, such as an earlier release, in place of the checkout")
+
 func paircheck(b *testing.B) string {
+	if *otherProgram != "" {
+		return *otherProgram
+	}
 	must(b, build())
 	return filepath.Join(built, "paircheck")
 }
