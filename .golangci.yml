@@ -89,7 +89,7 @@ linters:
             - "!$test"
             - "**/internal/{base,evidence,analysis}/**"
             - "**/internal/{report,report/board,provider/wire,provider/gate/judge}/*.go"
-            - "!**/internal/{base/awake,base/lazy,base/paths,base/textfile,base/version,base/yamlfile,evidence/ledger}/*.go"
+            - "!**/internal/{base/awake,base/paths,base/textfile,base/version,base/yamlfile,evidence/ledger}/*.go"
           allow:
             [bufio$, bytes$, cmp$, crypto/sha256$, embed$, encoding/base64$, encoding/csv$, encoding/hex$, errors$, fmt$, hash$,
              io$, iter$, maps$, math$, math/big$, math/bits$, net/netip$, net/url$, regexp$, slices$, sort$, strconv$, strings$, sync$, time$,

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"paircheck/internal/base/lazy"
+
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 )
@@ -99,5 +101,12 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 		if !shown {
 			t.Errorf("the help of `%s` has no example of it", path)
 		}
+	}
+}
+
+// This package imports every other.
+func TestEveryPatternCompiles(t *testing.T) {
+	if count := lazy.CompileAll(); count < 100 {
+		t.Errorf("found only %d patterns", count)
 	}
 }

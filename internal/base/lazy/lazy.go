@@ -4,14 +4,21 @@ package lazy
 import (
 	"regexp"
 	"sync"
-	"testing"
 )
 
-// Regexp compiles a pattern at its first use. A test compiles it at once, so that no bad pattern goes unnoticed.
+var declared []func() *regexp.Regexp
+
+// Regexp compiles a pattern at its first use. It is for a package's variables only.
 func Regexp(pattern string) func() *regexp.Regexp {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-	if testing.Testing() {
+	declared = append(declared, compiled)
+	return compiled
+}
+
+// CompileAll lets a test find a bad pattern before a user does. It panics at one, and otherwise returns their number.
+func CompileAll() int {
+	for _, compiled := range declared {
 		compiled()
 	}
-	return compiled
+	return len(declared)
 }

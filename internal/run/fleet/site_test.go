@@ -20,7 +20,7 @@ func TestAWorkerRefusesAStudy(t *testing.T) {
 			m.Sandbox, m.Arms[0].MeterOff, w.Allowed = "bwrap", true, []Provider{{}}
 		},
 	} {
-		spec, worker := StudySpec{Version: version.String(), Platform: platform}, &Worker{}
+		spec, worker := StudySpec{Version: version.String(), Platform: platform}, &Worker{Notice: func(string) {}}
 		frozen := manifest.Manifest{
 			Schema: manifest.Schema, Analysis: manifest.DefaultAnalysis(), Rehearsal: true, Sandbox: "process", Arms: []manifest.Arm{{Name: "only"}}, Tasks: []manifest.Task{{Specs: []manifest.Spec{{}}}},
 		}

@@ -44,6 +44,8 @@ func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer
 	defer writer.Close() // every event was durable when it was written
 	defer func() { _ = paths.Remove(p.host.Scratch) }()
 	defer executor.Close(ctx)
+	// Read first, since the new session goes on with that very history.
+	afterOutage := p.earlier != nil && p.earlier.Stopped != nil && p.earlier.Stopped.Cause == event.StopOutage
 	if err := p.open(ctx, writer, fleet); err != nil {
 		return nil, err
 	}
@@ -51,7 +53,7 @@ func (p *Prepared) Execute(ctx context.Context, finish <-chan struct{}, observer
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Prepared: p, writer: writer, executor: executor, observer: observer}
+	s := &session{Prepared: p, writer: writer, executor: executor, observer: observer, afterOutage: afterOutage}
 	return s.run(ctx, finish, adopted), nil
 }
 

@@ -25,6 +25,8 @@ type session struct {
 	writer   *ledger.Writer
 	executor Executor
 	observer Observer
+	// afterOutage says that the session before this one stopped for an outage.
+	afterOutage bool
 
 	schedule *schedule
 	ended    chan ended

@@ -40,10 +40,9 @@ func (s *session) diagnose(health *health) diagnosis {
 // exploring reports whether new blocks should go before replacements.
 // After a stop for an outage they do until each arm has an answer, since a few bad tasks in a row look like one.
 func (s *session) exploring() bool {
-	afterOutage := s.earlier != nil && s.earlier.Stopped != nil && s.earlier.Stopped.Cause == event.StopOutage
 	found := chance
 	for _, health := range s.health {
-		if afterOutage && health.lastAnswer.IsZero() {
+		if s.afterOutage && health.lastAnswer.IsZero() {
 			return true
 		}
 		found = max(found, s.diagnose(health))
