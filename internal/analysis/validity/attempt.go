@@ -59,9 +59,17 @@ func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	return reasons
 }
 
+// without copies only if it drops something, since a report judges each attempt many times. Its result must not be changed.
+func without(exchanges []history.Exchange, drop func(history.Exchange) bool) []history.Exchange {
+	if !slices.ContainsFunc(exchanges, drop) {
+		return exchanges
+	}
+	return slices.DeleteFunc(slices.Clone(exchanges), drop)
+}
+
 func meteredReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
-	generating := slices.DeleteFunc(slices.Clone(attempt.Exchanges), func(e history.Exchange) bool { return !e.Request.Generates })
-	answered := slices.DeleteFunc(slices.Clone(generating), func(e history.Exchange) bool { return !begun(e) })
+	generating := without(attempt.Exchanges, func(e history.Exchange) bool { return !e.Request.Generates })
+	answered := without(generating, func(e history.Exchange) bool { return !begun(e) })
 	rules := method.Of(m.Analysis)
 	reasons := providerReasons(generating, Solved(attempt))
 	if rules.OutsideFaults {
