@@ -22,6 +22,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"paircheck/internal/agent"
+	"paircheck/internal/analysis/direct"
 	"paircheck/internal/analysis/forecast"
 	"paircheck/internal/analysis/reconcile"
 	"paircheck/internal/base/digest"
@@ -36,8 +37,10 @@ import (
 	"paircheck/internal/report"
 	"paircheck/internal/report/board"
 	"paircheck/internal/report/inspect"
+	"paircheck/internal/report/spending"
 	"paircheck/internal/report/verify"
 	"paircheck/internal/run/check"
+	"paircheck/internal/run/compare"
 	"paircheck/internal/run/mine"
 	"paircheck/internal/study"
 	"paircheck/test/testenv"
@@ -56,6 +59,9 @@ var documents = map[string]reflect.Type{
 	"show":      reflect.TypeFor[inspect.Cell](),
 	"check":     reflect.TypeFor[check.Report](),
 	"plan":      reflect.TypeFor[forecast.Forecast](),
+	"estimate":  reflect.TypeFor[direct.Estimate](),
+	"profile":   reflect.TypeFor[spending.Document](),
+	"compare":   reflect.TypeFor[compare.Result](),
 	"mined":     reflect.TypeFor[mine.Outcome](),
 	"reconcile": reflect.TypeFor[reconcile.Result](),
 	"board":     reflect.TypeFor[board.Board](),

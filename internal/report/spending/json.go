@@ -12,8 +12,8 @@ import (
 	"paircheck/internal/report"
 )
 
-// document is the JSON form, which is a public contract.
-type document struct {
+// Document is the JSON form, which is a public contract.
+type Document struct {
 	Schema string    `json:"schema"`
 	Arms   []armForm `json:"arms"`
 	Notes  []string  `json:"notes"`
@@ -50,7 +50,7 @@ type leverForm struct {
 }
 
 func (p *Profile) WriteJSON(w io.Writer) error {
-	form := document{Schema: "paircheck.profile.v1", Notes: p.Notes}
+	form := Document{Schema: "paircheck.profile.v1", Notes: p.Notes}
 	for _, arm := range p.Arms {
 		form.Arms = append(form.Arms, formOf(arm))
 	}
