@@ -14,7 +14,7 @@ import (
 // CountedAttempts returns the attempts that a cell's spend and outcome rest on.
 func CountedAttempts(run *history.Run, recorded *history.Cell) []*history.Attempt {
 	return slices.DeleteFunc(slices.Clone(recorded.Attempts), func(attempt *history.Attempt) bool {
-		return attempt.Receipt == nil || validity.Lost(validity.Reasons(&run.Manifest, attempt))
+		return !validity.Kept(&run.Manifest, attempt)
 	})
 }
 

@@ -28,6 +28,11 @@ func Reasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	return reasons
 }
 
+// Kept reports whether an attempt has ended, and was neither lost nor set aside.
+func Kept(m *manifest.Manifest, attempt *history.Attempt) bool {
+	return attempt.Receipt != nil && !Lost(Reasons(m, attempt))
+}
+
 func allReasons(m *manifest.Manifest, attempt *history.Attempt) []cell.Reason {
 	receipt, rules := attempt.Receipt, method.Of(m.Analysis)
 	if ended := outsideEnding(rules, attempt); ended != "" {

@@ -74,7 +74,7 @@ func (p *Progress) ToSetAside() (ids []event.AttemptID) {
 		block := p.wanted(undone.Block)
 		restarts := p.restarts(block) < maxRestarts
 		for _, attempt := range attemptsOf(block) {
-			if !attempt.SetAside && (isCut(p.run, attempt) || restarts && !Lost(Reasons(&p.run.Manifest, attempt))) {
+			if !attempt.SetAside && (isCut(p.run, attempt) || restarts && Kept(&p.run.Manifest, attempt)) {
 				chosen[attempt] = true
 			}
 		}
@@ -131,7 +131,7 @@ func SplitBlocks(run *history.Run) int {
 	}
 	first, split := map[int]int{}, map[int]bool{}
 	for _, attempt := range run.Attempts {
-		if attempt.Cell.IsCanary() || attempt.Receipt == nil || Lost(Reasons(&run.Manifest, attempt)) {
+		if attempt.Cell.IsCanary() || !Kept(&run.Manifest, attempt) {
 			continue
 		}
 		block := attempt.Cell.Block

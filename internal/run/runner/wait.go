@@ -154,10 +154,9 @@ func (s *session) leadWith(cut *history.Attempt) {
 	}
 }
 
-// countKept counts the attempts that are neither lost nor set aside. All must have ended.
 func countKept(run *history.Run) (kept int) {
 	for _, attempt := range run.Attempts {
-		if !validity.Lost(validity.Reasons(&run.Manifest, attempt)) {
+		if validity.Kept(&run.Manifest, attempt) {
 			kept++
 		}
 	}
